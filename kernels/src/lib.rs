@@ -1,0 +1,27 @@
+//! What every gawky back end computes: the scalar operations, the primitives, and the stages made of them.
+//!
+//! This crate is internal to gawky and promises no stable interface.
+
+#![forbid(unsafe_code)]
+
+mod backend;
+mod bins;
+mod buffer;
+mod counters;
+mod dtype;
+mod interpreter;
+pub mod primitives;
+mod scalar;
+mod scalar_ops;
+mod stage;
+mod stage_text;
+
+pub use backend::{Arguments, Backend, BackendKind, DeviceInfo, Failure, Kernel, Result};
+pub use bins::RegularBins;
+pub use buffer::{Buffer, DeviceBuffer, HostBuffer};
+pub use counters::{Counter, Counters};
+pub use dtype::{DType, Native};
+pub use interpreter::Interpreter;
+pub use scalar::Scalar;
+pub use scalar_ops::{Binary, Extreme, Fold, Unary};
+pub use stage::{BinsId, Domain, DomainId, InputId, Op, Output, ParamId, Stage, Value, ValueId};

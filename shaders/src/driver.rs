@@ -1,0 +1,89 @@
+//! The thin layer in which wgpu and CUDA differ: allocate, copy, compile, launch, wait.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use gawky_kernels::{DeviceInfo, Result};
+
+/// Device memory, freed with its last clone once the work that uses it has finished.
+pub type Allocation = Arc<dyn Any + Send + Sync>;
+
+/// A compiled [`Shader`].
+pub type Program = Arc<dyn Any + Send + Sync>;
+
+/// One device with one queue: commands take effect in the order of the calls, from whichever thread.
+///
+/// Offsets and sizes are in bytes, and are multiples of 4. No method panics when the device fails.
+pub trait Driver: Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    fn capabilities(&self) -> &Capabilities;
+
+    /// The contents are unspecified.
+    fn allocate(&self, bytes: u64) -> Result<Allocation>;
+
+    fn write(&self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()>;
+
+    fn clear(&self, allocation: &Allocation, range: Range<u64>) -> Result<()>;
+
+    /// Copies between two different allocations.
+    fn copy(&self, from: &Allocation, range: Range<u64>, to: &Allocation, offset: u64) -> Result<()>;
+
+    /// Fills each slice from its allocation and offset, waiting once for all of them.
+    fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()>;
+
+    fn compile(&self, shader: &Shader) -> Result<Program>;
+
+    fn launch(&self, launch: &Launch) -> Result<()>;
+
+    fn synchronize(&self) -> Result<()>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Capabilities {
+    pub float64: bool,
+    pub int64: bool,
+    /// Compare-and-swap on 64-bit words of storage.
+    pub atomic64: bool,
+    /// Storage buffers in one launch.
+    pub bindings: u32,
+    /// Bytes in one binding.
+    pub largest_binding: u64,
+    /// What a binding's offset must be a multiple of.
+    pub binding_alignment: u64,
+    /// Workgroups in one launch.
+    pub workgroups: u32,
+    /// Bytes of workgroup memory.
+    pub workgroup_memory: u32,
+    /// Bytes of immediates.
+    pub immediates: u32,
+    /// Bytes of device memory that gawky may hold.
+    pub memory_budget: u64,
+}
+
+/// A validated module with one compute entry point, whose workgroups and grid have one dimension.
+///
+/// Its storage buffers are runtime-sized arrays of scalars, `vec2<u32>` or atomics, in group 0 with bindings numbered
+/// from 0. It may have one `var<immediate>`. It uses no subgroup operations.
+pub struct Shader {
+    pub name: String,
+    pub wgsl: String,
+    pub module: naga::Module,
+    pub info: naga::valid::ModuleInfo,
+}
+
+pub struct Launch<'a> {
+    pub program: &'a Program,
+    /// One for each storage buffer that the shader declares, used or not.
+    pub bindings: &'a [Binding<'a>],
+    pub immediates: &'a [u32],
+    /// At least 1.
+    pub workgroups: u32,
+}
+
+/// A range that is not empty. An allocation that is written is bound only once in a launch.
+pub struct Binding<'a> {
+    pub allocation: &'a Allocation,
+    pub range: Range<u64>,
+}
