@@ -88,7 +88,7 @@ operations! {
         Cosh: FLOATS => same, 6, real(x, f64::cosh);
         Tanh: FLOATS => same, 6, real(x, f64::tanh);
         Asinh: FLOATS => same, 6, real(x, libm::asinh);
-        Acosh: FLOATS => same, 6, real(x, libm::acosh);
+        Acosh: FLOATS => same, 6, real(x, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) });
         Atanh: FLOATS => same, 6, real(x, libm::atanh);
     }
 }

@@ -4,7 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gawky_kernels::{DeviceInfo, Result};
+use gawky_kernels::{DeviceInfo, Failure, Result};
+use naga::valid::{Capabilities as Features, ValidationFlags, Validator};
 
 /// Device memory, freed with its last clone once the work that uses it has finished.
 pub type Allocation = Arc<dyn Any + Send + Sync>;
@@ -71,6 +72,30 @@ pub struct Shader {
     pub wgsl: String,
     pub module: naga::Module,
     pub info: naga::valid::ModuleInfo,
+}
+
+impl Shader {
+    /// Parses and validates WGSL. It may use only what the device is capable of.
+    pub fn parse(name: impl Into<String>, wgsl: impl Into<String>, capabilities: &Capabilities) -> Result<Shader> {
+        let (name, wgsl) = (name.into(), wgsl.into());
+        let invalid = |report: String| Failure::Device(format!("the kernel `{name}` is not valid WGSL: {report}"));
+        let mut features = Features::IMMEDIATES;
+        features.set(Features::FLOAT64, capabilities.float64);
+        features.set(Features::SHADER_INT64, capabilities.int64);
+        features.set(Features::SHADER_INT64_ATOMIC_ALL_OPS, capabilities.atomic64);
+
+        let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| invalid(error.emit_to_string(&wgsl)))?;
+        let info = Validator::new(ValidationFlags::all(), features).validate(&module);
+        let info = info.map_err(|error| invalid(error.emit_to_string(&wgsl)))?;
+        Ok(Shader { name, wgsl, module, info })
+    }
+
+    /// The size of its `var<immediate>`, padding included.
+    pub fn immediate_words(&self) -> usize {
+        let mut globals = self.module.global_variables.iter().map(|(_, global)| global);
+        let immediates = globals.find(|global| global.space == naga::AddressSpace::Immediate);
+        immediates.map_or(0, |global| self.module.types[global.ty].inner.size(self.module.to_ctx()) as usize / 4)
+    }
 }
 
 pub struct Launch<'a> {

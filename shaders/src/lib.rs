@@ -3,5 +3,10 @@
 //! This crate is internal to gawky and promises no stable interface.
 
 mod driver;
+pub mod scalar;
+#[cfg(feature = "wgpu")]
+mod wgpu_driver;
 
 pub use driver::{Allocation, Binding, Capabilities, Driver, Launch, Program, Shader};
+#[cfg(feature = "wgpu")]
+pub use wgpu_driver::WgpuDriver;

@@ -1,0 +1,247 @@
+//! The [`Driver`] for Vulkan, Metal and DX12.
+
+mod adapters;
+mod pipeline;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+
+use gawky_kernels::{DeviceInfo, Failure, Result};
+use wgpu::{BufferUsages, CommandEncoder, ErrorFilter, SubmissionIndex};
+
+use self::adapters::ADAPTERS;
+use self::pipeline::Pipeline;
+use crate::{Allocation, Capabilities, Driver, Launch, Program, Shader};
+
+/// A submission costs as much as dozens of commands, but a long one idles the device and may trip a watchdog.
+const BATCH_COMMANDS: u32 = 32;
+/// Uploads are staged in host memory until their batch has run.
+const BATCH_UPLOAD_BYTES: usize = 32 << 20;
+/// How far the host may run ahead of the device. Memory that a waiting batch uses cannot be freed.
+const BATCHES_IN_FLIGHT: usize = 4;
+
+pub struct WgpuDriver {
+    info: DeviceInfo,
+    capabilities: Capabilities,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    batch: Mutex<Batch>,
+    /// Why the device's memory can no longer be trusted.
+    lost: Arc<OnceLock<String>>,
+}
+
+/// The commands recorded since the last submission.
+#[derive(Default)]
+struct Batch {
+    number: u64,
+    encoder: Option<CommandEncoder>,
+    commands: u32,
+    upload_bytes: usize,
+    in_flight: VecDeque<SubmissionIndex>,
+}
+
+struct Memory {
+    buffer: wgpu::Buffer,
+    /// The number of the last batch with a command that uses it.
+    batch: AtomicU64,
+}
+
+impl WgpuDriver {
+    /// The devices that [`open`](Self::open) can open: real GPUs first, and each physical device once.
+    pub fn adapters() -> Vec<DeviceInfo> {
+        ADAPTERS.iter().enumerate().map(|(index, adapter)| adapters::describe(index, adapter)).collect()
+    }
+
+    pub fn open(index: usize) -> Result<WgpuDriver> {
+        let adapter = ADAPTERS.get(index).ok_or_else(|| {
+            Failure::Device(match ADAPTERS.len() {
+                0 => "wgpu finds no Vulkan, Metal or DX12 device; install the GPU's driver".into(),
+                found => format!("there is no device wgpu:{index}; the last is wgpu:{}", found - 1),
+            })
+        })?;
+        let info = adapters::describe(index, adapter);
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapters::features(adapter),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Failure::Device(format!("cannot open {}: {error}", info.name)))?;
+
+        let lost = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (lost.clone(), lost.clone());
+        device.set_device_lost_callback(move |reason, cause| _ = on_loss.set(format!("{reason:?} {cause}")));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
+        let capabilities = adapters::capabilities(adapter);
+        Ok(WgpuDriver { info, capabilities, device, queue, batch: Mutex::default(), lost })
+    }
+
+    fn check_alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |cause| Err(self.lose(cause)))
+    }
+
+    /// Makes every later call fail too.
+    fn lose(&self, cause: impl ToString) -> Failure {
+        let cause = self.lost.get_or_init(|| cause.to_string());
+        Failure::Device(format!("the device {} was lost: {}", self.info.name, cause.trim()))
+    }
+
+    /// Returns the errors that wgpu reports on this thread during `work`.
+    fn guarded<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        self.check_alive()?;
+        match errors.first() {
+            None => Ok(result),
+            Some(wgpu::Error::OutOfMemory { .. }) => {
+                Err(Failure::OutOfMemory(format!("the device {} is out of memory", self.info.name)))
+            }
+            Some(error) => Err(Failure::Device(format!("the device {} failed: {error}", self.info.name))),
+        }
+    }
+
+    fn create_buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let largest = self.device.limits().max_buffer_size;
+        if size > largest {
+            let name = &self.info.name;
+            return Err(Failure::OutOfMemory(format!("a buffer on {name} holds {largest} bytes, not {size}")));
+        }
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.guarded(|| self.device.create_buffer(&descriptor))
+    }
+
+    fn batch(&self) -> MutexGuard<'_, Batch> {
+        self.batch.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds a command that uses `memory` to the batch.
+    fn record(&self, memory: &[&Memory], command: impl FnOnce(&mut CommandEncoder)) -> Result<()> {
+        let mut batch = self.batch();
+        memory.iter().for_each(|memory| memory.batch.store(batch.number, Ordering::Relaxed));
+        batch.commands += 1;
+        command(batch.encoder.get_or_insert_with(|| self.device.create_command_encoder(&Default::default())));
+        self.submit_if_full(batch)
+    }
+
+    fn submit_if_full(&self, mut batch: MutexGuard<Batch>) -> Result<()> {
+        if batch.commands >= BATCH_COMMANDS || batch.upload_bytes >= BATCH_UPLOAD_BYTES {
+            self.submit(&mut batch)?;
+        }
+        let excess = batch.in_flight.len().saturating_sub(BATCHES_IN_FLIGHT);
+        let overdue = batch.in_flight.drain(..excess).next_back();
+        drop(batch);
+        overdue.map_or_else(|| self.check_alive(), |submission| self.wait(submission))
+    }
+
+    /// A batch holds the commands of every thread, so if it fails no thread can trust its memory.
+    fn submit(&self, batch: &mut Batch) -> Result<SubmissionIndex> {
+        let encoder = batch.encoder.take();
+        (batch.number, batch.commands, batch.upload_bytes) = (batch.number + 1, 0, 0);
+        let submission = self.guarded(|| self.queue.submit(encoder.map(CommandEncoder::finish)));
+        let submission = submission.map_err(|failure| self.lose(failure))?;
+        let submission = submission.ok_or_else(|| self.lose("it refused a submission"))?;
+        batch.in_flight.push_back(submission.clone());
+        Ok(submission)
+    }
+
+    fn wait(&self, submission: SubmissionIndex) -> Result<()> {
+        let until = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        self.device.poll(until).map_err(|error| self.lose(error))?;
+        self.check_alive()
+    }
+}
+
+fn memory(allocation: &Allocation) -> Result<&Memory> {
+    allocation.downcast_ref().ok_or_else(|| Failure::Invalid("the memory does not belong to a wgpu device".into()))
+}
+
+impl Driver for WgpuDriver {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Allocation> {
+        let buffer =
+            self.create_buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;
+        Ok(Arc::new(Memory { buffer, batch: AtomicU64::new(u64::MAX) }))
+    }
+
+    fn write(&self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()> {
+        let to = memory(to)?;
+        for (offset, bytes) in (offset..).step_by(BATCH_UPLOAD_BYTES).zip(bytes.chunks(BATCH_UPLOAD_BYTES)) {
+            let mut batch = self.batch();
+            // wgpu runs a batch's uploads before all of its commands.
+            if to.batch.load(Ordering::Relaxed) == batch.number {
+                self.submit(&mut batch)?;
+            }
+            self.guarded(|| self.queue.write_buffer(&to.buffer, offset, bytes))?;
+            batch.upload_bytes += bytes.len();
+            self.submit_if_full(batch)?;
+        }
+        Ok(())
+    }
+
+    fn clear(&self, allocation: &Allocation, range: Range<u64>) -> Result<()> {
+        let memory = memory(allocation)?;
+        self.record(&[memory], |encoder| {
+            encoder.clear_buffer(&memory.buffer, range.start, Some(range.end - range.start))
+        })
+    }
+
+    fn copy(&self, from: &Allocation, range: Range<u64>, to: &Allocation, offset: u64) -> Result<()> {
+        let (from, to) = (memory(from)?, memory(to)?);
+        self.record(&[from, to], |encoder| {
+            encoder.copy_buffer_to_buffer(&from.buffer, range.start, &to.buffer, offset, range.end - range.start);
+        })
+    }
+
+    fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()> {
+        let mut staged = Vec::new();
+        for (from, offset, bytes) in requests.iter_mut().filter(|(_, _, bytes)| !bytes.is_empty()) {
+            let (from, size) = (memory(from)?, bytes.len() as u64);
+            let staging = self.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
+            self.record(&[from], |encoder| encoder.copy_buffer_to_buffer(&from.buffer, *offset, &staging, 0, size))?;
+            staged.push((staging, bytes));
+        }
+        let submission = self.submit(&mut self.batch())?;
+        let (sender, mappings) = mpsc::channel();
+        for (staging, _) in &staged {
+            let sender = sender.clone();
+            self.guarded(|| staging.map_async(wgpu::MapMode::Read, .., move |mapping| _ = sender.send(mapping)))?;
+        }
+        drop(sender);
+        self.wait(submission)?;
+        // Another thread's wait may be the one that runs the callbacks.
+        mappings.iter().try_for_each(|mapping| mapping.map_err(|error| self.lose(error)))?;
+        for (staging, bytes) in staged {
+            bytes.copy_from_slice(&staging.get_mapped_range(..).map_err(|error| self.lose(error))?);
+        }
+        Ok(())
+    }
+
+    fn compile(&self, shader: &Shader) -> Result<Program> {
+        Ok(Arc::new(self.guarded(|| Pipeline::new(&self.device, shader))?))
+    }
+
+    fn launch(&self, launch: &Launch) -> Result<()> {
+        let pipeline: &Pipeline = (launch.program.downcast_ref())
+            .ok_or_else(|| Failure::Invalid("the program does not belong to a wgpu device".into()))?;
+        let used = launch.bindings.iter().map(|binding| memory(binding.allocation)).collect::<Result<Vec<_>>>()?;
+        let ranges = used.iter().zip(launch.bindings).map(|(memory, binding)| (&memory.buffer, &binding.range));
+        let group = self.guarded(|| pipeline.bind(&self.device, ranges))?;
+        self.record(&used, |encoder| pipeline.dispatch(encoder, &group, launch))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let submission = self.submit(&mut self.batch())?;
+        self.wait(submission)
+    }
+}
