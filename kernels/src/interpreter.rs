@@ -41,6 +41,8 @@ impl Backend for Interpreter {
     }
 
     fn run(&self, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>> {
+        stage.validate()?;
+        arguments.validate(stage)?;
         self.counters.launches.add(1);
         let lists = stage.domains.iter().map(|_| None).collect();
         let mut run = Run { stage, arguments, lists, values: Vec::new() };

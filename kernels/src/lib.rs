@@ -13,8 +13,11 @@ mod interpreter;
 pub mod primitives;
 mod scalar;
 mod scalar_ops;
+pub mod spec;
 mod stage;
 mod stage_text;
+pub mod suite;
+mod validate;
 
 pub use backend::{Arguments, Backend, BackendKind, DeviceInfo, Failure, Kernel, Result};
 pub use bins::RegularBins;

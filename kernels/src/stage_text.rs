@@ -16,7 +16,7 @@ macro_rules! prefixes {
 
 prefixes!(DomainId => "d", ValueId => "v", InputId => "input", ParamId => "param", BinsId => "bins");
 
-fn lower(name: impl fmt::Debug) -> String {
+pub(crate) fn lower(name: impl fmt::Debug) -> String {
     format!("{name:?}").to_lowercase()
 }
 

@@ -1,0 +1,93 @@
+//! Runs one case on a back end and judges the outcome.
+
+use std::mem::discriminant;
+
+use fastrand::Rng;
+
+use super::{Case, compare};
+use crate::{
+    Arguments, Backend, Buffer, DType, DeviceInfo, DomainId, Failure, Fold, HostBuffer, Interpreter, Op, Output,
+    Result, Stage,
+};
+
+/// The most bytes for each position that a back end may need in one binding.
+const BYTES_PER_POSITION: u64 = 16;
+
+pub enum Verdict {
+    Passed,
+    Refused,
+    Failed(String),
+}
+
+pub fn judge(backend: &dyn Backend, case: &Case, rng: &mut Rng) -> Verdict {
+    let actual = place(backend, &case.arguments, rng).and_then(|arguments| execute(backend, &case.stage, &arguments));
+    match (execute(&Interpreter::default(), &case.stage, &case.arguments), actual) {
+        (Ok(expected), Ok(actual)) if !case.must_fail => {
+            match compare::outputs(case, expected, &actual, !backend.info().kind.is_host()) {
+                Ok(()) => Verdict::Passed,
+                Err(difference) => Verdict::Failed(difference),
+            }
+        }
+        (Err(expected), Err(actual)) if case.must_fail && discriminant(&expected) == discriminant(&actual) => {
+            Verdict::Passed
+        }
+        (_, Err(Failure::Unsupported(_))) if lacks_types(backend.info(), &case.stage) => Verdict::Refused,
+        (Ok(_), Err(Failure::Unsupported(_) | Failure::Limit(_))) if is_oversize(backend.info(), case) => {
+            Verdict::Refused
+        }
+        (expected, actual) => {
+            Verdict::Failed(format!("gave {:?}, and the interpreter {:?}", actual.map(drop), expected.map(drop)))
+        }
+    }
+}
+
+/// Puts none, some or all of the inputs on the device.
+fn place(backend: &dyn Backend, arguments: &Arguments, rng: &mut Rng) -> Result<Arguments> {
+    let share = rng.u8(..3);
+    let mut arguments = arguments.clone();
+    for input in arguments.inputs.iter_mut().filter(|_| rng.u8(..2) < share) {
+        match backend.upload(input.host()?) {
+            Err(Failure::OutOfMemory(_)) => {}
+            uploaded => *input = uploaded?,
+        }
+    }
+    Ok(arguments)
+}
+
+pub fn execute(backend: &dyn Backend, stage: &Stage, arguments: &Arguments) -> Result<Vec<HostBuffer>> {
+    let outputs: Vec<Buffer> = match stage.outputs.is_empty() {
+        true => vec![backend.concatenate(stage.inputs[0], &arguments.inputs)?],
+        false => backend.run(stage, arguments)?,
+    };
+    backend.download(&outputs)
+}
+
+/// Offsets, counts and indexes that are only read or written never excuse a device, though they have 64 bits.
+fn lacks_types(device: &DeviceInfo, stage: &Stage) -> bool {
+    let is_index = |value| {
+        stage.values.iter().any(|user| matches!(user.op, Op::Take { index, .. } if index == value))
+            || stage.outputs.iter().any(|output| matches!(*output, Output::Scatter { index, .. } if index == value))
+    };
+    !device.float64 && stage.value_ids().any(|value| stage[value].dtype.size() == 8 && !is_index(value))
+}
+
+/// Whether something that cannot be cut, such as one row or a scatter's target, may exceed a binding.
+fn is_oversize(device: &DeviceInfo, case: &Case) -> bool {
+    let Some(largest_binding) = device.largest_binding else { return false };
+    let mut census = Stage { outputs: Vec::new(), ..case.stage.clone() };
+    for domain in case.stage.domain_ids() {
+        let mut value = census.add_value(domain, DType::I64, Op::Const(1i64.into()));
+        for above in case.stage.lineage(domain).skip(1) {
+            value = census.add_value(above, DType::I64, Op::Reduce { fold: Fold::Sum, value });
+        }
+        debug_assert_eq!(census[value].domain, DomainId::ROWS);
+        census.outputs.push(Output::Total { fold: Fold::Max, value });
+    }
+    let widest = execute(&Interpreter::default(), &census, &case.arguments).unwrap_or_default();
+    let targets = case.stage.outputs.iter().filter_map(|output| match output {
+        Output::Scatter { length, .. } => Some(case.arguments.params[length.index()]),
+        _ => None,
+    });
+    let mut sizes = widest.iter().map(|row| row.get(0)).chain(targets);
+    sizes.any(|size| size.as_int() > i128::from(largest_binding / BYTES_PER_POSITION))
+}

@@ -1,0 +1,100 @@
+//! Turns a list of back ends into tests.
+
+use std::io::Write;
+
+use gawky_kernels::suite::{self, Selection, Subject, accuracy};
+use gawky_kernels::{Backend, BackendKind, DType, Failure, Result};
+
+/// Arguments for each function in an accuracy test.
+const ARGUMENTS: usize = 50_000;
+
+macro_rules! back_ends {
+    ($($(#[$condition:meta])* $name:ident: $kind:ident, $selection:expr, $open:expr;)*) => {$(
+        $(#[$condition])*
+        mod $name {
+            use gawky_kernels::spec::Primitive::*;
+            use gawky_kernels::suite::Subject::*;
+
+            use super::*;
+
+            fn listed() -> harness::Listed {
+                let backend = $open.map(|backend| Box::new(backend) as _);
+                let kind = gawky_kernels::BackendKind::$kind;
+                harness::Listed { name: stringify!($name), kind, selection: $selection, backend }
+            }
+
+            harness::back_ends! { @tests
+                examples: passes(Examples),
+                map: passes(Primitive(Map)),
+                scan: passes(Primitive(Scan)),
+                expand: passes(Primitive(Expand)),
+                compact: passes(Primitive(Compact)),
+                reduce: passes(Primitive(Reduce)),
+                argsort: passes(Primitive(Argsort)),
+                scatter: passes(Primitive(Scatter)),
+                concatenate: passes(Primitive(Concatenate)),
+                nested: passes(Nested),
+                random: passes(Random),
+                invalid: passes(Invalid),
+                float32_accuracy: is_accurate(gawky_kernels::DType::F32),
+                float64_accuracy: is_accurate(gawky_kernels::DType::F64),
+            }
+        }
+    )*};
+    (@tests $($test:ident: $claim:ident($subject:expr),)*) => {$(
+        #[test]
+        fn $test() {
+            listed().$claim($subject);
+        }
+    )*};
+}
+
+pub(crate) use back_ends;
+
+pub struct Listed {
+    pub name: &'static str,
+    pub kind: BackendKind,
+    pub selection: Selection,
+    pub backend: Result<Box<dyn Backend>>,
+}
+
+impl Listed {
+    pub fn passes(&self, subject: Subject) {
+        let Some(backend) = self.present() else { return };
+        let selection = self.selection.clone().or_environment();
+        let report = suite::run(backend, subject, &selection);
+        assert!(report.failures.is_empty(), "on {}: {report}", backend.info().name);
+        assert!(report.passed + report.refused > 0 || selection != self.selection, "no case ran");
+        println!("{} {subject:?}: {report}", self.name);
+    }
+
+    pub fn is_accurate(&self, dtype: DType) {
+        let Some(backend) = self.present() else { return };
+        let selection = self.selection.clone().or_environment();
+        let functions = match accuracy::measure(backend, dtype, ARGUMENTS.min(selection.largest), selection.one_in) {
+            Err(Failure::Unsupported(cause)) if dtype == DType::F64 && !backend.info().float64 => {
+                return self.skip(&cause);
+            }
+            measured => measured.expect("the functions run"),
+        };
+        for function in &functions {
+            println!("{} {dtype} {}: {} ULP at {:?}", self.name, function.name, function.ulps, function.at);
+        }
+        let loose: Vec<_> = functions.iter().filter(|function| function.ulps > function.allowed.into()).collect();
+        assert!(loose.is_empty(), "{loose:#?}");
+    }
+
+    fn present(&self) -> Option<&dyn Backend> {
+        let required = std::env::var("GAWKY_REQUIRE").unwrap_or_default();
+        if let Err(failure) = &self.backend {
+            assert!(!required.split(',').any(|kind| kind == self.kind.name()), "{} is required: {failure}", self.name);
+            self.skip(&failure.to_string());
+        }
+        self.backend.as_deref().ok()
+    }
+
+    /// Writes past the test runner's capture, so that a skip is always seen.
+    fn skip(&self, cause: &str) {
+        writeln!(std::io::stderr(), "skipped on {}: {cause}", self.name).expect("stderr is open");
+    }
+}
