@@ -1,0 +1,152 @@
+//! The ways to choose `n` items, in lexicographic order.
+
+use std::sync::OnceLock;
+
+use gawky_kernels::primitives::binomial;
+
+use super::expand::{STRIDE, fill_lists};
+use crate::simd::{Simd, vectorized};
+
+/// For each of `items`, the ways to choose `n`.
+pub fn ways(simd: Simd, out: &mut [i32], items: &[i32], n: i32) {
+    // Nothing overflows up to this many items.
+    const FEW: i32 = 1024;
+    let fast = &mut *out;
+    let done = vectorized!(simd => {
+        let few = items.iter().fold(0, |most, &items| most.max(items)) <= FEW;
+        let pairs = fast.iter_mut().zip(items).map(|(out, &items)| (out, items.max(0) as u32));
+        match n {
+            2 if few => pairs.for_each(|(out, m)| *out = (m * m.wrapping_sub(1) / 2) as i32),
+            3 if few => pairs.for_each(|(out, m)| *out = (m * m.wrapping_sub(1) * m.wrapping_sub(2) / 6) as i32),
+            _ => return false,
+        }
+        true
+    });
+    if !done {
+        out.iter_mut().zip(items).for_each(|(out, &items)| *out = binomial(items, n));
+    }
+}
+
+pub fn binomials(simd: Simd, out: &mut [i32], items: &[i32], n: &[i32]) {
+    match n.first() {
+        Some(&first) if n.iter().fold(true, |same, &n| same & (n == first)) => ways(simd, out, items, first),
+        _ => out.iter_mut().zip(items).zip(n).for_each(|((out, &items), &n)| *out = binomial(items, n)),
+    }
+}
+
+/// The tuples of the longest list that is worth a table. Those of a shorter list are its last rows, because they
+/// are the tuples of its last items: so an item is kept as its distance from the end.
+pub struct Table {
+    /// For each slot, one distance for each tuple, and [`STRIDE`] of padding.
+    distances: Vec<Vec<u8>>,
+    /// For each number of items, the row of its first tuple.
+    first_rows: Vec<u32>,
+}
+
+impl Table {
+    const MOST_ROWS: i32 = 1 << 16;
+
+    pub fn of(n: u32) -> Option<&'static Table> {
+        static TABLES: [OnceLock<Table>; 9] = [const { OnceLock::new() }; 9];
+        Some(TABLES.get(n as usize)?.get_or_init(|| Table::new(n)))
+    }
+
+    fn new(n: u32) -> Table {
+        let counts: Vec<i32> =
+            (0..=128).map(|items| binomial(items, n as i32)).take_while(|&count| count <= Table::MOST_ROWS).collect();
+        let (items, rows) = (counts.len() as i32 - 1, counts[counts.len() - 1]);
+        let column = |slot| {
+            let mut column = vec![0; rows as usize];
+            walk(&mut column, items, 0, n, slot);
+            column.iter().map(|item| (items - 1 - item) as u8).chain([0; STRIDE]).collect()
+        };
+        let first_rows = counts.iter().map(|count| (rows - count) as u32).collect();
+        Table { distances: (0..n).map(column).collect(), first_rows }
+    }
+
+    pub fn most_items(&self) -> i32 {
+        self.first_rows.len() as i32 - 1
+    }
+}
+
+/// The item in `slot` of each tuple in the window that begins at position `first`.
+pub fn slots(simd: Simd, out: &mut [i32], starts: &[u32], first: usize, items: &[i32], n: u32, slot: u32) {
+    let lists = super::expand::list_at(starts, first)..super::expand::list_at(starts, first + out.len() - 1) + 1;
+    let mut covered = -1;
+    if let Some(table) = Table::of(n) {
+        covered = table.most_items();
+        let (out, distances, first_rows) = (&mut *out, &table.distances[slot as usize][..], &table.first_rows[..]);
+        let items_here = &items[lists.clone()];
+        let all_covered = vectorized!(simd => {
+            fill_lists(out, starts, first, #[inline(always)] |list, local| {
+                let items = items[list];
+                let row = first_rows.get(items as usize).and_then(|&row| distances.get(row as usize + local..));
+                let distances = row.and_then(<[u8]>::first_chunk).unwrap_or(&[0; STRIDE]);
+                std::array::from_fn(|step| items.wrapping_sub(1 + i32::from(distances[step])))
+            });
+            items_here.iter().fold(0, |most, &items| most.max(items)) <= covered
+        });
+        if all_covered {
+            return;
+        }
+    }
+    for list in lists.filter(|&list| items[list] > covered && starts[list] < starts[list + 1]) {
+        let (start, end) = ((starts[list] as usize).max(first), (starts[list + 1] as usize).min(first + out.len()));
+        walk(&mut out[start - first..end - first], items[list], (start - starts[list] as usize) as i32, n, slot);
+    }
+}
+
+/// The item in `slot` of consecutive tuples from `rank` on. It steps by runs, in which only the last slot changes.
+fn walk(mut out: &mut [i32], items: i32, rank: i32, n: u32, slot: u32) {
+    let mut tuple: Vec<i32> = tuple_at(items, rank, n).collect();
+    let (last, slot) = (tuple.len() - 1, slot as usize);
+    loop {
+        let len = out.len().min((items - tuple[last]) as usize);
+        let run = super::split_front(&mut out, len);
+        if slot == last {
+            run.iter_mut().zip(tuple[last]..).for_each(|(out, item)| *out = item);
+        } else {
+            run.fill(tuple[slot]);
+        }
+        let can_advance = |&slot: &usize| tuple[slot] < items - (tuple.len() - slot) as i32;
+        let Some(moved) = (0..last).rfind(can_advance).filter(|_| !out.is_empty()) else { return };
+        let next = tuple[moved] + 1;
+        tuple[moved..].iter_mut().zip(next..).for_each(|(slot, item)| *slot = item);
+    }
+}
+
+/// The items of a tuple that exists. The number of tuples after it is a sum of one binomial for each slot, of the
+/// item's distance from the end.
+fn tuple_at(items: i32, rank: i32, n: u32) -> impl Iterator<Item = i32> {
+    let mut later = binomial(items, n as i32) - 1 - rank;
+    let mut too_far = items;
+    (1..=n as i32).rev().map(move |left| {
+        let mut distance = left - 1;
+        while too_far - distance > 1 {
+            let middle = distance + (too_far - distance) / 2;
+            if (0..=later).contains(&binomial(middle, left)) { distance = middle } else { too_far = middle }
+        }
+        (later, too_far) = (later - binomial(distance, left), distance);
+        items - 1 - distance
+    })
+}
+
+/// The item in `slot` of the tuple at each rank, or any value if there is none.
+pub fn unrank(out: &mut [i32], items: &[i32], ranks: &[i32], n: u32, slot: u32) {
+    let (distances, first_rows) = match Table::of(n) {
+        Some(table) => (&table.distances[slot as usize][..], &table.first_rows[..]),
+        None => (&[][..], &[][..]),
+    };
+    for ((out, &items), &rank) in out.iter_mut().zip(items).zip(ranks) {
+        *out = match first_rows.get(items as usize) {
+            Some(&row) => {
+                let distance = distances[(row as usize + rank as u32 as usize).min(distances.len() - 1)];
+                items - 1 - i32::from(distance)
+            }
+            None if (0..binomial(items, n as i32)).contains(&rank) => {
+                tuple_at(items, rank, n).nth(slot as usize).unwrap_or(0)
+            }
+            None => 0,
+        };
+    }
+}

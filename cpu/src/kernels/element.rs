@@ -1,0 +1,140 @@
+//! The Rust types that kernels compute with, and the folds over them.
+
+use gawky_kernels::{Native, Scalar};
+
+/// A compute type. `u8` stands for booleans.
+pub trait Element: Native + PartialOrd {
+    /// What long sums and products accumulate in.
+    type Wide: Element;
+    const ZERO: Self;
+    const ONE: Self;
+    const LOWEST: Self;
+    const HIGHEST: Self;
+
+    /// Integers wrap.
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn widen(self) -> Self::Wide;
+    fn narrow(wide: Self::Wide) -> Self;
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    /// A boolean stays a boolean.
+    fn to_scalar(self) -> Scalar {
+        if size_of::<Self>() == 1 { Scalar::from(self != Self::ZERO) } else { Scalar::from(self) }
+    }
+}
+
+macro_rules! elements {
+    ($($T:ident: $Wide:ty, $lowest:expr, $highest:expr, $plus:path, $minus:path, $times:path;)*) => {$(
+        impl Element for $T {
+            type Wide = $Wide;
+            const ZERO: $T = 0 as $T;
+            const ONE: $T = 1 as $T;
+            const LOWEST: $T = $lowest;
+            const HIGHEST: $T = $highest;
+
+            #[inline(always)]
+            fn plus(self, other: $T) -> $T {
+                $plus(self, other)
+            }
+
+            #[inline(always)]
+            fn minus(self, other: $T) -> $T {
+                $minus(self, other)
+            }
+
+            #[inline(always)]
+            fn times(self, other: $T) -> $T {
+                $times(self, other)
+            }
+
+            #[inline(always)]
+            fn widen(self) -> $Wide {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn narrow(wide: $Wide) -> $T {
+                wide as $T
+            }
+        }
+    )*};
+    (integers $($T:ident up to $highest:expr),*) => {
+        elements!($($T: $T, $T::MIN, $highest, $T::wrapping_add, $T::wrapping_sub, $T::wrapping_mul;)*);
+    };
+    (floats $($T:ident),*) => {
+        elements!($($T: f64, $T::NEG_INFINITY, $T::INFINITY, std::ops::Add::add, std::ops::Sub::sub, std::ops::Mul::mul;)*);
+    };
+}
+
+elements!(integers u8 up to 1, i32 up to i32::MAX, i64 up to i64::MAX, u32 up to u32::MAX, u64 up to u64::MAX);
+elements!(floats f32, f64);
+
+/// A [`Fold`](gawky_kernels::Fold) as a type, so that loops are compiled for it.
+pub trait Folder {
+    fn identity<T: Element>() -> T;
+    fn apply<T: Element>(total: T, item: T) -> T;
+}
+
+/// An [`Extreme`](gawky_kernels::Extreme) as a type.
+pub trait Seeker: Folder {
+    fn prefers<T: Element>(item: T, other: T) -> bool;
+}
+
+macro_rules! folders {
+    ($($name:ident: $identity:ident, |$total:ident, $item:ident| $apply:expr $(, $prefers:tt)?;)*) => {$(
+        pub struct $name;
+
+        impl Folder for $name {
+            #[inline(always)]
+            fn identity<T: Element>() -> T {
+                T::$identity
+            }
+
+            #[inline(always)]
+            fn apply<T: Element>($total: T, $item: T) -> T {
+                $apply
+            }
+        }
+
+        $(impl Seeker for $name {
+            #[inline(always)]
+            fn prefers<T: Element>(item: T, other: T) -> bool {
+                item $prefers other
+            }
+        })?
+    )*};
+}
+
+folders! {
+    Sum: ZERO, |total, item| total.plus(item);
+    Product: ONE, |total, item| total.times(item);
+    Min: HIGHEST, |total, item| if item < total { item } else { total }, <;
+    Max: LOWEST, |total, item| if item > total { item } else { total }, >;
+}
+
+/// Evaluates an expression with `$F` naming a fold's [`Folder`] and `$T` a type with the dtype's bits that folds alike.
+macro_rules! with_folder {
+    ($fold:expr, $dtype:expr, $F:ident, $T:ident => $body:expr) => {
+        match $fold {
+            gawky_kernels::Fold::Sum => with_folder!(@wrapping Sum, $dtype, $F, $T => $body),
+            gawky_kernels::Fold::Product => with_folder!(@wrapping Product, $dtype, $F, $T => $body),
+            gawky_kernels::Fold::Min => with_folder!(@ordered Min, $dtype, $F, $T => $body),
+            gawky_kernels::Fold::Max => with_folder!(@ordered Max, $dtype, $F, $T => $body),
+        }
+    };
+    (@wrapping $folder:ident, $dtype:expr, $F:ident, $T:ident => $body:expr) => {{
+        type $F = $crate::kernels::element::$folder;
+        with_type!($dtype, $T => $body; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+    }};
+    (@ordered $folder:ident, $dtype:expr, $F:ident, $T:ident => $body:expr) => {{
+        type $F = $crate::kernels::element::$folder;
+        with_element!($dtype, $T => $body)
+    }};
+}
+pub(super) use with_folder;

@@ -1,0 +1,195 @@
+//! The scalar operations, over tiles.
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gawky_kernels::{Binary, DType, RegularBins, Scalar, Unary};
+
+use super::element::Element;
+use super::{combinations, math};
+use crate::simd::{Simd, vectorized};
+
+/// The bytes of up to three operands.
+pub type Operands<'a> = [&'a [u8]; 3];
+
+/// Computes each element of a result from the operands' elements at the same position.
+pub type MapKernel = fn(Simd, &mut [u8], &Operands);
+
+#[inline(always)]
+pub fn each1<A: Pod, R: Pod>(out: &mut [u8], x: &[u8], function: impl Fn(A) -> R) {
+    for (out, &x) in cast_slice_mut(out).iter_mut().zip(cast_slice(x)) {
+        *out = function(x);
+    }
+}
+
+#[inline(always)]
+pub fn each2<A: Pod, B: Pod, R: Pod>(out: &mut [u8], [x, y, _]: &Operands, function: impl Fn(A, B) -> R) {
+    for ((out, &x), &y) in cast_slice_mut(out).iter_mut().zip(cast_slice(x)).zip(cast_slice(y)) {
+        *out = function(x, y);
+    }
+}
+
+#[inline(always)]
+pub fn each3<A: Pod, B: Pod, R: Pod>(out: &mut [u8], [x, y, z]: &Operands, function: impl Fn(A, B, B) -> R) {
+    for (((out, &x), &y), &z) in cast_slice_mut(out).iter_mut().zip(cast_slice(x)).zip(cast_slice(y)).zip(cast_slice(z))
+    {
+        *out = function(x, y, z);
+    }
+}
+
+/// Makes a [`MapKernel`] of a closure over elements. `scalar` spares compiling a loop that cannot be vectorised.
+macro_rules! kernel {
+    (|$x:ident: $A:ty| $body:expr) => {
+        (|simd, out, operands| vectorized!(simd => each1(out, operands[0], |$x: $A| $body))) as MapKernel
+    };
+    (|$x:ident: $A:ty, $y:ident| $body:expr) => {
+        (|simd, out, operands| vectorized!(simd => each2(out, operands, |$x: $A, $y: $A| $body))) as MapKernel
+    };
+    (|$x:ident: $A:ty, $y:ident: $B:ty, $z:ident| $body:expr) => {
+        (|simd, out, operands| vectorized!(simd => each3(out, operands, |$x: $A, $y: $B, $z: $B| $body))) as MapKernel
+    };
+    (scalar |$x:ident: $A:ty| $body:expr) => {
+        (|_, out, operands| each1(out, operands[0], |$x: $A| $body)) as MapKernel
+    };
+    (scalar |$x:ident: $A:ty, $y:ident| $body:expr) => {
+        (|_, out, operands| each2(out, operands, |$x: $A, $y: $A| $body)) as MapKernel
+    };
+}
+pub(super) use kernel;
+
+macro_rules! with_float {
+    ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; F32: f32; f64) };
+}
+
+macro_rules! with_integer {
+    ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; I32: i32, I64: i64, U32: u32; u64) };
+}
+
+macro_rules! with_number {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_type!($dtype, $T => $body; I32: i32, I64: i64, U32: u32, U64: u64, F32: f32; f64)
+    };
+}
+
+/// For operations in which the sign of an integer plays no part.
+macro_rules! with_wrapping {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_type!($dtype, $T => $body; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+    };
+}
+
+macro_rules! with_word {
+    ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; Bool: u8, I32 | U32: u32; u64) };
+}
+
+pub fn unary(op: Unary, dtype: DType) -> MapKernel {
+    match op {
+        Unary::Neg if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T| -x)),
+        Unary::Neg => with_type!(dtype, T => kernel!(|x: T| x.wrapping_neg()); I32 | U32: u32; u64),
+        Unary::Abs if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T| x.abs())),
+        Unary::Abs if dtype.is_signed() => with_type!(dtype, T => kernel!(|x: T| x.wrapping_abs()); I32: i32; i64),
+        Unary::Abs => |_, out, operands| out.copy_from_slice(operands[0]),
+        Unary::Not if dtype == DType::Bool => kernel!(|x: u8| x ^ 1),
+        Unary::Not => kernel!(|x: u32| !x),
+        Unary::Floor => with_float!(dtype, T => kernel!(|x: T| x.floor())),
+        Unary::Ceil => with_float!(dtype, T => kernel!(|x: T| x.ceil())),
+        Unary::Trunc => with_float!(dtype, T => kernel!(|x: T| x.trunc())),
+        Unary::Rint => with_float!(dtype, T => kernel!(|x: T| x.round_ties_even())),
+        Unary::IsNan => with_float!(dtype, T => kernel!(|x: T| u8::from(x.is_nan()))),
+        Unary::IsInf => with_float!(dtype, T => kernel!(|x: T| u8::from(x.abs() == T::INFINITY))),
+        Unary::Sqrt => with_float!(dtype, T => kernel!(|x: T| x.sqrt())),
+        _ => with_float!(dtype, T => math::unary::<T>(op)),
+    }
+}
+
+pub fn binary(op: Binary, dtype: DType) -> MapKernel {
+    match op {
+        Binary::Add => with_wrapping!(dtype, T => kernel!(|x: T, y| x.plus(y))),
+        Binary::Sub => with_wrapping!(dtype, T => kernel!(|x: T, y| x.minus(y))),
+        Binary::Mul => with_wrapping!(dtype, T => kernel!(|x: T, y| x.times(y))),
+        Binary::Div => with_float!(dtype, T => kernel!(|x: T, y| x / y)),
+        Binary::CopySign => with_float!(dtype, T => kernel!(|x: T, y| x.copysign(y))),
+        Binary::Minimum => with_number!(dtype, T => kernel!(|x: T, y| minimum(x, y))),
+        Binary::Maximum => with_number!(dtype, T => kernel!(|x: T, y| maximum(x, y))),
+        Binary::And => with_word!(dtype, T => kernel!(|x: T, y| x & y)),
+        Binary::Or => with_word!(dtype, T => kernel!(|x: T, y| x | y)),
+        Binary::Xor => with_word!(dtype, T => kernel!(|x: T, y| x ^ y)),
+        Binary::Shl => {
+            with_type!(dtype, T => kernel!(|x: T, y| if y < T::BITS.into() { x << y } else { 0 }); I32 | U32: u32; u64)
+        }
+        Binary::Shr => with_integer!(dtype, T => kernel!(|x: T, y| {
+            if (0..T::BITS as T).contains(&y) { x >> y } else { x >> (T::BITS - 1) >> 1 }
+        })),
+        Binary::Eq if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T, y| u8::from(x == y))),
+        Binary::Ne if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T, y| u8::from(x != y))),
+        Binary::Eq => with_word!(dtype, T => kernel!(|x: T, y| u8::from(x == y))),
+        Binary::Ne => with_word!(dtype, T => kernel!(|x: T, y| u8::from(x != y))),
+        Binary::Lt => with_number!(dtype, T => kernel!(|x: T, y| u8::from(x < y))),
+        Binary::Le => with_number!(dtype, T => kernel!(|x: T, y| u8::from(x <= y))),
+        Binary::Binomial => |simd, out, operands| {
+            combinations::binomials(simd, cast_slice_mut(out), cast_slice(operands[0]), cast_slice(operands[1]));
+        },
+        _ if dtype.is_float() => with_float!(dtype, T => math::binary::<T>(op)),
+        Binary::Pow => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
+            if y < T::ZERO { 0 } else { power(x as u64, y as u64) as T }
+        })),
+        Binary::Fmod => with_integer!(dtype, T => kernel!(scalar |x: T, y| x.checked_rem(y).unwrap_or(0))),
+        Binary::Mod => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
+            let rest = x.checked_rem(y).unwrap_or(0);
+            if signs_differ(rest, y) { rest + y } else { rest }
+        })),
+        _ => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
+            if y == 0 { 0 } else { x.wrapping_div(y) - T::from(signs_differ(x.wrapping_rem(y), y)) }
+        })),
+    }
+}
+
+pub fn select(dtype: DType) -> MapKernel {
+    with_bits!(dtype, T => kernel!(|condition: u8, then: T, otherwise| if condition != 0 { then } else { otherwise }))
+}
+
+#[inline(always)]
+fn minimum<T: Element>(x: T, y: T) -> T {
+    let least = if x < y { x } else { y };
+    if x.is_nan() { x } else { least }
+}
+
+#[inline(always)]
+fn maximum<T: Element>(x: T, y: T) -> T {
+    let greatest = if x > y { x } else { y };
+    if x.is_nan() { x } else { greatest }
+}
+
+/// Whether a truncated division must step down to be a floored one.
+#[inline(always)]
+pub fn signs_differ<T: Element>(rest: T, divisor: T) -> bool {
+    (rest != T::ZERO) & ((rest < T::ZERO) != (divisor < T::ZERO))
+}
+
+fn power(mut base: u64, mut exponent: u64) -> u64 {
+    let mut product = 1u64;
+    while exponent != 0 {
+        product = product.wrapping_mul(if exponent & 1 == 1 { base } else { 1 });
+        (base, exponent) = (base.wrapping_mul(base), exponent >> 1);
+    }
+    product
+}
+
+pub fn fill(simd: Simd, out: &mut [u8], dtype: DType, value: Scalar) {
+    with_bits!(dtype, T => vectorized!(simd => cast_slice_mut(out).fill(value.bits() as T)));
+}
+
+pub fn positions(simd: Simd, out: &mut [i64], first: i64) {
+    vectorized!(simd => out.iter_mut().zip(first..).for_each(|(out, position)| *out = position));
+}
+
+/// The histogram slot of each float.
+pub fn bin(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], bins: RegularBins) {
+    let overflow = f64::from(bins.count.min(i32::MAX as u32 - 1));
+    let slot = move |value: f64| {
+        let bin = (value - bins.low) * bins.scale;
+        let bin = if bin < overflow { bin } else { overflow };
+        let bin = if bin > -1.0 { bin } else { -1.0 };
+        // SAFETY: it lies between -1 and `overflow`, so it is not NaN and fits. A saturating cast is not vectorised.
+        unsafe { bin.floor().to_int_unchecked::<i32>() + 1 }
+    };
+    with_float!(dtype, T => vectorized!(simd => each1(out, values, |value: T| slot(value.widen()))));
+}

@@ -1,0 +1,72 @@
+//! The loops over data. They take slices and know nothing of programs, pieces or stages.
+//!
+//! Lists are given by `starts`: positions inside a piece that never decrease, one more than there are lists.
+
+/// Evaluates an expression with `$T` naming the Rust type of a compute dtype. Booleans are `u8`.
+macro_rules! with_element {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_type!($dtype, $T => $body; Bool: u8, I32: i32, I64: i64, U32: u32, U64: u64, F32: f32; f64)
+    };
+}
+
+/// Evaluates an expression with `$T` naming the unsigned integer as wide as a dtype.
+macro_rules! with_bits {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_type!($dtype, $T => $body; Bool | I8 | U8: u8, I16 | U16 | F16: u16, I32 | U32 | F32: u32; u64)
+    };
+}
+
+/// Evaluates an expression with `$T` naming the type listed for a dtype, or else the last type.
+macro_rules! with_type {
+    ($dtype:expr, $T:ident => $body:expr; $($($case:ident)|+: $native:ty),*; $otherwise:ty) => {
+        match $dtype {
+            $($(gawky_kernels::DType::$case)|+ => {
+                type $T = $native;
+                $body
+            })*
+            _ => {
+                type $T = $otherwise;
+                $body
+            }
+        }
+    };
+}
+
+pub mod argsort;
+pub mod cast;
+pub mod combinations;
+pub mod compact;
+mod element;
+pub mod expand;
+pub mod gather;
+mod lists;
+pub mod map;
+mod math;
+pub mod reduce;
+pub mod scan;
+pub mod scatter;
+
+use gawky_kernels::Result;
+pub use lists::{Span, Spans};
+
+use crate::memory::Block;
+use crate::workers::Workers;
+
+/// Joins bytes end to end.
+pub fn concatenate(workers: &Workers, parts: &[&[u8]]) -> Result<Block> {
+    const BYTES_IN_JOB: usize = 1 << 20;
+    let mut joined = Block::new(parts.iter().map(|part| part.len()).sum(), 1)?;
+    let workers = if joined.len() > BYTES_IN_JOB { workers } else { &Workers::Caller };
+    let mut rest = &mut joined[..];
+    let sources = parts.iter().flat_map(|part| part.chunks(BYTES_IN_JOB));
+    let jobs = sources.map(|source| (split_front(&mut rest, source.len()), source)).collect();
+    workers.map(jobs, &|(out, source): (&mut [u8], &[u8])| out.copy_from_slice(source));
+    Ok(joined)
+}
+
+/// Removes the first `len` elements from a slice, and returns them.
+fn split_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    let (front, rest) = std::mem::take(slice).split_at_mut(len);
+    *slice = rest;
+    front
+}

@@ -1,0 +1,110 @@
+//! Running folds, and the offsets of counted lists.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use gawky_kernels::{DType, Fold, Result};
+
+use super::element::{Element, Folder, with_folder};
+use super::lists::ranges;
+use super::reduce::fold_long;
+use super::{Span, Spans, split_front};
+use crate::memory::Block;
+use crate::simd::{Simd, vectorized};
+use crate::workers::Workers;
+
+/// What a job that is shared between threads needs to know.
+#[derive(Clone, Copy)]
+pub struct Sharing<'a> {
+    pub simd: Simd,
+    pub workers: &'a Workers,
+    /// The elements in one thread's share.
+    pub share: usize,
+}
+
+/// The running fold of each list.
+pub fn scan(sharing: Sharing, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8], starts: &[u32]) {
+    let spans: Vec<Span> = Spans::new(starts, sharing.share).collect();
+    let (total, fill): (TotalKernel, ScanKernel) = with_folder!(fold, dtype, F, T => (
+        |simd, values| fold_long::<F, T>(simd, cast_slice(values)).to_scalar().bits(),
+        scan_span::<F, T>,
+    ));
+    let bytes = |span: &Span| &values[span.elements.start * dtype.size()..span.elements.end * dtype.size()];
+    let parts = spans.iter().filter(|span| span.is_part).map(bytes).collect();
+    let mut totals = sharing.workers.map(parts, &|part| total(sharing.simd, part)).into_iter();
+
+    let identity = fold.identity(super::reduce::wide(dtype));
+    let (mut rest, mut carry) = (out, identity);
+    let jobs = spans.iter().map(|span| {
+        let before = if span.elements.start == starts[span.lists.start] as usize { identity } else { carry };
+        if let Some(total) = span.is_part.then(|| totals.next()).flatten() {
+            carry = fold.apply(before, gawky_kernels::Scalar::from_bits(identity.dtype(), total));
+        }
+        (split_front(&mut rest, bytes(span).len()), span, before.bits())
+    });
+    sharing.workers.map(jobs.collect(), &|(out, span, before): (&mut [u8], &Span, u64)| {
+        let part = [0, span.elements.len() as u32];
+        fill(out, bytes(span), if span.is_part { &part } else { span.starts(starts) }, before);
+    });
+}
+
+type TotalKernel = fn(Simd, &[u8]) -> u64;
+type ScanKernel = fn(&mut [u8], &[u8], &[u32], u64);
+
+/// Each list starts from the wide value whose bits are `before`.
+fn scan_span<F: Folder, T: Element>(out: &mut [u8], values: &[u8], starts: &[u32], before: u64) {
+    let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), cast_slice(values));
+    let before: T::Wide = bytemuck::pod_read_unaligned(&before.to_le_bytes()[..size_of::<T::Wide>()]);
+    for list in ranges(starts) {
+        let mut total = before;
+        for (out, item) in out[list.clone()].iter_mut().zip(&values[list]) {
+            total = F::apply(total, item.widen());
+            *out = T::narrow(total);
+        }
+    }
+}
+
+/// The starts of lists with these counts, modulo 2^32, and their true total. A negative count is 0.
+pub fn starts_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> u64 {
+    running_sum(out, counts.iter().map(|&count| count.max(0) as u32));
+    sum_counts(simd, counts)
+}
+
+/// The starts of lists that hold one position where a mask is true.
+pub fn starts_of_mask(_simd: Simd, out: &mut [u32], mask: &[u8]) {
+    running_sum(out, mask.iter().map(|&kept| kept.into()));
+}
+
+fn running_sum(out: &mut [u32], counts: impl Iterator<Item = u32>) {
+    let mut total = 0u32;
+    out[0] = 0;
+    for (out, count) in out[1..].iter_mut().zip(counts) {
+        total = total.wrapping_add(count);
+        *out = total;
+    }
+}
+
+fn sum_counts(simd: Simd, counts: &[i32]) -> u64 {
+    vectorized!(simd => counts.iter().map(|&count| u64::from(count.max(0) as u32)).sum())
+}
+
+/// The int64 offsets of lists whose counts come in several chunks. A negative count is 0.
+pub fn offsets(sharing: Sharing, chunks: &[&[u8]]) -> Result<Block> {
+    let len: usize = chunks.iter().map(|chunk| chunk.len() / size_of::<i32>()).sum();
+    let shares: Vec<&[i32]> = chunks.iter().flat_map(|chunk| cast_slice(chunk).chunks(sharing.share)).collect();
+    let workers = if len > sharing.share { sharing.workers } else { &Workers::Caller };
+    let totals = workers.map(shares.clone(), &|counts| sum_counts(sharing.simd, counts));
+
+    let mut offsets = Block::new(len + 1, size_of::<u64>())?;
+    let (mut rest, mut carry) = (offsets.elements_mut::<u64>(), 0);
+    split_front(&mut rest, 1)[0] = 0;
+    let jobs = shares.into_iter().zip(totals).map(|(counts, total)| {
+        carry += total;
+        (split_front(&mut rest, counts.len()), counts, carry - total)
+    });
+    workers.map(jobs.collect(), &|(out, counts, mut total): (&mut [u64], &[i32], u64)| {
+        for (out, &count) in out.iter_mut().zip(counts) {
+            total += u64::from(count.max(0) as u32);
+            *out = total;
+        }
+    });
+    Ok(offsets)
+}

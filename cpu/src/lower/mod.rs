@@ -1,0 +1,88 @@
+//! Turns a stage into the program that is run on each piece of its rows.
+
+mod graph;
+mod pass;
+mod schedule;
+mod text;
+
+use gawky_kernels::{Result, Stage};
+
+use self::graph::Graph;
+pub use self::graph::{Map, Node, NodeId, Sink, Whole, Work};
+pub use self::pass::{Drain, Home, Instruction, Pass, PlaceId};
+use self::schedule::{Group, Schedule};
+
+pub struct Program {
+    pub nodes: Vec<Node>,
+    pub steps: Vec<Step>,
+    /// The nodes that are inputs.
+    pub inputs: Vec<NodeId>,
+    /// The nodes whose columns are outputs, each once.
+    pub kept: Vec<NodeId>,
+    /// The totals and scatters, each once.
+    pub summaries: Vec<NodeId>,
+    /// For each output, its node.
+    pub outputs: Vec<NodeId>,
+    /// For each domain, whether a piece holds a column as long as it.
+    pub stores: Vec<bool>,
+}
+
+pub struct Step {
+    pub action: Action,
+    /// The columns that no later step reads.
+    pub releases: Vec<NodeId>,
+}
+
+pub enum Action {
+    Whole(NodeId, Whole),
+    Pass(Pass),
+}
+
+impl Program {
+    pub fn lower(stage: &Stage) -> Result<Program> {
+        stage.validate()?;
+        let graph = Graph::new(stage)?;
+        let Schedule { groups, is_stored } = Schedule::new(stage, &graph);
+        let Graph { nodes, outputs } = graph;
+
+        let mut steps = Vec::new();
+        let mut last_step = vec![None; nodes.len()];
+        for group in &groups {
+            let (members, action) = match group {
+                Group::Pass(domain, members) => {
+                    (&members[..], Action::Pass(Pass::new(&nodes, &is_stored, *domain, members)))
+                }
+                Group::Whole(id) => {
+                    let Work::Whole(whole) = nodes[*id].work else { continue };
+                    (std::slice::from_ref(id), Action::Whole(*id, whole))
+                }
+            };
+            for &member in members {
+                let touched = nodes[member].each.iter().chain(&nodes[member].whole).chain([&member]);
+                touched.for_each(|&node| last_step[node] = Some(steps.len()));
+            }
+            steps.push(Step { action, releases: Vec::new() });
+        }
+
+        let mut stores = vec![false; stage.domains.len()];
+        let mut inputs = Vec::new();
+        for (id, node) in nodes.iter().enumerate() {
+            if let Work::Input(_) = node.work {
+                inputs.push(id);
+            } else if let Some(step) = last_step[id].filter(|_| is_stored[id]) {
+                steps[step].releases.push(id);
+                stores[node.home(stage).index()] = true;
+            }
+        }
+
+        let distinct = |wanted: fn(&Node) -> bool| {
+            let mut ids: Vec<NodeId> = outputs.iter().copied().filter(|&id| wanted(&nodes[id])).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            ids
+        };
+        let kept = distinct(|node| !node.is_summary() && !matches!(node.work, Work::Input(_)));
+        let summaries = distinct(Node::is_summary);
+        Ok(Program { nodes, steps, inputs, kept, summaries, outputs, stores })
+    }
+}

@@ -1,0 +1,149 @@
+//! Runs a program. The rows are cut into *tasks*, which threads share; a task into *pieces*, whose columns stay in the
+//! second-level cache; a piece's domain into *spans*, which sinks consume; and a span into *tiles*.
+//!
+//! Only the data and the size of a morsel decide the cuts, and results are merged in order.
+
+mod column;
+mod extent;
+mod frame;
+mod partial;
+mod pass;
+mod piece;
+
+use std::time::{Duration, Instant};
+
+use gawky_kernels::{Arguments, Buffer, Failure, HostBuffer, InputId, Output, ParamId, Result, Stage};
+use rustc_hash::FxHashMap;
+
+use self::column::Column;
+use self::extent::Extent;
+use self::partial::Partial;
+use crate::Cpu;
+use crate::kernels::concatenate;
+use crate::kernels::scan::{self, Sharing};
+use crate::lower::{NodeId, Program, Sink, Work};
+use crate::memory::Block;
+
+/// Enough to balance many threads, and few enough that merging them costs nothing.
+const MOST_TASKS: usize = 256;
+
+/// The slots that all tasks' scatter targets may have together.
+const MOST_SLOTS: usize = 1 << 25;
+
+/// A few tasks stay on the calling thread until they have taken as long as waking other threads does.
+const FEW_TASKS: usize = 8;
+const WAKING: Duration = Duration::from_micros(50);
+
+/// What all pieces of one run share.
+struct Run<'a> {
+    cpu: &'a Cpu,
+    stage: &'a Stage,
+    program: &'a Program,
+    arguments: &'a Arguments,
+    /// For each kept node, its final buffer if its domain is addressable.
+    finals: Vec<Option<Column>>,
+}
+
+pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -> Result<Vec<Buffer>> {
+    arguments.validate(stage)?;
+    arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
+    let mut run = Run { cpu, stage, program, arguments, finals: Vec::new() };
+    let all = Extent::new(&run, 0..arguments.rows as usize)?;
+
+    let mut columns: FxHashMap<NodeId, Vec<HostBuffer>> = FxHashMap::default();
+    for &id in &program.inputs {
+        if let Work::Input(input) = program.nodes[id].work {
+            let len = all.of(program.nodes[id].domain).end;
+            let buffer = run.input(input, len)?;
+            if program.outputs.contains(&id) {
+                columns.insert(id, vec![buffer.slice(0..len)]);
+            }
+        }
+    }
+    let mut blocks: Vec<Vec<Block>> = Vec::new();
+    for node in program.kept.iter().map(|&id| &program.nodes[id]) {
+        let (home, size) = (node.home(stage), node.dtype.size());
+        let mut block = stage.is_addressable(home).then(|| Block::new(all.of(home).end, size)).transpose()?;
+        run.finals.push(block.as_mut().map(|block| Column::writing(block, size)));
+        blocks.push(block.into_iter().collect());
+    }
+
+    let partials = run.tasks(&all)?;
+    let working = partials.iter().map(|partial| partial.peak_bytes).max().unwrap_or(0);
+    let working = working * if partials.len() > 1 { partials.len().min(cpu.workers.count()) } else { 1 };
+    let mut summaries = partial::Summaries::new(&run);
+    for partial in partials {
+        summaries.absorb(partial.summaries)?;
+        blocks.iter_mut().zip(partial.piles).for_each(|(blocks, pile)| blocks.extend(pile.into_blocks()));
+    }
+    let kept: usize = blocks.iter().flatten().map(|block| block.len()).sum();
+    cpu.counters.peak_bytes.raise_to((working + kept) as u64);
+
+    for (&id, blocks) in program.kept.iter().zip(blocks) {
+        columns.insert(id, blocks.into_iter().map(|block| block.into_buffer(program.nodes[id].dtype)).collect());
+    }
+    for (&id, summary) in program.summaries.iter().zip(summaries.0) {
+        columns.insert(id, vec![summary.finish(program.nodes[id].dtype)?]);
+    }
+    stage.outputs.iter().zip(&program.outputs).map(|(output, id)| run.join(output, &columns[id])).collect()
+}
+
+impl Run<'_> {
+    /// An input that has at least `len` elements.
+    fn input(&self, input: InputId, len: usize) -> Result<&HostBuffer> {
+        let buffer = self.arguments.inputs[input.index()].host()?;
+        if buffer.len() < len {
+            return Err(Failure::Invalid(format!("{input} has {} elements, and {len} are needed", buffer.len())));
+        }
+        Ok(buffer)
+    }
+
+    /// A parameter that counts something.
+    fn size(&self, param: ParamId) -> usize {
+        usize::try_from(self.arguments.params[param.index()].as_int().max(0)).unwrap_or(usize::MAX)
+    }
+
+    fn sharing(&self) -> Sharing<'_> {
+        Sharing { simd: self.cpu.simd, workers: &self.cpu.workers, share: 8 * self.cpu.morsel }
+    }
+
+    /// How many partial results may be alive at once.
+    fn most_partials(&self) -> usize {
+        let slots = self.program.summaries.iter().map(|&id| match self.program.nodes[id].work {
+            Work::Sink(Sink::Scatter(length)) => self.size(length),
+            _ => 1,
+        });
+        (MOST_SLOTS / slots.fold(1, usize::saturating_add)).clamp(1, MOST_TASKS)
+    }
+
+    fn tasks(&self, all: &Extent) -> Result<Vec<Partial>> {
+        let task = |extent: Extent| {
+            let mut partial = Partial::new(self);
+            piece::run_rows(self, &extent, &mut partial).map(|()| partial)
+        };
+        let parts = (all.weight() / self.cpu.morsel).min(self.most_partials());
+        if parts < 2 {
+            return Ok(vec![task(all.clone())?]);
+        }
+        let mut extents = all.cut_by_weight(self, parts)?.into_iter();
+        let (mut partials, start) = (Vec::new(), Instant::now());
+        while parts <= FEW_TASKS && start.elapsed() < WAKING {
+            let Some(extent) = extents.next() else { break };
+            partials.push(task(extent)?);
+        }
+        partials.extend(self.cpu.workers.try_map(extents.collect(), &task)?);
+        Ok(partials)
+    }
+
+    /// Makes an output of its node's elements.
+    fn join(&self, output: &Output, chunks: &[HostBuffer]) -> Result<Buffer> {
+        let bytes: Vec<&[u8]> =
+            chunks.iter().filter(|chunk| !chunk.is_empty()).map(|chunk| &chunk.bytes()[..]).collect();
+        let block = match (output, chunks) {
+            (Output::Offsets(_), _) => scan::offsets(self.sharing(), &bytes)?,
+            (_, [whole]) => return Ok(whole.clone().into()),
+            _ => concatenate(&self.cpu.workers, &bytes)?,
+        };
+        Ok(block.into_buffer(self.stage.output_dtype(output)).into())
+    }
+}

@@ -1,0 +1,108 @@
+//! What some of the rows add to the outputs.
+
+use gawky_kernels::{DType, Fold, HostBuffer, Result, Scalar};
+
+use super::Run;
+use super::column::Column;
+use crate::kernels::reduce;
+use crate::kernels::scatter::Tally;
+use crate::lower::{NodeId, Sink, Work};
+use crate::memory::Block;
+
+pub enum Summary {
+    Total(Fold, Scalar),
+    Scatter(Tally),
+}
+
+impl Summary {
+    pub fn finish(self, dtype: DType) -> Result<HostBuffer> {
+        match self {
+            Summary::Total(_, total) => Ok(HostBuffer::from_scalars(dtype, [total.cast(dtype)])),
+            Summary::Scatter(tally) => tally.finish(),
+        }
+    }
+}
+
+/// The program's summaries, in its order.
+pub struct Summaries(pub Vec<Summary>);
+
+impl Summaries {
+    pub fn new(run: &Run) -> Summaries {
+        let empty = |&id: &NodeId| match (run.program.nodes[id].work, run.program.nodes[id].dtype) {
+            (Work::Sink(Sink::Total(fold)), dtype) => Some(Summary::Total(fold, fold.identity(reduce::wide(dtype)))),
+            (Work::Sink(Sink::Scatter(length)), dtype) => Some(Summary::Scatter(Tally::new(dtype, run.size(length)))),
+            _ => None,
+        };
+        Summaries(run.program.summaries.iter().filter_map(empty).collect())
+    }
+
+    pub fn of(&mut self, run: &Run, id: NodeId) -> &mut Summary {
+        &mut self.0[run.program.summaries.partition_point(|&other| other < id)]
+    }
+
+    pub fn absorb(&mut self, later: Summaries) -> Result<()> {
+        for pair in self.0.iter_mut().zip(later.0) {
+            match pair {
+                (Summary::Total(fold, total), Summary::Total(_, later)) => *total = fold.apply(*total, later),
+                (Summary::Scatter(tally), Summary::Scatter(later)) => tally.absorb(later)?,
+                _ => unreachable!("both follow one program"),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The elements of an output whose length is not known beforehand. Pieces compute them in place.
+#[derive(Default)]
+pub struct Pile {
+    full: Vec<Block>,
+    open: Block,
+    used: usize,
+    reserved: usize,
+}
+
+impl Pile {
+    /// Room for a piece's elements, which count only once they are committed.
+    pub fn reserve(&mut self, count: usize, size: usize) -> Result<Column> {
+        self.reserved = count * size;
+        if self.used + self.reserved > self.open.len() || self.open.is_empty() {
+            let room = self.reserved.max((2 * self.open.len()).min(1 << 20)).next_multiple_of(size_of::<u64>());
+            let next = Block::new(room, 1)?;
+            self.close(next);
+        }
+        Ok(Column::writing(&mut self.open[self.used..][..self.reserved], size))
+    }
+
+    pub fn commit(&mut self) {
+        self.used += std::mem::take(&mut self.reserved);
+    }
+
+    pub fn into_blocks(mut self) -> Vec<Block> {
+        self.close(Block::default());
+        self.full
+    }
+
+    fn close(&mut self, next: Block) {
+        let mut block = std::mem::replace(&mut self.open, next);
+        block.truncate(std::mem::take(&mut self.used));
+        if !block.is_empty() {
+            self.full.push(block);
+        }
+    }
+}
+
+/// What one task has added to the outputs.
+pub struct Partial {
+    pub summaries: Summaries,
+    /// For each kept node. Those with a place in the final buffer leave theirs empty.
+    pub piles: Vec<Pile>,
+    /// The most bytes that one of its pieces held.
+    pub peak_bytes: usize,
+}
+
+impl Partial {
+    pub fn new(run: &Run) -> Partial {
+        let piles = run.program.kept.iter().map(|_| Pile::default()).collect();
+        Partial { summaries: Summaries::new(run), piles, peak_bytes: 0 }
+    }
+}
