@@ -1,0 +1,41 @@
+//! Compiles CUDA C++ files with NVIDIA's NVRTC, which needs no GPU: `nvrtc_check ARCHITECTURE FILE...`.
+
+use std::error::Error;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{env, fs, thread};
+
+use gawky_cuda::{Cache, Compiler};
+use gawky_kernels::Failure;
+
+const NEWEST_CUDA: u32 = 13;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let [architecture, files @ ..] = &arguments[..] else { return Err("usage: nvrtc_check 90 FILE...".into()) };
+    let (compiler, cache) = (Compiler::find(NEWEST_CUDA, architecture.parse()?)?, Cache::from_environment());
+
+    let (next, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let work = || {
+        while let Some(file) = files.get(next.fetch_add(1, Relaxed)) {
+            let source = fs::read_to_string(file).map_err(|error| Failure::Invalid(error.to_string()));
+            if let Err(failure) = source.and_then(|source| cache.load(&compiler, &source, require_machine_code)) {
+                eprintln!("{file}: {failure}");
+                failures.fetch_add(1, Relaxed);
+            }
+        }
+    };
+    let threads = thread::available_parallelism()?.get();
+    thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
+
+    let compiled = files.len() - failures.into_inner();
+    println!("{} compiled {compiled} of {} kernels for sm_{architecture}", compiler.version(), files.len());
+    if compiled == files.len() && compiled > 0 { Ok(()) } else { Err("the check failed".into()) }
+}
+
+/// An ELF file whose machine is `EM_CUDA`.
+fn require_machine_code(image: &[u8]) -> Result<(), Failure> {
+    match image {
+        [0x7f, b'E', b'L', b'F', rest @ ..] if rest.get(14) == Some(&190) => Ok(()),
+        _ => Err(Failure::Device("the image is not NVIDIA machine code".into())),
+    }
+}

@@ -1,0 +1,116 @@
+//! Compiled kernels on disk, so that a program pays for NVRTC only on its first run.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+use gawky_kernels::Result;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
+use crate::Compiler;
+
+/// A folder with a file for each kernel: a checksum, then the image. Trouble with it costs only time.
+pub struct Cache {
+    folder: Option<PathBuf>,
+}
+
+impl Cache {
+    /// In `GAWKY_CACHE_DIR`, or else in the user's cache folder.
+    pub fn from_environment() -> Cache {
+        let named = env::var_os("GAWKY_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        Cache { folder: named.or_else(|| Some(dirs::cache_dir()?.join("gawky"))).map(|folder| folder.join("cuda")) }
+    }
+
+    /// Hands `load` the image of a source. An entry that is missing or damaged, or that `load` refuses, is compiled.
+    pub fn load<T>(&self, compiler: &Compiler, source: &str, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+        let key = xxh3_128(format!("{} {:?} {source}", compiler.version(), compiler.options()).as_bytes());
+        self.load_or_build(key, || compiler.compile(source), load)
+    }
+
+    fn load_or_build<T>(
+        &self,
+        key: u128,
+        build: impl FnOnce() -> Result<Vec<u8>>,
+        load: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(Ok(loaded)) = self.read(key).map(|image| load(&image)) {
+            return Ok(loaded);
+        }
+        let image = build()?;
+        _ = self.write(key, &image);
+        load(&image)
+    }
+
+    fn read(&self, key: u128) -> Option<Vec<u8>> {
+        let entry = fs::read(self.folder.as_ref()?.join(file_name(key))).ok()?;
+        let (stored, image) = entry.split_first_chunk()?;
+        (*stored == checksum(key, image)).then(|| image.to_vec())
+    }
+
+    /// Another process sees the whole entry or none of it.
+    fn write(&self, key: u128, image: &[u8]) -> io::Result<()> {
+        let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&[&checksum(key, image), image].concat())?;
+        file.persist(folder.join(file_name(key)))?;
+        Ok(())
+    }
+}
+
+fn file_name(key: u128) -> String {
+    format!("{key:032x}")
+}
+
+/// It depends on the key, so that one kernel's entry is not taken for another's.
+fn checksum(key: u128, image: &[u8]) -> [u8; 16] {
+    xxh3_128_with_seed(image, key as u64).to_le_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use gawky_kernels::Failure;
+
+    use super::*;
+
+    /// What the cache gives for a key when compiling would give `fresh`. The image `stale` does not load.
+    fn fetch(cache: &Cache, key: u128, fresh: &str) -> Result<String> {
+        cache.load_or_build(
+            key,
+            || Ok(fresh.into()),
+            |image| match image {
+                b"stale" => Err(Failure::Device("stale".into())),
+                _ => Ok(String::from_utf8_lossy(image).into_owned()),
+            },
+        )
+    }
+
+    #[test]
+    fn an_entry_is_reused_unless_it_is_damaged_misplaced_or_stale() -> Result<()> {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: Some(folder.path().into()) };
+        let path = |key| folder.path().join(file_name(key));
+        assert_eq!(fetch(&cache, 1, "first")?, "first");
+        assert_eq!(fetch(&cache, 1, "second")?, "first");
+
+        let entry = fs::read(path(1)).unwrap();
+        for damaged in [&[][..], &entry[..entry.len() - 1], &[&entry[..16], b"First"].concat()] {
+            fs::write(path(1), damaged).unwrap();
+            assert_eq!(fetch(&cache, 1, "repaired")?, "repaired");
+            assert_eq!(fetch(&cache, 1, "again")?, "repaired");
+        }
+
+        fs::copy(path(1), path(2)).unwrap();
+        assert_eq!(fetch(&cache, 2, "other")?, "other");
+        cache.write(3, b"stale").unwrap();
+        assert_eq!(fetch(&cache, 3, "current")?, "current");
+        Ok(())
+    }
+
+    #[test]
+    fn a_folder_that_cannot_be_written_costs_only_time() -> Result<()> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert_eq!(fetch(&Cache { folder: Some(file.path().join("cuda")) }, 1, "image")?, "image");
+        Ok(())
+    }
+}

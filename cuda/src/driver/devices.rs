@@ -1,0 +1,100 @@
+//! Finds NVIDIA's driver and its devices.
+
+use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
+use cudarc::driver::{DriverError, result};
+use gawky_kernels::{BackendKind, DeviceInfo, Failure, Result};
+use gawky_shaders::Capabilities;
+
+use crate::Compiler;
+
+/// A binding's length in words must fit the 31 bits of a kernel's positions.
+const LARGEST_BINDING: u64 = 4 << 30;
+/// Together they stay well under the 4 KiB of a kernel's parameters.
+const BINDINGS: u32 = 64;
+const IMMEDIATE_BYTES: u32 = 1024;
+/// More needs a dynamic allocation.
+const STATIC_SHARED_BYTES: u32 = 48 << 10;
+
+/// A device that gawky can compile for.
+pub(super) struct Found {
+    pub device: CUdevice,
+    pub info: DeviceInfo,
+    pub capabilities: Capabilities,
+    pub compiler: Compiler,
+    /// Whether memory can be allocated and freed in stream order.
+    pub has_pools: bool,
+}
+
+/// Starts the driver, and returns its CUDA version, as 12040 for 12.4, and its number of devices.
+pub(super) fn start() -> Result<(u32, usize)> {
+    let missing = |what: &str| Err(Failure::Device(what.into()));
+    // SAFETY: it only tries to load NVIDIA's driver. Without this check cudarc panics when there is none.
+    if !unsafe { sys::is_culib_present() } {
+        return missing("NVIDIA's driver (libcuda) is not installed; with an NVIDIA GPU, install driver 525 or newer");
+    }
+    let mut version = 0;
+    // SAFETY: every driver has this function, and it needs no initialisation.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(cannot_start)?;
+    if version < 12000 {
+        return missing("NVIDIA's driver is older than CUDA 12; install driver 525 or newer");
+    }
+    match result::init().and_then(|()| result::device::get_count()) {
+        Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
+            missing("NVIDIA's driver finds no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES")
+        }
+        count => Ok((version as u32, count.map_err(cannot_start)? as usize)),
+    }
+}
+
+pub(super) fn find(index: usize) -> Result<Found> {
+    use CUdevice_attribute::*;
+    let (version, count) = start()?;
+    if index >= count {
+        return Err(Failure::Device(format!("there is no device cuda:{index}; the last is cuda:{}", count - 1)));
+    }
+    let device = result::device::get(index as i32).map_err(cannot_start)?;
+    let attribute = |attribute| {
+        // SAFETY: the driver has just given out the device.
+        unsafe { result::device::get_attribute(device, attribute) }.map(|value| value as u32).map_err(cannot_start)
+    };
+    // SAFETY: as above.
+    let memory = unsafe { result::device::total_mem(device) }.map_err(cannot_start)? as u64;
+    let name = result::device::get_name(device).map_err(cannot_start)?;
+    let architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+        + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    let compiler = Compiler::find(version / 1000, architecture)?;
+
+    let capabilities = Capabilities {
+        float64: true,
+        int64: true,
+        atomic64: true,
+        bindings: BINDINGS,
+        largest_binding: LARGEST_BINDING.min(memory / 4),
+        binding_alignment: 16,
+        workgroups: attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+        workgroup_memory: STATIC_SHARED_BYTES,
+        immediates: IMMEDIATE_BYTES,
+        memory_budget: memory / 4 * 3,
+    };
+    let info = DeviceInfo {
+        kind: BackendKind::Cuda,
+        index,
+        driver: format!("CUDA {}.{}, {}, sm_{architecture}", version / 1000, version % 1000 / 10, compiler.version()),
+        // CUDA has no attribute for an emulator, so one says so in its name.
+        software: name.contains("software"),
+        name,
+        float64: true,
+        memory_budget: Some(capabilities.memory_budget),
+        largest_binding: Some(capabilities.largest_binding),
+    };
+    let has_pools = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
+    Ok(Found { device, info, capabilities, compiler, has_pools })
+}
+
+fn cannot_start(error: DriverError) -> Failure {
+    Failure::Device(format!("NVIDIA's driver does not start: {}; check `nvidia-smi`", explain(error)))
+}
+
+pub(super) fn explain(error: DriverError) -> String {
+    error.error_string().map_or_else(|_| format!("{:?}", error.0), |text| text.to_string_lossy().into_owned())
+}

@@ -1,0 +1,33 @@
+typedef int i32;
+typedef unsigned int u32;
+typedef long long i64;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+#define INLINE __device__ __forceinline__
+
+// A pair is aligned so that one instruction moves it.
+template <class T, int N> struct alignas(N == 2 ? 2 * sizeof(T) : sizeof(T)) Vector { T at[N]; };
+template <class T, int N> struct Array { T at[N]; };
+template <class T> struct Storage { T* at; u32 length; };
+
+template <class T> INLINE T least(T x, T y) { return y < x ? y : x; }
+template <class T> INLINE T greatest(T x, T y) { return x < y ? y : x; }
+
+// WGSL divides by 1 where C++ would be undefined.
+template <class T> INLINE T divisor(T x, T y, T lowest) { return y == 0 || (x == lowest && lowest != 0 && y == T(-1)) ? 1 : y; }
+
+// `highest` may not be a float, but half of the power of two above it is.
+template <class T, class F> INLINE T saturate(F x, T lowest, T highest) {
+    F half = F(highest / 2 + 1);
+    return x >= 2 * half ? highest : x > F(lowest) ? T(x) : lowest;
+}
+
+// Loads through the read-only cache, which also tells the compiler that no store changes the value.
+template <class T> INLINE T read_only(const T& x) { return __ldg(&x); }
+INLINE Vector<u32, 2> read_only(const Vector<u32, 2>& x) {
+    u64 both = __ldg((const u64*)&x);
+    return {{u32(both), u32(both >> 32)}};
+}
+

@@ -1,0 +1,174 @@
+//! C++ for naga's functions and statements.
+
+use naga::{AtomicFunction, Block, Expression, Function, Handle, Statement, SwitchCase, SwitchValue, UnaryOperator};
+
+use super::expression::Scope;
+use super::{Translated, function_name, list, scalar};
+
+type Id = Handle<Expression>;
+type Written = Result<(), String>;
+
+pub(super) fn function(scope: Scope, function: &Function, name: &str) -> Translated {
+    let types = scope.types();
+    let result = function.result.as_ref().map_or(Ok("void".into()), |result| types.name(result.ty))?;
+    let arguments = function.arguments.iter().enumerate();
+    let arguments =
+        list(arguments.map(|(place, argument)| Ok(format!("{} argument{place}", types.name(argument.ty)?))))?;
+
+    let mut writer = Writer { scope, text: String::new(), depth: 1, loops: Vec::new(), loops_begun: 0 };
+    writer.open(&format!("INLINE {result} {name}({arguments})"));
+    for (handle, local) in function.local_variables.iter() {
+        let value = local.init.map_or(Ok("{}".into()), |init| writer.scope.value(init))?;
+        writer.line(&format!("{} local{} = {value};", types.name(local.ty)?, handle.index()));
+    }
+    // The library hides floats behind this zero to forbid fast math. NVRTC is told so directly, and can fold it away.
+    if function.name.as_deref() == Some("opaque_zero") {
+        writer.line("return 0;");
+    } else {
+        writer.block(&function.body)?;
+    }
+    writer.close();
+    Ok(writer.text)
+}
+
+struct Writer<'a> {
+    scope: Scope<'a>,
+    text: String,
+    depth: usize,
+    /// The numbers of the loops around the next statement.
+    loops: Vec<u32>,
+    loops_begun: u32,
+}
+
+impl Writer<'_> {
+    fn line(&mut self, line: &str) {
+        self.text.extend(std::iter::repeat_n("    ", self.depth).chain([line, "\n"]));
+    }
+
+    fn open(&mut self, heading: &str) {
+        self.line(format!("{heading} {{").trim_start());
+        self.depth += 1;
+    }
+
+    fn close(&mut self) {
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    fn braced(&mut self, heading: &str, block: &Block) -> Written {
+        self.open(heading);
+        self.block(block)?;
+        self.close();
+        Ok(())
+    }
+
+    fn block(&mut self, block: &Block) -> Written {
+        block.iter().try_for_each(|statement| self.statement(statement))
+    }
+
+    /// Evaluates `value`, and keeps it if there is a result.
+    fn evaluate(&mut self, result: Option<Id>, value: &str) -> Written {
+        let line = result.map_or_else(|| Ok(format!("{value};")), |result| self.scope.assign(result, value))?;
+        self.line(&line);
+        Ok(())
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Written {
+        match *statement {
+            Statement::Emit(ref range) => {
+                for id in range.clone() {
+                    if !self.scope.is_pointer(id) {
+                        self.evaluate(Some(id), &self.scope.value(id)?)?;
+                    }
+                }
+            }
+            Statement::Block(ref block) => self.braced("", block)?,
+            Statement::If { condition, ref accept, ref reject } => {
+                self.braced(&format!("if ({})", self.scope.value(condition)?), accept)?;
+                if !reject.is_empty() {
+                    self.braced("else", reject)?;
+                }
+            }
+            Statement::Switch { selector, ref cases } => self.switch(selector, cases)?,
+            Statement::Loop { ref body, ref continuing, break_if } => self.repeat(body, continuing, break_if)?,
+            Statement::Break => self.line("break;"),
+            Statement::Continue => self.line(&format!("goto continuing{};", self.loops.last().unwrap_or(&0))),
+            Statement::Return { value: None } => self.line("return;"),
+            Statement::Return { value: Some(value) } => self.line(&format!("return {};", self.scope.value(value)?)),
+            Statement::ControlBarrier(_) => self.line("__syncthreads();"),
+            Statement::Store { pointer, value } => {
+                self.line(&format!("{} = {};", self.scope.place(pointer)?, self.scope.value(value)?));
+            }
+            Statement::Atomic { pointer, fun, value, result } => self.atomic(pointer, fun, value, result)?,
+            Statement::WorkGroupUniformLoad { pointer, result } => {
+                self.line("__syncthreads();");
+                self.evaluate(Some(result), &self.scope.place(pointer)?)?;
+                self.line("__syncthreads();");
+            }
+            Statement::Call { function, ref arguments, result } => {
+                let arguments = list(arguments.iter().map(|&argument| self.scope.value(argument)))?;
+                self.evaluate(result, &format!("{}({arguments})", function_name(&self.scope.shader.module, function)))?;
+            }
+            ref other => return Err(format!("the statement {other:?}")),
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self, selector: Id, cases: &[SwitchCase]) -> Written {
+        self.open(&format!("switch ({})", self.scope.value(selector)?));
+        for case in cases {
+            let label = match case.value {
+                SwitchValue::I32(value) => format!("case {value}:"),
+                SwitchValue::U32(value) => format!("case {value}u:"),
+                SwitchValue::Default => "default:".into(),
+            };
+            self.braced(&label, &case.body)?;
+            if !case.fall_through {
+                self.line("break;");
+            }
+        }
+        self.close();
+        Ok(())
+    }
+
+    /// The continuing block shares the body's scope, since it may use the body's values.
+    fn repeat(&mut self, body: &Block, continuing: &Block, break_if: Option<Id>) -> Written {
+        let number = self.loops_begun;
+        self.loops_begun += 1;
+        self.loops.push(number);
+        self.open("for (;;)");
+        self.block(body)?;
+        self.line(&format!("continuing{number}:;"));
+        self.block(continuing)?;
+        if let Some(condition) = break_if {
+            self.line(&format!("if ({}) break;", self.scope.value(condition)?));
+        }
+        self.close();
+        self.loops.pop();
+        Ok(())
+    }
+
+    fn atomic(&mut self, pointer: Id, function: AtomicFunction, operand: Id, result: Option<Id>) -> Written {
+        let (place, mut value) = (self.scope.value(pointer)?, self.scope.value(operand)?);
+        let name = match function {
+            AtomicFunction::Add => "atomicAdd",
+            AtomicFunction::Subtract => {
+                value = scalar::unary(UnaryOperator::Negate, self.scope.scalar(operand)?, &value)?;
+                "atomicAdd"
+            }
+            AtomicFunction::And => "atomicAnd",
+            AtomicFunction::InclusiveOr => "atomicOr",
+            AtomicFunction::ExclusiveOr => "atomicXor",
+            AtomicFunction::Min => "atomicMin",
+            AtomicFunction::Max => "atomicMax",
+            AtomicFunction::Exchange { compare: None } => "atomicExch",
+            AtomicFunction::Exchange { compare: Some(expected) } => {
+                let (result, expected) = (result.ok_or("an unread exchange")?, self.scope.value(expected)?);
+                self.evaluate(Some(result), &format!("{{atomicCAS(&{place}, {expected}, {value}), false}}"))?;
+                self.line(&format!("{0}.member1 = {0}.member0 == {expected};", self.scope.value(result)?));
+                return Ok(());
+            }
+        };
+        self.evaluate(result, &format!("{name}(&{place}, {value})"))
+    }
+}

@@ -1,0 +1,85 @@
+//! C++ types for naga's.
+
+use naga::{ArraySize, Handle, Scalar, Type, TypeInner};
+
+use super::{Translated, list, scalar};
+
+#[derive(Clone, Copy)]
+pub(super) struct Types<'a>(pub &'a naga::Module);
+
+impl Types<'_> {
+    pub(super) fn name(self, ty: Handle<Type>) -> Translated {
+        match &self.0.types[ty].inner {
+            TypeInner::Struct { .. } => Ok(format!("Struct{}", ty.index())),
+            inner => self.inner_name(inner),
+        }
+    }
+
+    /// A pointer is a reference, and an atomic is its plain scalar.
+    pub(super) fn inner_name(self, inner: &TypeInner) -> Translated {
+        Ok(match *inner {
+            TypeInner::Scalar(of) | TypeInner::Atomic(of) => scalar::name(of)?.into(),
+            TypeInner::Vector { size, scalar: of } => format!("Vector<{}, {}>", scalar::name(of)?, size as u8),
+            TypeInner::Array { base, size: ArraySize::Constant(size), .. } => {
+                format!("Array<{}, {size}>", self.name(base)?)
+            }
+            TypeInner::Array { base, size: ArraySize::Dynamic, .. } => format!("Storage<{}>", self.name(base)?),
+            TypeInner::Pointer { base, .. } => format!("{}&", self.name(base)?),
+            _ => return Err(format!("the type {inner:?}")),
+        })
+    }
+
+    /// The declarations of all structs, each after those that it contains.
+    pub(super) fn structs(self) -> Translated {
+        let mut text = String::new();
+        for (handle, ty) in self.0.types.iter() {
+            if let TypeInner::Struct { members, .. } = &ty.inner {
+                text += &format!("struct {} {{", self.name(handle)?);
+                for (place, member) in members.iter().enumerate() {
+                    text += &format!(" {} member{place};", self.name(member.ty)?);
+                }
+                text += " };\n";
+            }
+        }
+        Ok(text)
+    }
+
+    /// Whether a constant of this type is kept in device memory, not copied into every thread that indexes it.
+    pub(super) fn is_table(self, ty: Handle<Type>) -> bool {
+        matches!(self.0.types[ty].inner, TypeInner::Array { .. })
+    }
+
+    /// A value assembled from the immediates at a byte offset, so that no C++ struct has to match WGSL's layout.
+    pub(super) fn read_immediate(self, ty: Handle<Type>, offset: u32) -> Translated {
+        let read_scalar = |of: Scalar, offset: u32| {
+            let word = |word: u32| format!("arguments.immediates[{}]", offset / 4 + word);
+            match of.width {
+                8 => scalar::bitcast(Scalar::U64, of, &format!("(u64({}) << 32 | {})", word(1), word(0))),
+                _ => scalar::bitcast(Scalar::U32, of, &word(0)),
+            }
+        };
+        let parts = match self.0.types[ty].inner {
+            TypeInner::Scalar(of) => return read_scalar(of, offset),
+            TypeInner::Vector { size, scalar: of } => {
+                list((0..size as u32).map(|lane| read_scalar(of, offset + lane * u32::from(of.width))))
+            }
+            TypeInner::Array { base, size: ArraySize::Constant(size), stride } => {
+                list((0..size.get()).map(|place| self.read_immediate(base, offset + place * stride)))
+            }
+            TypeInner::Struct { ref members, .. } => {
+                list(members.iter().map(|member| self.read_immediate(member.ty, offset + member.offset)))
+            }
+            ref other => Err(format!("an immediate of the type {other:?}")),
+        };
+        self.compose(ty, &parts?)
+    }
+
+    pub(super) fn compose(self, ty: Handle<Type>, parts: &str) -> Translated {
+        let is_struct = matches!(self.0.types[ty].inner, TypeInner::Struct { .. });
+        Ok(if is_struct {
+            format!("{}{{{parts}}}", self.name(ty)?)
+        } else {
+            format!("{}{{{{{parts}}}}}", self.name(ty)?)
+        })
+    }
+}
