@@ -1,1 +1,18 @@
+//! Nested, variable-length arrays with Awkward Array's semantics, fused and run on any GPU or the CPU.
 
+#![deny(missing_docs, unsafe_code)]
+
+mod array;
+mod device;
+mod error;
+mod layout;
+mod ops;
+mod plan;
+mod types;
+
+pub use array::{Array, Buffers, Element, Operand, eval};
+pub use device::{Counters, Device, DeviceOptions};
+pub use error::{Error, ErrorKind, Result};
+pub use ops::*;
+pub use plan::Explain;
+pub use types::{DType, Form, TimeUnit, Type};

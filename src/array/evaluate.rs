@@ -1,0 +1,167 @@
+//! Everything that runs a plan.
+
+use std::sync::Arc;
+
+use super::{Array, Shaped, State};
+use crate::device::{Device, Stored};
+use crate::error::{Call, Result};
+use crate::layout::{Encoded, Host, Layout, Packing};
+use crate::plan::{self, Checks, Explain, Source, Wanted};
+use crate::types::{Type, TypeKind};
+
+/// Evaluates several arrays in one pass, so that the work that they share is done once.
+///
+/// ```
+/// let x = gawky::Array::from(vec![1.0, 2.0, 3.0]);
+/// let evaluated = gawky::eval([&x.num(0), &x])?;
+/// assert_eq!(evaluated[0].item::<i64>()?, 3);
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[track_caller]
+pub fn eval(arrays: impl IntoIterator<Item = impl Into<Array>>) -> Result<Vec<Array>> {
+    let call = Call::here("eval");
+    let arrays: Vec<Array> = arrays.into_iter().map(Into::into).collect();
+    let placed = store(&arrays, Packing::Shared, false)
+        .and_then(|stored| stored.iter().try_for_each(|(state, encoded)| place(encoded, &state.device)));
+    placed.map(|()| arrays).map_err(|error| error.during(call))
+}
+
+/// Computes the arrays in one plan for each device, and gives each its stored state. Unread columns stay unread.
+fn store(arrays: &[Array], packing: Packing, to_host: bool) -> Result<Vec<(State, Arc<Encoded<Source>>)>> {
+    let states = arrays.iter().map(Array::state).collect::<Result<Vec<_>>>()?;
+    let mut pending: Vec<usize> = (0..states.len()).collect();
+    let mut stored = vec![None; states.len()];
+    while let Some(device) = pending.first().map(|&first| &states[first].device) {
+        let together: Vec<usize> = pending.extract_if(.., |&mut array| states[array].device == *device).collect();
+        let checks = Checks::merged(together.iter().map(|&array| &states[array].checks));
+        let exports: Vec<_> = together.iter().map(|&array| states[array].value.layout.export(packing)).collect();
+        let wanted: Vec<Wanted> = exports.iter().flat_map(Encoded::all).cloned().collect();
+        let mut sources = plan::evaluate(device, &checks, &wanted, to_host)?.into_iter();
+        for (array, export) in together.into_iter().zip(exports) {
+            let encoded = Arc::new(export.filled(&mut sources));
+            let value = Shaped { layout: Layout::decode(&encoded), ..states[array].value };
+            let state = State { value, device: device.clone(), checks: Checks::default() };
+            arrays[array].replace_state(state.clone());
+            stored[array] = Some((state, encoded));
+        }
+    }
+    Ok(stored.into_iter().flatten().collect())
+}
+
+/// Loads every buffer, and copies it to a GPU if that has room.
+fn place(encoded: &Encoded<Source>, device: &Device) -> Result<()> {
+    Source::load_all(encoded.all())?;
+    let buffers = Source::load_all(encoded.nodes().into_iter().flat_map(|node| &node.buffers))?;
+    Stored::place(&buffers, device).map(drop)
+}
+
+impl Array {
+    /// Computes it now, and keeps the result on its device. Later operations start from that result.
+    #[track_caller]
+    pub fn eval(&self) -> Result<Array> {
+        Ok(eval([self])?.remove(0))
+    }
+
+    /// The same array on another device, where what is computed from it will run and stay.
+    ///
+    /// Pending operations run first, on the old device. Columns that a file has yet to give move when they are read.
+    ///
+    /// ```
+    /// use gawky::{Array, Device};
+    ///
+    /// let x = Array::from(vec![1, 2, 3]).to_device(&Device::best());
+    /// assert_eq!(x.device()?, Device::best());
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn to_device(&self, device: &Device) -> Array {
+        let call = Call::here("to_device");
+        Array::new(self.moved(device).map_err(|error| error.during(call)))
+    }
+
+    fn moved(&self, device: &Device) -> Result<State> {
+        let state = self.state()?;
+        if state.device == *device {
+            return Ok(state);
+        }
+        let (state, encoded) = store(std::slice::from_ref(self), Packing::Shared, !device.is_gpu())?.remove(0);
+        let loaded = |source: &Source| source.loaded().cloned();
+        let buffers: Vec<Stored> =
+            encoded.nodes().into_iter().flat_map(|node| &node.buffers).filter_map(loaded).collect();
+        Stored::place(&buffers, device)?;
+        // A buffer that has reached the host moves house, so that the old device's memory goes with the old array.
+        let rehomed = |source: &Source| match source.loaded().filter(|stored| stored.is_from_gpu()) {
+            Some(stored) if !device.is_gpu() => {
+                stored.in_host_memory().map_or(source.clone(), |host| source.moved(host.into()))
+            }
+            _ => source.clone(),
+        };
+        let layout = Layout::decode(&Arc::new(encoded.map(&mut { rehomed })));
+        Ok(State { value: Shaped { layout, ..state.value }, device: device.clone(), checks: Checks::default() })
+    }
+
+    /// The number of items. It computes only what that needs, and the checks.
+    #[track_caller]
+    pub fn len(&self) -> Result<usize> {
+        let call = Call::here("len");
+        let State { value, device, checks } = self.state()?;
+        let length = value.array().and_then(|layout| plan::read(&device, &checks, &[layout.domain().length()]));
+        Ok(length.map_err(|error| error.during(call))?[0].get(0).as_int() as usize)
+    }
+
+    /// Whether it has no items.
+    #[track_caller]
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.len()? == 0)
+    }
+
+    /// Its type, which starts with its length, like `ak.type`: `3 * var * float64`. A scalar has its item's type.
+    #[track_caller]
+    pub fn array_type(&self) -> Result<Type> {
+        let item = self.item_type()?;
+        Ok(if self.is_scalar()? { item } else { TypeKind::List { size: Some(self.len()?), item: item.into() }.into() })
+    }
+
+    /// The type of each item, such as `var * float64`. It runs nothing.
+    pub fn item_type(&self) -> Result<Type> {
+        Ok(self.state()?.value.layout.item_type())
+    }
+
+    /// The stages and kernels that evaluating it would run. It runs nothing.
+    pub fn explain(&self) -> Result<Explain> {
+        Array::explain_all(std::slice::from_ref(self))
+    }
+
+    /// How it is stored, as text: its tree of nodes, with each buffer's dtype, length and device. It runs nothing.
+    pub fn layout_dump(&self) -> Result<String> {
+        let state = self.state()?;
+        Ok(state.value.layout.dump(&state.device))
+    }
+
+    /// What evaluating arrays on one device together would run.
+    pub(crate) fn explain_all(arrays: &[Array]) -> Result<Explain> {
+        let states = arrays.iter().map(Array::state).collect::<Result<Vec<_>>>()?;
+        let exports: Vec<_> = states.iter().map(|state| state.value.layout.export(Packing::Shared)).collect();
+        let wanted: Vec<Wanted> = exports.iter().flat_map(Encoded::all).cloned().collect();
+        let device = Device::meeting(states.iter().map(|state| &state.device));
+        Explain::new(&device, &Checks::merged(states.iter().map(|state| &state.checks)), &wanted)
+    }
+
+    /// Runs its plan, without reading the columns that the plan does not touch.
+    pub(super) fn computed(&self) -> Result<State> {
+        Ok(store(std::slice::from_ref(self), Packing::Shared, false)?.remove(0).0)
+    }
+
+    /// Evaluates it, and brings all of it to the host. A scalar is an array of one item.
+    pub(crate) fn to_host(&self, packing: Packing) -> Result<Host> {
+        Ok(Array::all_to_host(std::slice::from_ref(self), packing)?.remove(0))
+    }
+
+    /// Like [`Array::to_host`], in one pass and one read-back.
+    pub(crate) fn all_to_host(arrays: &[Array], packing: Packing) -> Result<Vec<Host>> {
+        let stored = store(arrays, packing, true)?;
+        let loaded = Source::load_all(stored.iter().flat_map(|(_, encoded)| encoded.all()))?;
+        let mut buffers = Stored::to_host(&loaded)?.into_iter();
+        Ok(stored.iter().map(|(_, encoded)| encoded.filled(&mut buffers)).collect())
+    }
+}

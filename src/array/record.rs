@@ -1,0 +1,152 @@
+//! How an operation is recorded: errors, checks and devices pass from operands to results.
+
+use std::sync::LazyLock;
+
+use super::{Array, State};
+use crate::device::Device;
+use crate::error::{Call, Error, ErrorKind, Result, fail};
+use crate::layout::{Context, Layout};
+use crate::plan::{Checks, Domain};
+
+/// An operand with a longer chain of nodes, or more checks, is evaluated first. That keeps a long loop's cost linear.
+const DEEPEST_PLAN: u32 = 500;
+
+/// `GAWKY_EAGER=1` evaluates after each operation, so that an error surfaces on the line that causes it.
+static EAGER: LazyLock<bool> = LazyLock::new(|| std::env::var_os("GAWKY_EAGER").is_some_and(|value| value == "1"));
+
+/// A layout as an array, or as a scalar: the one item of a layout on [`Domain::unit`].
+#[derive(Clone)]
+pub(crate) struct Shaped {
+    pub layout: Layout,
+    pub scalar: bool,
+}
+
+impl Shaped {
+    pub fn scalar(layout: Layout) -> Shaped {
+        debug_assert!(*layout.domain() == Domain::unit(), "a scalar on another domain");
+        Shaped { layout, scalar: true }
+    }
+
+    /// The layout of what must be an array.
+    pub fn array(&self) -> Result<&Layout> {
+        if self.scalar {
+            fail!(Type, "needs an array, not one {}", self.layout.item_type());
+        }
+        Ok(&self.layout)
+    }
+
+    /// The type, as far as it is known without running anything.
+    fn description(&self) -> String {
+        let item = self.layout.item_type().to_string();
+        let item = if item.len() > 200 { item.chars().take(200).chain("...".chars()).collect() } else { item };
+        match self.layout.domain().known_length() {
+            _ if self.scalar => item,
+            Some(length) => format!("{length} * {item}"),
+            None => format!("? * {item}"),
+        }
+    }
+}
+
+impl From<Layout> for Shaped {
+    fn from(layout: Layout) -> Shaped {
+        Shaped { layout, scalar: false }
+    }
+}
+
+impl Array {
+    /// Records an operation on one array. A scalar is refused.
+    #[track_caller]
+    pub(crate) fn record<T: Into<Shaped>>(
+        &self,
+        operation: &'static str,
+        body: impl FnOnce(&Context, &Layout) -> Result<T>,
+    ) -> Array {
+        Array::record_all(operation, &[self], |cx, operands| body(cx, operands[0].array()?))
+    }
+
+    /// Records an operation that changes each item by itself, so that a scalar gives a scalar.
+    #[track_caller]
+    pub(crate) fn record_items(
+        &self,
+        operation: &'static str,
+        body: impl FnOnce(&Context, &Layout) -> Result<Layout>,
+    ) -> Array {
+        Array::record_all(operation, &[self], |cx, operands| {
+            Ok(Shaped { layout: body(cx, &operands[0].layout)?, scalar: operands[0].scalar })
+        })
+    }
+
+    /// Records an operation on any number of arrays and scalars.
+    #[track_caller]
+    pub(crate) fn record_all<T: Into<Shaped>>(
+        operation: &'static str,
+        operands: &[&Array],
+        body: impl FnOnce(&Context, &[Shaped]) -> Result<T>,
+    ) -> Array {
+        let results = Array::record_many(operation, operands, |cx, operands| Ok(vec![body(cx, operands)?.into()]));
+        results.map_or_else(Array::failed, |mut results| results.remove(0))
+    }
+
+    /// Records an operation with several results.
+    #[track_caller]
+    pub(crate) fn record_many(
+        operation: &'static str,
+        operands: &[&Array],
+        body: impl FnOnce(&Context, &[Shaped]) -> Result<Vec<Shaped>>,
+    ) -> Result<Vec<Array>> {
+        let (cx, values) = begin(Call::here(operation), operands)?;
+        let results = body(&cx, &values).map_err(|error| described(error, &values).during(cx.call()))?;
+        finish(cx, results)
+    }
+
+    /// Builds an operation from other public ones. Their errors and checks name this call.
+    #[track_caller]
+    pub(crate) fn compose(operation: &'static str, operands: &[&Array], body: impl FnOnce() -> Result<Array>) -> Array {
+        let call = Call::here(operation);
+        let inherited = operands.iter().try_for_each(|operand| operand.check());
+        let outer = COMPOSING.replace(COMPOSING.get().or(Some(call)));
+        let result = inherited.and_then(|()| body().map_err(|error| error.during(call)));
+        COMPOSING.set(outer);
+        result.unwrap_or_else(Array::failed)
+    }
+}
+
+thread_local! {
+    /// The user's call, while the operations that it is composed of are being recorded.
+    static COMPOSING: std::cell::Cell<Option<Call>> = const { std::cell::Cell::new(None) };
+}
+
+fn begin(call: Call, operands: &[&Array]) -> Result<(Context, Vec<Shaped>)> {
+    let shallow = |operand: &&Array| match operand.state()? {
+        state if state.value.layout.plan_depth().max(state.checks.len() as u32) > DEEPEST_PLAN => operand.computed(),
+        state => Ok(state),
+    };
+    let states = operands.iter().map(shallow).collect::<Result<Vec<_>>>()?;
+    let device = Device::meeting(states.iter().map(|state| &state.device));
+    let checks = Checks::merged(states.iter().map(|state| &state.checks));
+    let rows = states
+        .iter()
+        .find(|state| !state.value.scalar)
+        .map_or(Domain::unit(), |state| state.value.layout.domain().clone());
+    let cx = Context::new(COMPOSING.get().unwrap_or(call), device, rows, checks);
+    Ok((cx, states.into_iter().map(|state| state.value).collect()))
+}
+
+fn described(error: Error, operands: &[Shaped]) -> Error {
+    let is_about_operands = error.operation().is_none() && error.kind() != ErrorKind::Field;
+    operands
+        .iter()
+        .take(3)
+        .filter(|_| is_about_operands)
+        .fold(error, |error, operand| error.note("array", operand.description()))
+}
+
+fn finish(cx: Context, results: Vec<Shaped>) -> Result<Vec<Array>> {
+    let (device, checks) = cx.finish();
+    let array = |value| Array::new(Ok(State { value, device: device.clone(), checks: checks.clone() }));
+    let arrays: Vec<Array> = results.into_iter().map(array).collect();
+    if *EAGER {
+        arrays.iter().try_for_each(|array| array.computed().map(drop))?;
+    }
+    Ok(arrays)
+}

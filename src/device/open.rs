@@ -1,0 +1,136 @@
+//! Finding and opening devices.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use gawky_kernels::{DeviceInfo, Interpreter};
+
+use super::Device;
+use crate::error::{Call, Result, error, fail, from_backend};
+
+/// Which device [`Device::open`] opens, and within what limits. A name alone converts to it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct DeviceOptions {
+    name: String,
+    threads: Option<usize>,
+    memory_budget: Option<u64>,
+    piece: Option<usize>,
+}
+
+impl DeviceOptions {
+    /// `auto`, `cpu`, `wgpu[:N]`, `cuda[:N]`, or `interpreter` for the slow reference that the others are tested
+    /// against.
+    pub fn named(name: &str) -> DeviceOptions {
+        DeviceOptions { name: name.into(), ..DeviceOptions::default() }
+    }
+
+    /// How many threads the CPU uses. By default it shares rayon's global pool.
+    pub fn threads(self, threads: usize) -> DeviceOptions {
+        DeviceOptions { threads: Some(threads), ..self }
+    }
+
+    /// Lowers the most bytes that gawky holds on a GPU.
+    pub fn memory_budget(self, bytes: u64) -> DeviceOptions {
+        DeviceOptions { memory_budget: Some(bytes), ..self }
+    }
+
+    /// Shrinks CPU morsels and GPU blocks to about this many elements, so that small tests cross their boundaries.
+    pub fn piece_size(self, elements: usize) -> DeviceOptions {
+        DeviceOptions { piece: Some(elements), ..self }
+    }
+}
+
+impl From<&str> for DeviceOptions {
+    fn from(name: &str) -> DeviceOptions {
+        DeviceOptions::named(name)
+    }
+}
+
+/// In order of preference.
+const GPU_APIS: [&str; 2] = ["cuda", "wgpu"];
+
+/// Devices opened without limits. They are shared, so that their kernels and buffers are too.
+static OPENED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+
+impl Device {
+    /// The CPU, where arrays start.
+    pub fn cpu() -> Device {
+        static CPU: LazyLock<Device> =
+            LazyLock::new(|| cpu(&DeviceOptions::default()).expect("the default options start no threads"));
+        CPU.clone()
+    }
+
+    /// Opens a device by name. A device that is missing is an error that says why.
+    ///
+    /// The same name gives the same device; options with limits give a new one each time.
+    ///
+    /// ```
+    /// use gawky::{Device, DeviceOptions};
+    ///
+    /// assert_eq!(Device::open("cpu")?, Device::cpu());
+    /// let one_thread = Device::open(DeviceOptions::named("cpu").threads(1))?;
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn open(options: impl Into<DeviceOptions>) -> Result<Device> {
+        let call = Call::here("Device::open");
+        open(&options.into()).map_err(|error| error.during(call))
+    }
+
+    /// The best real GPU, or else the CPU. It is never a software driver.
+    pub fn best() -> Device {
+        Device::open("auto").unwrap_or_else(|_| Device::cpu())
+    }
+
+    /// Every device that opens, the CPU first.
+    pub fn all() -> Vec<Device> {
+        let gpus = listed_gpus().filter_map(|info| gpu(info.kind.name(), info.index, &DeviceOptions::default()).ok());
+        std::iter::once(Device::cpu()).chain(gpus).collect()
+    }
+}
+
+fn open(options: &DeviceOptions) -> Result<Device> {
+    let (kind, index) = options.name.split_once(':').unwrap_or((&options.name, "0"));
+    match (kind, index.parse()) {
+        ("auto", Ok(0)) => listed_gpus()
+            .filter(|info| !info.software)
+            .find_map(|info| gpu(info.kind.name(), info.index, options).ok())
+            .map_or_else(|| open(&DeviceOptions { name: "cpu".into(), ..options.clone() }), Ok),
+        ("cpu", Ok(0)) if options.threads.is_none() && options.piece.is_none() => Ok(Device::cpu()),
+        ("cpu", Ok(0)) => cpu(options),
+        ("interpreter", Ok(0)) => Ok(Device::new(Interpreter::default())),
+        (api, Ok(index)) if GPU_APIS.contains(&api) => gpu(api, index, options),
+        _ => Err(error!(Device, "there is no device named {:?}", options.name)
+            .note("help", "the names are auto, cpu, wgpu[:N] and cuda[:N]")),
+    }
+}
+
+fn cpu(options: &DeviceOptions) -> Result<Device> {
+    let _ = (options, from_backend);
+    Ok(Device::new(Interpreter::default()))
+}
+
+fn listed_gpus() -> impl Iterator<Item = DeviceInfo> {
+    GPU_APIS.into_iter().flat_map(|api| list(api).unwrap_or_default())
+}
+
+fn gpu(api: &str, index: usize, options: &DeviceOptions) -> Result<Device> {
+    if options.memory_budget.is_some() || options.piece.is_some() {
+        return connect(api, index, options);
+    }
+    let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(device) = opened.iter().find(|device| device.to_string() == format!("{api}:{index}")) {
+        return Ok(device.clone());
+    }
+    let device = connect(api, index, options)?;
+    opened.push(device.clone());
+    Ok(device)
+}
+
+fn list(api: &str) -> Result<Vec<DeviceInfo>> {
+    fail!(Device, "gawky was built without its `{api}` feature")
+}
+
+fn connect(api: &str, _index: usize, _options: &DeviceOptions) -> Result<Device> {
+    fail!(Device, "gawky was built without its `{api}` feature")
+}

@@ -1,0 +1,156 @@
+//! The one error type.
+
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use gawky_kernels::Failure;
+
+/// The result of evaluation or I/O.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in which operation, and on which line of the caller.
+#[derive(Clone)]
+pub struct Error(Arc<Report>);
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The array has no such axis.
+    Axis,
+    /// An index is out of range, or a slice does not fit the array.
+    Index,
+    /// There is no such field or column.
+    Field,
+    /// Arrays or lists whose lengths must agree do not.
+    Broadcast,
+    /// The operation is not defined for this type.
+    Type,
+    /// An argument or an element has a value that the operation does not take.
+    Value,
+    /// Buffers, text or a file's contents are malformed.
+    Format,
+    /// A file could not be read or written.
+    Io,
+    /// A device is missing or lost.
+    Device,
+    /// A device has no room.
+    Memory,
+    /// A size or a nesting depth is past a documented limit.
+    Limit,
+}
+
+/// A user's call: the operation's name and the line that called it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Call {
+    pub operation: &'static str,
+    pub location: &'static Location<'static>,
+}
+
+impl Call {
+    #[track_caller]
+    pub fn here(operation: &'static str) -> Call {
+        Call { operation, location: Location::caller() }
+    }
+}
+
+#[derive(Clone)]
+struct Report {
+    kind: ErrorKind,
+    message: String,
+    call: Option<Call>,
+    notes: Vec<(&'static str, String)>,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the operation that failed, such as `"sum"`.
+    pub fn operation(&self) -> Option<&str> {
+        self.0.call.map(|call| call.operation)
+    }
+
+    /// Where that operation was called.
+    pub fn location(&self) -> Option<&'static Location<'static>> {
+        self.0.call.map(|call| call.location)
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error(Arc::new(Report { kind, message: message.into(), call: None, notes: Vec::new() }))
+    }
+
+    /// Adds a line under the message, such as `help: ...`.
+    pub(crate) fn note(mut self, label: &'static str, text: impl Into<String>) -> Error {
+        Arc::make_mut(&mut self.0).notes.push((label, text.into()));
+        self
+    }
+
+    /// Names the user's call, unless an earlier one is already at fault.
+    pub(crate) fn during(mut self, call: Call) -> Error {
+        Arc::make_mut(&mut self.0).call.get_or_insert(call);
+        self
+    }
+
+    /// Names the user's call even if an operation that it is built from has named itself.
+    pub(crate) fn blamed_on(mut self, call: Call) -> Error {
+        Arc::make_mut(&mut self.0).call = Some(call);
+        self
+    }
+}
+
+/// `error!(Kind, "format", ...)` makes an [`Error`].
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// `fail!(Kind, "format", ...)` returns an [`Error`].
+macro_rules! fail {
+    ($($arguments:tt)+) => {
+        return Err($crate::error::error!($($arguments)+))
+    };
+}
+
+pub(crate) use {error, fail};
+
+/// Not a `From`, which would put a private crate's type in the public API.
+pub(crate) fn from_backend(failure: Failure) -> Error {
+    let kind = match failure {
+        Failure::Unsupported(_) | Failure::Device(_) => ErrorKind::Device,
+        Failure::Limit(_) => ErrorKind::Limit,
+        Failure::OutOfMemory(_) => ErrorKind::Memory,
+        Failure::Invalid(_) => ErrorKind::Value,
+    };
+    Error::new(kind, failure.to_string())
+}
+
+/// The alternate form, `{:#}`, leaves out the caller's line.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(operation) = self.operation() {
+            write!(f, "{operation}: ")?;
+        }
+        f.write_str(&self.0.message)?;
+        for (label, text) in &self.0.notes {
+            write!(f, "\n  {label}: {text}")?;
+        }
+        match self.location() {
+            Some(location) if !f.alternate() => write!(f, "\n  called at {location}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The same as `Display`, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,96 @@
+//! Records and tuples.
+
+use std::sync::Arc;
+
+use super::{Kind, Layout};
+use crate::error::{Result, error};
+use crate::plan::{Domain, Route};
+use crate::types::{FieldNames, field_label};
+
+#[derive(Clone)]
+pub(crate) struct Record {
+    names: FieldNames,
+    fields: Arc<[Layout]>,
+    /// From the fields to the records. It is applied to a field only when that is asked for, so that selecting
+    /// events is one step however many fields they have.
+    route: Route,
+    fields_depth: u32,
+}
+
+impl Layout {
+    /// Records, or without names tuples, of fields on `domain`. The names are distinct.
+    pub fn record(domain: &Domain, names: FieldNames, fields: Vec<Layout>) -> Layout {
+        debug_assert!(fields.iter().all(|field| field.domain() == domain), "a field on another domain");
+        Record::new(names, fields, Route::identity(domain))
+    }
+}
+
+impl Record {
+    #[allow(clippy::new_ret_no_self)]
+    fn new(names: FieldNames, fields: Vec<Layout>, route: Route) -> Layout {
+        let fields_depth = fields.iter().map(Layout::plan_depth).max().unwrap_or(0);
+        Layout::new(&route.to().clone(), Kind::Record(Record { names, fields: fields.into(), route, fields_depth }))
+    }
+
+    pub fn len(&self) -> usize {
+        self.fields.len()
+    }
+
+    pub fn names(&self) -> &FieldNames {
+        &self.names
+    }
+
+    /// A field's name; for a tuple, its number.
+    pub fn name(&self, place: usize) -> String {
+        self.names.as_ref().map_or_else(|| place.to_string(), |names| names[place].clone())
+    }
+
+    pub fn place_of(&self, name: &str) -> Option<usize> {
+        match &self.names {
+            Some(names) => names.iter().position(|known| known == name),
+            None => name.parse().ok().filter(|&place| place < self.len()),
+        }
+    }
+
+    /// The place of a field that must exist.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        self.place_of(name).ok_or_else(|| {
+            let missing = error!(Field, "there is no field {name:?}");
+            let names = (0..self.len()).map(|place| self.name(place));
+            let distance = |known: &String| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
+            match names.clone().min_by_key(distance).filter(|near| distance(near) <= name.len().div_ceil(3)) {
+                Some(near) => missing.note("help", format!("did you mean {near:?}?")),
+                None => {
+                    let shown: Vec<String> = names.take(12).map(|name| field_label(&name)).collect();
+                    missing.note("fields", shown.join(", ") + if self.len() > shown.len() { ", ..." } else { "" })
+                }
+            }
+        })
+    }
+
+    pub fn field(&self, place: usize) -> Layout {
+        self.fields[place].take(&self.route)
+    }
+
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = Layout> {
+        (0..self.len()).map(|place| self.field(place))
+    }
+
+    /// The fields as they are held, on a domain of their own.
+    pub fn raw_fields(&self) -> &[Layout] {
+        &self.fields
+    }
+
+    /// The same records with other fields on the domain of [`Record::raw_fields`].
+    pub fn with_raw_fields(&self, names: FieldNames, fields: Vec<Layout>) -> Layout {
+        Record::new(names, fields, self.route.clone())
+    }
+
+    pub(super) fn take(&self, route: &Route) -> Record {
+        Record { route: self.route.then(route), ..self.clone() }
+    }
+
+    pub(super) fn plan_depth(&self) -> u32 {
+        self.fields_depth + self.route.depth()
+    }
+}

@@ -1,0 +1,7 @@
+//! The operations, under Awkward Array's names. Each records nodes through the layout views, reads no data, and
+//! never asks how a list is stored or which device holds it.
+
+mod axis;
+mod num;
+
+pub use axis::Axis;

@@ -1,0 +1,193 @@
+//! Runs a schedule on a device. This is the only place where buffers are placed.
+
+use gawky_kernels::{Arguments, BackendKind, Buffer, Failure, HostBuffer, Scalar};
+use rustc_hash::FxHashMap;
+
+use super::domain::Kind;
+use super::lower::Lowered;
+use super::node::Op;
+use super::schedule::{Schedule, is_known_scalar};
+use super::{Checks, Domain, Node, Source};
+use crate::device::{Device, Stored};
+use crate::error::{Result, error, from_backend};
+
+#[derive(Clone)]
+pub(crate) enum Wanted {
+    Elements(Node),
+    /// A [`Source::length`].
+    Length(Domain),
+    /// Given back as it is, even if it is not loaded.
+    Kept(Source),
+}
+
+impl Wanted {
+    /// The source that answers it, if nothing need be computed.
+    pub fn source(&self) -> Option<&Source> {
+        match self {
+            Wanted::Kept(source) => Some(source),
+            Wanted::Elements(node) => {
+                if let Op::Source(source) = node.op() {
+                    Some(source)
+                } else {
+                    None
+                }
+            }
+            Wanted::Length(_) => None,
+        }
+    }
+}
+
+/// Computes everything wanted in one plan, and leaves it on the device. A failing check is the error.
+///
+/// With `to_host`, the results are also read back, in the same wait as the checks.
+pub(crate) fn evaluate(device: &Device, checks: &Checks, wanted: &[Wanted], to_host: bool) -> Result<Vec<Source>> {
+    let request = Request::new(wanted);
+    let results =
+        Results::checked(device, checks, &request.nodes, if to_host { &request.nodes } else { &request.counted })?;
+    // Equal nodes give one source, so that lists that shared a domain still do.
+    let mut made: FxHashMap<Node, Source> = FxHashMap::default();
+    let source = |wanted: &Wanted| match (wanted, wanted.source()) {
+        (Wanted::Kept(source), _) | (_, Some(source)) => Ok(source.clone()),
+        (Wanted::Elements(node), _) => {
+            Ok(made.entry(node.clone()).or_insert_with(|| Source::stored(node.storage(), results.stored(node))).clone())
+        }
+        (Wanted::Length(domain), _) => Ok(Source::length(match request.witnesses.get(domain) {
+            Some(node) => results.stored(node).len(),
+            None => results.scalar(&domain.length())?.as_int() as usize,
+        })),
+    };
+    wanted.iter().map(source).collect()
+}
+
+/// Computes nodes and brings them to the host, in the same read-back as the checks.
+pub(crate) fn read(device: &Device, checks: &Checks, nodes: &[Node]) -> Result<Vec<HostBuffer>> {
+    let results = Results::checked(device, checks, nodes, nodes)?;
+    results.to_host(nodes)
+}
+
+/// The nodes that answer what is wanted.
+pub(super) struct Request<'a> {
+    pub nodes: Vec<Node>,
+    /// A wanted node on each domain that has one. Its buffer tells the domain's length for nothing.
+    witnesses: FxHashMap<&'a Domain, &'a Node>,
+    /// The other lengths.
+    counted: Vec<Node>,
+}
+
+impl Request<'_> {
+    pub fn new(wanted: &[Wanted]) -> Request<'_> {
+        let elements =
+            wanted.iter().filter_map(|wanted| if let Wanted::Elements(node) = wanted { Some(node) } else { None });
+        let exact = elements.clone().filter(|node| !matches!(node.op(), Op::Offsets | Op::Source(_)));
+        let witnesses: FxHashMap<_, _> = exact.map(|node| (node.domain(), node)).collect();
+        let count = |wanted: &Wanted| match wanted {
+            Wanted::Length(domain) if !witnesses.contains_key(domain) => Some(domain.length()),
+            _ => None,
+        };
+        let counted: Vec<Node> = wanted.iter().filter_map(count).collect();
+        Request { nodes: elements.cloned().chain(counted.clone()).collect(), witnesses, counted }
+    }
+}
+
+/// The interpreter is the oracle of the rewrites too, so it runs without them.
+pub(super) fn schedule(device: &Device, nodes: &[Node]) -> Schedule {
+    Schedule::new(nodes, device.kind() != BackendKind::Interpreter)
+}
+
+struct Results(FxHashMap<Node, Stored>);
+
+impl Results {
+    /// Also brings `to_host` to the host, to share the wait for the checks.
+    fn checked(device: &Device, checks: &Checks, nodes: &[Node], to_host: &[Node]) -> Result<Results> {
+        let alarms = checks.alarms();
+        let results = match Results::compute(device, &[nodes, &alarms].concat()) {
+            Ok(results) => results,
+            // What a failed check lets through can make a later stage fail, and then the check is the cause.
+            Err(error) => return Err(checks.first_failure(device).unwrap_or(error)),
+        };
+        let rung = results.to_host(&[&alarms, to_host].concat())?;
+        match rung[..alarms.len()].iter().position(|alarm| alarm.get(0).as_bool()) {
+            Some(check) => Err(checks.describe(check, device)),
+            None => Ok(results),
+        }
+    }
+
+    fn compute(device: &Device, nodes: &[Node]) -> Result<Results> {
+        let Schedule { sources, rounds } = schedule(device, nodes);
+        let loaded = Source::load_all(sources.iter().map(|(_, source)| source))?;
+        let mut results = Results(sources.into_iter().map(|(node, _)| node).zip(loaded).collect());
+        for round in rounds {
+            let scalars = round.stages.iter().flat_map(|stage| stage.params.iter().chain(sizing(&stage.rows)));
+            results.to_host(&scalars.filter(|scalar| scalar.known().is_none()).cloned().collect::<Vec<_>>())?;
+            for stage in round.stages {
+                let outputs = results.run(device, &stage)?;
+                results.0.extend(stage.outputs.into_iter().zip(outputs));
+            }
+            for node in round.concatenations {
+                let joined = results.on_device(device, node.operands(), |device, parts| {
+                    Ok(vec![device.backend().concatenate(node.storage(), parts)?])
+                })?;
+                results.0.extend(std::iter::once(node).zip(joined));
+            }
+        }
+        Ok(results)
+    }
+
+    fn run(&self, device: &Device, stage: &Lowered) -> Result<Vec<Stored>> {
+        let rows = self.rows(&stage.rows)?;
+        let params: Vec<Scalar> = stage.params.iter().map(|param| self.scalar(param)).collect::<Result<_>>()?;
+        self.on_device(device, &stage.inputs, |device, inputs| {
+            let arguments =
+                Arguments { rows, inputs: inputs.to_vec(), params: params.clone(), bins: stage.bins.clone() };
+            device.backend().run(&stage.stage, &arguments)
+        })
+    }
+
+    /// Work that the device does not support runs on the CPU, and is counted.
+    fn on_device(
+        &self,
+        device: &Device,
+        inputs: &[Node],
+        work: impl Fn(&Device, &[Buffer]) -> Result<Vec<Buffer>, Failure>,
+    ) -> Result<Vec<Stored>> {
+        let placed = Stored::place(&inputs.iter().map(|input| self.stored(input)).collect::<Vec<_>>(), device)?;
+        match device.making_room(|| work(device, &placed)) {
+            Ok(outputs) => Ok(outputs.into_iter().map(|output| Stored::new(device, output)).collect()),
+            Err(Failure::Unsupported(_)) if device.is_gpu() => {
+                device.count_fallback();
+                self.on_device(&Device::cpu(), inputs, work)
+            }
+            Err(failure) => Err(from_backend(failure)),
+        }
+    }
+
+    fn stored(&self, node: &Node) -> Stored {
+        match node.known().filter(|_| is_known_scalar(node)) {
+            Some(value) => HostBuffer::from_scalars(value.dtype(), [value]).into(),
+            None => self.0[node].clone(),
+        }
+    }
+
+    fn to_host(&self, nodes: &[Node]) -> Result<Vec<HostBuffer>> {
+        Stored::to_host(&nodes.iter().map(|node| self.stored(node)).collect::<Vec<_>>())
+    }
+
+    fn scalar(&self, node: &Node) -> Result<Scalar> {
+        node.known().map_or_else(|| Ok(self.to_host(std::slice::from_ref(node))?[0].get(0)), Ok)
+    }
+
+    /// The length of a domain that a stage starts from, which is never a computed child.
+    fn rows(&self, domain: &Domain) -> Result<u64> {
+        match (domain.kind(), domain.parent()) {
+            (Kind::Regular(size), Some(parent)) => (self.rows(parent)?.checked_mul(*size as u64))
+                .filter(|&rows| rows <= i64::MAX as u64)
+                .ok_or_else(|| error!(Limit, "an array cannot have over 2^63 elements")),
+            (Kind::Sized(length) | Kind::Stored { length, .. }, _) => Ok(self.scalar(length)?.as_int().max(0) as u64),
+            _ => Ok(self.scalar(&domain.length())?.as_int() as u64),
+        }
+    }
+}
+
+fn sizing(domain: &Domain) -> Option<&Node> {
+    if let Kind::Sized(length) = domain.ancestor_at(0).kind() { Some(length) } else { None }
+}

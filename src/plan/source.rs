@@ -1,0 +1,105 @@
+//! The buffers that plans start from: stored already, or loaded when a plan first needs them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use gawky_kernels::HostBuffer;
+
+use super::key::identified_by_key;
+use crate::device::Stored;
+use crate::error::Result;
+use crate::types::Storage;
+
+#[derive(Clone)]
+pub(crate) struct Source(Arc<SourceData>);
+
+struct SourceData {
+    key: u64,
+    storage: Storage,
+    stored: OnceLock<Stored>,
+    loader: Option<Loader>,
+}
+
+identified_by_key!(Source);
+
+struct Loader {
+    load: Box<dyn Fn() -> Result<HostBuffer> + Send + Sync>,
+    origin: Option<(Arc<dyn Prefetch>, String)>,
+}
+
+/// Something that loads better when it knows everything that a plan is about to ask for.
+pub(crate) trait Prefetch: Send + Sync {
+    fn prefetch(&self, names: &[&str]) -> Result<()>;
+}
+
+impl Source {
+    fn new(storage: Storage, stored: OnceLock<Stored>, loader: Option<Loader>) -> Source {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Source(Arc::new(SourceData { key: NEXT.fetch_add(1, Relaxed), storage, stored, loader }))
+    }
+
+    pub fn stored(storage: Storage, stored: Stored) -> Source {
+        Source::new(storage, stored.into(), None)
+    }
+
+    /// `origin` is told this buffer's name, with the others that a plan needs from it, before any is loaded.
+    pub fn lazy(
+        storage: Storage,
+        origin: Option<(Arc<dyn Prefetch>, String)>,
+        load: impl Fn() -> Result<HostBuffer> + Send + Sync + 'static,
+    ) -> Source {
+        Source::new(storage, OnceLock::new(), Some(Loader { load: Box::new(load), origin }))
+    }
+
+    /// A length: one int64.
+    pub fn length(length: usize) -> Source {
+        HostBuffer::from(vec![length as i64]).into()
+    }
+
+    /// The same source with its data elsewhere, so that domains made from both still match.
+    pub fn moved(&self, stored: Stored) -> Source {
+        Source(Arc::new(SourceData { key: self.0.key, storage: self.0.storage, stored: stored.into(), loader: None }))
+    }
+
+    pub fn storage(&self) -> Storage {
+        self.0.storage
+    }
+
+    pub fn loaded(&self) -> Option<&Stored> {
+        self.0.stored.get()
+    }
+
+    /// The value of a [length](Source::length), if it is at hand.
+    pub fn known_length(&self) -> Option<usize> {
+        Some(self.loaded()?.in_host_memory()?.get(0).as_int() as usize)
+    }
+
+    /// No lock is held while loading, so two threads may both load; the first to finish wins.
+    pub fn load(&self) -> Result<Stored> {
+        if let (None, Some(loader)) = (self.loaded(), &self.0.loader) {
+            let _ = self.0.stored.set((loader.load)()?.into());
+        }
+        Ok(self.loaded().expect("a source is stored or has a loader").clone())
+    }
+
+    pub fn to_host(&self) -> Result<HostBuffer> {
+        Ok(Stored::to_host(&[self.load()?])?.remove(0))
+    }
+
+    pub fn load_all<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<Vec<Stored>> {
+        let sources: Vec<&Source> = sources.into_iter().collect();
+        let pending = sources.iter().filter(|source| source.loaded().is_none());
+        let mut named: Vec<_> = pending.filter_map(|source| source.0.loader.as_ref()?.origin.as_ref()).collect();
+        while let Some(&(origin, _)) = named.first() {
+            let batch = named.extract_if(.., |(other, _)| Arc::ptr_eq(other, origin));
+            origin.prefetch(&batch.map(|(_, name)| name.as_str()).collect::<Vec<_>>())?;
+        }
+        sources.into_iter().map(Source::load).collect()
+    }
+}
+
+impl From<HostBuffer> for Source {
+    fn from(buffer: HostBuffer) -> Source {
+        Source::stored(buffer.dtype(), buffer.into())
+    }
+}

@@ -1,0 +1,18 @@
+//! Descriptions of arrays that hold no data: dtypes, types and Forms.
+
+mod dtype;
+mod form;
+mod item_type;
+mod parameters;
+
+pub use dtype::{DType, TimeUnit};
+pub(crate) use form::Class;
+pub use form::Form;
+/// How the elements of one buffer are stored. A [`DType`] says what they mean.
+pub(crate) use gawky_kernels::DType as Storage;
+pub use item_type::Type;
+pub(crate) use item_type::{FieldNames, TypeKind, field_label};
+pub(crate) use parameters::Parameters;
+
+/// The deepest nesting of JSON, Forms and type strings that is accepted.
+pub(crate) const DEEPEST_NESTING: usize = 100;
