@@ -73,7 +73,7 @@ impl Listed {
         let selection = self.selection.clone().or_environment();
         let functions = match accuracy::measure(backend, dtype, ARGUMENTS.min(selection.largest), selection.one_in) {
             Err(Failure::Unsupported(cause)) if dtype == DType::F64 && !backend.info().float64 => {
-                return self.skip(&cause);
+                return skip(self.name, &cause);
             }
             measured => measured.expect("the functions run"),
         };
@@ -85,16 +85,18 @@ impl Listed {
     }
 
     fn present(&self) -> Option<&dyn Backend> {
-        let required = std::env::var("GAWKY_REQUIRE").unwrap_or_default();
-        if let Err(failure) = &self.backend {
-            assert!(!required.split(',').any(|kind| kind == self.kind.name()), "{} is required: {failure}", self.name);
-            self.skip(&failure.to_string());
-        }
-        self.backend.as_deref().ok()
+        self.backend.as_deref().inspect_err(|cause| absent(self.name, self.kind.name(), cause)).ok()
     }
+}
 
-    /// Writes past the test runner's capture, so that a skip is always seen.
-    fn skip(&self, cause: &str) {
-        writeln!(std::io::stderr(), "skipped on {}: {cause}", self.name).expect("stderr is open");
-    }
+/// Skips a device that does not open, unless `GAWKY_REQUIRE` names its kind.
+pub fn absent(name: &str, kind: &str, cause: &Failure) {
+    let required = std::env::var("GAWKY_REQUIRE").unwrap_or_default();
+    assert!(!required.split(',').any(|required| required == kind), "{name} is required: {cause}");
+    skip(name, &cause.to_string());
+}
+
+/// Writes past the test runner's capture, so that a skip is always seen.
+fn skip(name: &str, cause: &str) {
+    writeln!(std::io::stderr(), "skipped on {name}: {cause}").expect("stderr is open");
 }

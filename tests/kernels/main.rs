@@ -2,6 +2,8 @@
 //!
 //! `docs/kernels.md` describes the suite, and the environment variables that narrow it.
 
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+mod drivers;
 mod harness;
 
 use gawky_cpu::{Cpu, CpuOptions, InstructionSet};

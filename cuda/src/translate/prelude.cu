@@ -16,7 +16,9 @@ template <class T> INLINE T least(T x, T y) { return y < x ? y : x; }
 template <class T> INLINE T greatest(T x, T y) { return x < y ? y : x; }
 
 // WGSL divides by 1 where C++ would be undefined.
-template <class T> INLINE T divisor(T x, T y, T lowest) { return y == 0 || (x == lowest && lowest != 0 && y == T(-1)) ? 1 : y; }
+template <class T> INLINE T divisor(T x, T y, T lowest) {
+    return y == 0 || (x == lowest && lowest != 0 && y == T(-1)) ? 1 : y;
+}
 
 // `highest` may not be a float, but half of the power of two above it is.
 template <class T, class F> INLINE T saturate(F x, T lowest, T highest) {

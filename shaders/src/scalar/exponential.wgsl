@@ -30,23 +30,24 @@ fn exp2_T(x: T) -> T {
     return keep_nan_T(x, opaque_T(scale_T(add_T(1.0, add_T(r, exp_tail_T(r))), i32(n))));
 }
 
-// (1 + e) 2^n - 1 = (e + (1 - 2^-n)) 2^n, whose inner difference is exact wherever it matters.
+// (e^x - 1) 2^-n = e + (1 - 2^-n), whose inner difference is exact wherever it matters.
+fn unscaled_expm1_T(parts: vec2<T>) -> T {
+    return add_T(parts.x, sub_T(1.0, power_of_two_T(-min(i32(parts.y), BIAS_T - 1))));
+}
+
 fn expm1_T(x: T) -> T {
     let parts = exp_parts_T(select(x, T(-50), x < -50.0));
-    let n = i32(parts.y);
-    let sum = add_T(parts.x, sub_T(1.0, power_of_two_T(-min(n, BIAS_T - 1))));
-    return keep_nan_T(x, copy_sign_T(scale_T(sum, n), x));
+    return keep_nan_T(x, copy_sign_T(scale_T(unscaled_expm1_T(parts), i32(parts.y)), x));
 }
 
 // Past this, e^-x is lost beside e^x.
 const HYPERBOLIC_LIMIT_T = T(20);
 
-// With e = e^|x| - 1, it is (e + e / (e + 1)) / 2. Both are kept halved, so that they do not overflow early.
+// With e = e^|x| - 1, it is (e + e / (e + 1)) / 2. Halving before scaling keeps it from overflowing early.
 fn sinh_T(x: T) -> T {
     let parts = exp_parts_T(abs_T(x));
-    let n = i32(parts.y);
-    let sum = add_T(parts.x, sub_T(1.0, power_of_two_T(-min(n, BIAS_T - 1))));
-    let half = opaque_T(scale_T(sum, n - 1));
+    let sum = unscaled_expm1_T(parts);
+    let half = opaque_T(scale_T(sum, i32(parts.y) - 1));
     let rest = select(0.5 * sum / add_T(1.0, parts.x), T(0.5), abs_T(x) > HYPERBOLIC_LIMIT_T);
     return keep_nan_T(x, select(copy_sign_T(half + rest, x), x, exponent_T(x) < -30));
 }

@@ -42,7 +42,7 @@ fn lt_T(x: T, y: T) -> bool { return (x < y) & !either_nan_T(x, y); }
 fn le_T(x: T, y: T) -> bool { return (x <= y) & !either_nan_T(x, y); }
 
 // Choosing between the bits keeps a compiler from turning a comparison into its own `min`, which drops NaN.
-fn choose_T(condition: bool, x: T, y: T) -> T { return bitcast<T>(select(bitcast<Bits>(y), bitcast<Bits>(x), condition)); }
+fn choose_T(first: bool, x: T, y: T) -> T { return bitcast<T>(select(bitcast<Bits>(y), bitcast<Bits>(x), first)); }
 fn minimum_T(x: T, y: T) -> T { return choose_T(is_nan_T(x) | lt_T(x, y), x, y); }
 fn maximum_T(x: T, y: T) -> T { return choose_T(is_nan_T(x) | lt_T(y, x), x, y); }
 fn fold_min_T(total: T, item: T) -> T { return choose_T(lt_T(item, total), item, total); }
@@ -119,7 +119,7 @@ fn cbrt_T(x: T) -> T {
     let thirds = floor((parts.y + 0.5) * (1.0 / 3.0));
     let cube = parts.x * power_of_two_T(i32(parts.y - 3.0 * thirds));
     var root = 0.95 + 0.15 * cube;
-    for (var pass_number = 0; pass_number < 2; pass_number++) {
+    for (var steps = 0; steps < 2; steps++) {
         let guess = root * root * root;
         root *= (guess + 2.0 * cube) / (2.0 * guess + cube);
     }

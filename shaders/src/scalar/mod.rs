@@ -1,7 +1,8 @@
 //! The scalar operations as WGSL expressions, and gawky's own math library behind them.
 //!
 //! A driver's built-in functions are loose, lack float64, and may assume that no value is NaN or infinite. So only
-//! `+ - * /`, `sqrt` and rounding come from the driver. Where it flushes subnormal numbers to zero, so does the library.
+//! `+ - * /`, `sqrt` and rounding come from the driver. Where it flushes subnormal numbers to zero, the library
+//! may too.
 
 mod definitions;
 
@@ -133,7 +134,9 @@ impl Library {
             (I64 | U64, I32 | U32) => Ok(format!("bitcast<{target}>(({x}).x)")),
             (I64 | U64, I64 | U64) => Ok(operand(x)),
             (Bool | U32, I64 | U64) => Ok(format!("vec2<u32>(u32({x}), 0u)")),
-            (Bool, _) | (I32 | U32, Bool | F64) | (I32, F32) | (F32 | F64, F32 | F64) => Ok(format!("{target}({x})")),
+            // A compiler would cancel the rounding against a cast back.
+            (I32 | F64, F32) => self.call("opaque", to, &[&format!("f32({x})")]),
+            (Bool, _) | (I32 | U32, Bool | F64) | (F32, F64) => Ok(format!("{target}({x})")),
             (_, Bool) => self.call("is_nonzero", from, &[x]),
             (F32 | F64, _) => self.call(&format!("{}_from", suffix(to)), from, &[x]),
             _ => self.call(&format!("{}_to", suffix(from)), to, &[x]),

@@ -2,7 +2,7 @@
 
 // The `r` in [-pi/4, pi/4] and a whole `q` for which |x| = r + q pi/2, modulo a turn.
 //
-// Cody and Waite's subtraction is exact in its products while `q` is small, and accurate unless nearly all of `x` cancels.
+// Cody and Waite's subtraction has exact products while `q` is small, and is accurate unless `x` nearly all cancels.
 fn quarter_turns_T(x: T) -> vec2<T> {
     let a = abs_T(x);
     let q = round(a * 0.6366197723675814);

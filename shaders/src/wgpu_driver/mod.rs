@@ -245,3 +245,30 @@ impl Driver for WgpuDriver {
         self.wait(submission)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lost_device_fails_every_call_and_says_so() -> Result<()> {
+        let Ok(driver) = WgpuDriver::open(0).inspect_err(|cause| eprintln!("skipped on wgpu: {cause}")) else {
+            return Ok(());
+        };
+        let memory = driver.allocate(8)?;
+        driver.clear(&memory, 0..8)?;
+        driver.device.destroy();
+
+        let outcomes = [
+            driver.read(&mut [(&memory, 0, &mut [0; 8])]),
+            driver.write(&memory, 0, &[0; 8]),
+            driver.clear(&memory, 0..8),
+            driver.allocate(8).map(drop),
+            driver.synchronize(),
+        ];
+        for outcome in outcomes {
+            assert!(matches!(&outcome, Err(Failure::Device(cause)) if cause.contains("was lost")), "{outcome:?}");
+        }
+        Ok(())
+    }
+}
