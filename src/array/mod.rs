@@ -6,6 +6,7 @@ mod element;
 mod evaluate;
 mod operand;
 mod record;
+mod scalar;
 
 use std::sync::{Arc, Mutex, PoisonError};
 

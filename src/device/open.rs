@@ -2,6 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use gawky_cpu::{Cpu, CpuOptions};
 use gawky_kernels::{DeviceInfo, Interpreter};
 
 use super::Device;
@@ -106,8 +107,8 @@ fn open(options: &DeviceOptions) -> Result<Device> {
 }
 
 fn cpu(options: &DeviceOptions) -> Result<Device> {
-    let _ = (options, from_backend);
-    Ok(Device::new(Interpreter::default()))
+    let options = CpuOptions { threads: options.threads, morsel: options.piece, ..CpuOptions::default() };
+    Cpu::new(options).map(Device::new).map_err(from_backend)
 }
 
 fn listed_gpus() -> impl Iterator<Item = DeviceInfo> {

@@ -1,1 +1,38 @@
-fn main() {}
+//! The `gawky` command. It uses only the library's public API.
+
+mod devices;
+mod eval;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+
+/// Nested, variable-length arrays on any GPU or the CPU
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// List the devices, and say why a kind of GPU is absent
+    Devices(devices::Arguments),
+    /// Answer conformance cases, one JSON line each, from standard input
+    Eval(eval::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Devices(arguments) => devices::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref().map(std::io::Error::kind) == Some(std::io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests of the public API. Each module is one subject, and each test runs on every device that opens.
+
+mod support;
+
+mod buffers;

@@ -1,0 +1,46 @@
+//! What the tests share.
+
+use std::sync::LazyLock;
+
+use gawky::{Array, Device, DeviceOptions};
+
+/// The interpreter, the CPU and each kind of GPU; all but the first also with pieces so small that every test
+/// crosses their boundaries.
+///
+/// A missing GPU is skipped with a message, unless `GAWKY_REQUIRE` names it: `GAWKY_REQUIRE=wgpu,cuda`.
+pub fn test_devices() -> Vec<Device> {
+    static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        let shrunk = |name: &str| open(DeviceOptions::named(name).piece_size(4));
+        let present = ["cpu", "wgpu", "cuda"].into_iter().filter(|name| is_present(name));
+        std::iter::once(open("interpreter")).chain(present.flat_map(|name| [open(name), shrunk(name)])).collect()
+    });
+    DEVICES.clone()
+}
+
+/// A device of its own for each kind of GPU, so that no other test moves its counters.
+pub fn private_gpus() -> Vec<Device> {
+    let private = |name| open(DeviceOptions::named(name).memory_budget(u64::MAX));
+    ["wgpu", "cuda"].into_iter().filter(|name| is_present(name)).map(private).collect()
+}
+
+/// The message of the error that evaluating the array gives.
+#[track_caller]
+pub fn failure(array: &Array) -> String {
+    match array.eval() {
+        Ok(array) => panic!("expected an error, and got {array:?}"),
+        Err(error) => error.to_string(),
+    }
+}
+
+fn open(options: impl Into<DeviceOptions>) -> Device {
+    Device::open(options).expect("the device is present")
+}
+
+fn is_present(name: &str) -> bool {
+    let Err(error) = Device::open(name) else { return true };
+    let required = std::env::var("GAWKY_REQUIRE").is_ok_and(|names| names.split(',').any(|required| required == name));
+    assert!(!required, "GAWKY_REQUIRE names {name}: {error}");
+    // Not `eprintln!`, which the test harness would hide.
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipping {name}: {error:#}\n").as_bytes());
+    false
+}
