@@ -5,6 +5,7 @@
 mod array;
 mod device;
 mod error;
+mod io;
 mod layout;
 mod ops;
 mod plan;
@@ -13,6 +14,7 @@ mod types;
 pub use array::{Array, Buffers, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions};
 pub use error::{Error, ErrorKind, Result};
+pub use io::*;
 pub use ops::*;
 pub use plan::Explain;
 pub use types::{DType, Form, TimeUnit, Type};

@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::Array;
 use crate::error::{Call, Result, error};
-use crate::layout::{Fetch, Import, Layout, Packing};
+use crate::layout::{Fetch, Host, Import, Layout, Packing};
 use crate::plan::Prefetch;
 use crate::types::{Form, Storage};
 
@@ -36,8 +36,15 @@ impl Buffers {
         self.0.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]))
     }
 
-    pub(crate) fn insert_bytes(&mut self, name: String, bytes: Bytes) {
-        self.0.insert(name, bytes);
+    /// Named as in [`Host::form`].
+    pub(crate) fn of(host: &Host) -> Buffers {
+        let mut buffers = BTreeMap::new();
+        for (number, node) in host.nodes().into_iter().enumerate() {
+            for ((role, _), buffer) in node.class.roles().into_iter().zip(&node.buffers) {
+                buffers.insert(format!("node{number}-{role}"), buffer.bytes().clone());
+            }
+        }
+        Buffers(buffers)
     }
 }
 
@@ -82,12 +89,12 @@ impl Array {
     pub fn to_buffers(&self) -> Result<(Form, usize, Buffers)> {
         let call = Call::here("to_buffers");
         let host = self.to_host(Packing::Shared).map_err(|error| error.during(call))?;
-        let mut buffers = Buffers::new();
-        for (number, node) in host.nodes().into_iter().enumerate() {
-            for ((role, _), buffer) in node.class.roles().into_iter().zip(&node.buffers) {
-                buffers.insert_bytes(format!("node{number}-{role}"), buffer.bytes().clone());
-            }
-        }
-        Ok((host.form(), host.len(), buffers))
+        Ok((host.form(), host.len(), Buffers::of(&host)))
+    }
+
+    /// Checks nodes that a reader or builder has put together.
+    pub(crate) fn from_host(call: Call, host: &Host) -> Result<Array> {
+        let encoded = Import { call, buffers: Arc::new(Buffers::of(host)) }.now(&host.form(), host.len())?;
+        Ok(Array::of(Layout::decode(&Arc::new(encoded))))
     }
 }

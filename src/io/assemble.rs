@@ -1,0 +1,64 @@
+//! Putting arrays together from buffers on the host.
+
+use std::sync::Arc;
+
+use crate::layout::Host;
+use crate::plan::HostBuffer;
+use crate::types::{Class, DType, FieldNames, Parameters, Storage};
+
+/// Nodes made here are unchecked: they become an array through [`Array::from_host`](crate::Array::from_host).
+impl Host {
+    pub(super) fn node(class: Class, length: usize, buffers: Vec<HostBuffer>, contents: Vec<Host>) -> Host {
+        Host {
+            class,
+            parameters: Parameters::default(),
+            length: vec![length as i64].into(),
+            buffers,
+            contents: contents.into_iter().map(Arc::new).collect(),
+        }
+    }
+
+    pub(super) fn empty() -> Host {
+        Host::node(Class::Empty, 0, vec![], vec![])
+    }
+
+    /// Complex numbers come as interleaved parts.
+    pub(super) fn numbers(dtype: DType, data: impl Into<HostBuffer>) -> Host {
+        let data = data.into();
+        let length = data.len() / if dtype.is_complex() { 2 } else { 1 };
+        Host::node(Class::Numpy { dtype, inner_shape: vec![] }, length, vec![data], vec![])
+    }
+
+    pub(super) fn lists(offsets: impl Into<HostBuffer>, content: Host) -> Host {
+        let offsets = offsets.into();
+        let class = Class::ListOffset { index: offsets.dtype() };
+        Host::node(class, offsets.len().saturating_sub(1), vec![offsets], vec![content])
+    }
+
+    pub(super) fn regular(size: usize, length: usize, content: Host) -> Host {
+        Host::node(Class::Regular { size }, length, vec![], vec![content])
+    }
+
+    pub(super) fn records(names: FieldNames, length: usize, fields: Vec<Host>) -> Host {
+        Host::node(Class::Record { names }, length, vec![], fields)
+    }
+
+    /// Items of `content`, missing where the index is negative.
+    pub(super) fn optional(index: Vec<i64>, content: Host) -> Host {
+        Host::node(Class::IndexedOption { index: Storage::I64 }, index.len(), vec![index.into()], vec![content])
+    }
+
+    pub(super) fn unmasked(content: Host) -> Host {
+        Host::node(Class::Unmasked, content.len(), vec![], vec![content])
+    }
+
+    /// Strings, or byte strings, that `lists` cuts from the bytes.
+    pub(super) fn text(utf8: bool, bytes: impl Into<HostBuffer>, lists: impl FnOnce(Host) -> Host) -> Host {
+        let [list, item] = if utf8 { ["string", "char"] } else { ["bytestring", "byte"] };
+        lists(Host::numbers(DType::UInt8, bytes).marked(Parameters::ARRAY, item)).marked(Parameters::ARRAY, list)
+    }
+
+    pub(super) fn marked(self, key: &str, value: &str) -> Host {
+        Host { parameters: self.parameters.with(key, value), ..self }
+    }
+}

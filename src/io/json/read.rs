@@ -1,0 +1,185 @@
+//! JSON of a type that is discovered while reading.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::de::{Deserializer, StrRead, StreamDeserializer};
+
+use super::JsonOptions;
+use super::schema::Column;
+use crate::ArrayBuilder;
+use crate::error::{Error, ErrorKind, Result, fail};
+use crate::layout::Host;
+use crate::types::{Class, DType, Parameters};
+
+pub(super) type Parser<'a, 'text> = &'a mut Deserializer<&'a mut StrRead<'text>>;
+
+/// The items, and whether they stand for a scalar.
+pub(in crate::io) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches([' ', '\t', '\r', '\n']);
+    let (documents, is_list) = match &options.schema {
+        Some(schema) => {
+            let mut column = Column::from_schema(schema)?;
+            let parsed = each_document(text, options, |parser| column.reader(options).deserialize(parser));
+            parsed.map_err(|cause| located(&cause, ErrorKind::Format))?;
+            (column.finish(), true)
+        }
+        None => (discover(text, options)?, !options.line_delimited),
+    };
+    // The lists of a schema's documents are joined, however many there are.
+    let is_list = is_list
+        && matches!(documents.class, Class::ListOffset { .. } | Class::Regular { .. })
+        && !documents.parameters.is_text();
+    let items = if is_list { Arc::unwrap_or_clone(documents.contents[0].clone()) } else { documents };
+    let items = match &options.complex_fields {
+        Some(fields) => with_complex_numbers(&items, fields)?,
+        None => items,
+    };
+    Ok((items, !is_list && !options.line_delimited))
+}
+
+fn discover(text: &str, options: &JsonOptions) -> Result<Host> {
+    let mut builder = ArrayBuilder::new();
+    match each_document(text, options, |parser| Discover { builder: &mut builder, options }.deserialize(parser)) {
+        Ok(()) => builder.into_host(),
+        Err(cause) => Err(located(&cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
+    }
+}
+
+fn each_document<'text>(
+    text: &'text str,
+    options: &JsonOptions,
+    mut read: impl FnMut(Parser<'_, 'text>) -> serde_json::Result<()>,
+) -> serde_json::Result<()> {
+    let mut source = StrRead::new(text);
+    if !options.line_delimited {
+        read(&mut Deserializer::new(&mut source))?;
+        return Deserializer::new(&mut source).end();
+    }
+    // A stream's own iterator takes no state, and `end` counts all the lines so far each time that it fails.
+    while StreamDeserializer::<_, ()>::new(&mut source).byte_offset() < text.len() {
+        read(&mut Deserializer::new(&mut source))?;
+    }
+    Ok(())
+}
+
+fn located(cause: &serde_json::Error, kind: ErrorKind) -> Error {
+    let error = Error::new(kind, cause.to_string());
+    if cause.to_string().starts_with("trailing characters") {
+        return error.note("help", "text with one document on each line is JSON Lines: `.jsonl`, or `line_delimited`");
+    }
+    error
+}
+
+struct Discover<'a> {
+    builder: &'a mut ArrayBuilder,
+    options: &'a JsonOptions,
+}
+
+/// Stops the parser at the value that the builder refused, so that the error has its line and column.
+#[inline]
+fn outcome<E: de::Error>(builder: &ArrayBuilder) -> Result<(), E> {
+    builder.failure().map_or(Ok(()), |failure| Err(E::custom(failure)))
+}
+
+impl<'de> DeserializeSeed<'de> for Discover<'_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Discover<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        outcome(self.builder.null())
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<(), E> {
+        outcome(self.builder.boolean(value))
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<(), E> {
+        outcome(self.builder.integer(value))
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<(), E> {
+        outcome(self.builder.unsigned(value))
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<(), E> {
+        outcome(self.builder.real(value))
+    }
+
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<(), E> {
+        outcome(match self.options.number_named(value) {
+            Some(number) => self.builder.real(number),
+            None => self.builder.string(value),
+        })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let Discover { builder, options } = self;
+        outcome(builder.begin_list())?;
+        while items.next_element_seed(Discover { builder, options })?.is_some() {}
+        outcome(builder.end_list())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        let Discover { builder, options } = self;
+        outcome(builder.begin_record())?;
+        while fields.next_key_seed(Key(|name: &str| builder.field(name).failure().is_none()))?.is_some() {
+            outcome(builder)?;
+            fields.next_value_seed(Discover { builder, options })?;
+        }
+        outcome(builder.end_record())
+    }
+}
+
+/// Shows an object's key to a function, without copying it.
+pub(super) struct Key<F>(pub F);
+
+impl<'de, T, F: FnOnce(&str) -> T> DeserializeSeed<'de> for Key<F> {
+    type Value = T;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<T, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl<T, F: FnOnce(&str) -> T> Visitor<'_> for Key<F> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<T, E> {
+        Ok(self.0(name))
+    }
+}
+
+/// Replaces the records that have both fields.
+fn with_complex_numbers(node: &Host, fields: &[String; 2]) -> Result<Host> {
+    if let Class::Record { names: Some(names) } = &node.class
+        && node.parameters.get(Parameters::RECORD).is_none()
+        && let [Some(real), Some(imaginary)] =
+            fields.each_ref().map(|field| names.iter().position(|name| name == field))
+    {
+        let parts = [real, imaginary].map(|place| &node.contents[place]);
+        if !parts.iter().all(|part| matches!(part.class, Class::Numpy { .. } | Class::Empty)) {
+            fail!(Type, "the fields {fields:?} of a complex number must be numbers");
+        }
+        let pairs = (0..node.len()).flat_map(|at| parts.map(|part| part.buffers[0].get(at).as_float()));
+        return Ok(Host::numbers(DType::Complex128, pairs.collect::<Vec<f64>>()));
+    }
+    let contents = node.contents.iter().map(|content| with_complex_numbers(content, fields).map(Arc::new));
+    Ok(Host { contents: contents.collect::<Result<_>>()?, ..node.clone() })
+}
