@@ -3,5 +3,9 @@
 
 mod axis;
 mod num;
+mod reduce;
+mod types;
 
 pub use axis::Axis;
+pub use reduce::Reduce;
+pub use types::AsType;

@@ -2,7 +2,9 @@
 
 mod answer;
 mod case;
+mod reduce;
 mod structure;
+mod types;
 
 use std::io::{BufRead, Write, stdin, stdout};
 
@@ -16,7 +18,7 @@ use crate::Outcome;
 /// `Ok(None)` means that the operation belongs to another family.
 type Reply = Result<Option<Answer>, Refusal>;
 
-const FAMILIES: &[fn(&Case) -> Reply] = &[structure::answer];
+const FAMILIES: &[fn(&Case) -> Reply] = &[reduce::answer, structure::answer, types::answer];
 
 #[derive(clap::Args)]
 pub struct Arguments {

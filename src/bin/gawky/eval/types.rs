@@ -1,0 +1,33 @@
+//! Operations on types.
+
+use gawky::{AsType, ErrorKind};
+use serde_json::{Value, json};
+
+use super::case::Argument;
+use super::{Answer, Case, Reply};
+
+pub fn answer(case: &Case) -> Reply {
+    Ok(Some(match case.op {
+        "categories" => match case.array()?.categories() {
+            none if none.check().is_err_and(|error| error.kind() == ErrorKind::Type) => Answer::Plain(Value::Null),
+            categories => categories.into(),
+        },
+        "from_categorical" => case.array()?.from_categorical().into(),
+        "is_categorical" => Answer::Plain(case.array()?.is_categorical()?.into()),
+        "parameters" => {
+            let parameters: Value = serde_json::from_str(&case.array()?.parameters()?).expect("parameters are JSON");
+            Answer::Plain(json!({"json": parameters}))
+        }
+        "type" => Answer::Plain(case.array()?.array_type()?.to_string().into()),
+        "values_astype" => {
+            let to = AsType::new(case.arg(1).dtype()?).including_unknown(case.flag("including_unknown")?);
+            case.array()?.values_astype(to).into()
+        }
+        "with_name" => case.array()?.with_name(case.arg(1).optional(Argument::str)?).into(),
+        "with_parameter" => {
+            case.array()?.with_parameter(case.arg(1).str()?, &case.arg(2).json["json"].to_string()).into()
+        }
+        "without_parameters" => case.array()?.without_parameters().into(),
+        _ => return Ok(None),
+    }))
+}

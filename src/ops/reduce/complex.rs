@@ -1,0 +1,67 @@
+//! Reducers of complex numbers, which are ordered by their real parts and then by their imaginary parts.
+
+use super::groups::fold_of;
+use super::{Groups, Numbers};
+use crate::error::Result;
+use crate::layout::{Context, LONGEST_LIST};
+use crate::plan::{Binary, Extreme, Node, Segments};
+
+fn imaginary(numbers: &Numbers) -> &Node {
+    numbers.imaginary.as_ref().expect("the numbers are complex")
+}
+
+/// Like [`Groups::arg`].
+pub(super) fn arg(cx: &Context, groups: &Groups, numbers: &Numbers, end: Extreme) -> Result<Node> {
+    let place = groups.arg(cx, end, &numbers.values, &numbers.present)?;
+    let is_best = numbers.values.equal(&groups.spread(&at(groups, numbers, &numbers.values, &place)));
+    let among_ties = groups.arg(cx, end, imaginary(numbers), &numbers.present.and(&is_best))?;
+    Ok(among_ties.lt(&place.like(0)).select(&place, &among_ties))
+}
+
+/// The parts of each group's least or greatest number. Over a whole array, the first NaN wins.
+pub(super) fn extreme(cx: &Context, groups: &Groups, numbers: &Numbers, end: Extreme) -> Result<Vec<Node>> {
+    let mut place = arg(cx, groups, numbers, end)?;
+    if let Groups::Whole(_) = groups {
+        let nan = groups.first(cx, &numbers.is_undefined())?;
+        place = nan.lt(&nan.like(0)).select(&place, &nan);
+    }
+    let [real, imaginary] = [&numbers.values, imaginary(numbers)].map(|part| at(groups, numbers, part, &place));
+    let identity = Node::constant(real.domain(), fold_of(end).identity(real.storage()));
+    Ok(vec![place.lt(&place.like(0)).select(&identity, &real), imaginary])
+}
+
+/// A part of the number at each group's place, or 0 if there is none.
+fn at(groups: &Groups, numbers: &Numbers, part: &Node, place: &Node) -> Node {
+    groups.sum(part, &numbers.present.and(&groups.places().equal(&groups.spread(place))))
+}
+
+/// The parts of `a`, unless `b` is nearer the end.
+pub(super) fn nearer(end: Extreme, a: [&Node; 2], b: [&Node; 2]) -> Vec<Node> {
+    let beats = |part: usize| if end == Extreme::Min { b[part].lt(a[part]) } else { b[part].gt(a[part]) };
+    let b_wins = beats(0).or(&b[0].equal(a[0]).and(&beats(1)));
+    vec![b_wins.select(b[0], a[0]), b_wins.select(b[1], a[1])]
+}
+
+/// Multiplies neighbours, round after round, so that the product is as exact as its factors allow.
+pub(super) fn product(cx: &Context, groups: &Groups, numbers: &Numbers) -> Result<[Node; 2]> {
+    let (lists, route) = groups.as_lists(cx)?;
+    let mut parts = or_one(&numbers.present, [&numbers.values, imaginary(numbers)]).map(|part| route.apply(&part));
+    let (results, mut counts) = (lists.outer(), lists.counts());
+    let longest = groups.items().known_length().map_or(LONGEST_LIST, |length| LONGEST_LIST.min(length as i64));
+    for _ in 0..(longest as u64).next_power_of_two().ilog2() {
+        let halves = counts.sub(&counts.binary(Binary::Shr, &counts.like(1)));
+        let pairs = Segments::with_counts(&halves);
+        let left = pairs.local().add(&pairs.local());
+        let right = left.add(&left.like(1));
+        let [[a, b], [c, d]] = [&left, &right].map(|place| parts.each_ref().map(|part| part.pick(results, place)));
+        let has_right = right.lt(&counts.spread(pairs.inner()));
+        parts = [has_right.select(&a.mul(&c).sub(&b.mul(&d)), &a), has_right.select(&a.mul(&d).add(&b.mul(&c)), &b)];
+        counts = halves;
+    }
+    let first = parts.map(|part| part.pick(results, &counts.like(0)));
+    Ok(or_one(&counts.gt(&counts.like(0)), first.each_ref()))
+}
+
+fn or_one(present: &Node, [real, imaginary]: [&Node; 2]) -> [Node; 2] {
+    [present.select(real, &real.like(1)), present.select(imaginary, &imaginary.like(0))]
+}

@@ -1,0 +1,111 @@
+//! The JSON annotations on an array's nodes.
+
+use serde_json::Value;
+
+use super::categories::keeping_categories;
+use crate::array::Array;
+use crate::error::{Result, error, fail};
+use crate::layout::{Kind, Layout};
+use crate::types::{DType, Parameters, TypeKind};
+
+impl Array {
+    /// The parameters of the items, as the text of a JSON object, like `ak.parameters`. It runs nothing.
+    ///
+    /// ```
+    /// let x = gawky::Array::from(vec![1.5, 2.5]).with_parameter("unit", r#""GeV""#);
+    /// assert_eq!(x.parameters()?, r#"{"unit":"GeV"}"#);
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    pub fn parameters(&self) -> Result<String> {
+        let layout = self.shaped()?.layout;
+        let parameters = match is_indexed_by_category(&layout) {
+            true => layout.parameters().with(Parameters::ARRAY, "categorical"),
+            false => layout.parameters().clone(),
+        };
+        Ok(Value::from(parameters.to_map()).to_string())
+    }
+
+    /// Sets a parameter of the items to a value given as JSON text, like `ak.with_parameter`. `null` removes it.
+    ///
+    /// ```
+    /// let x = gawky::Array::from(vec![1.5, 2.5]).with_parameter("unit", r#""GeV""#);
+    /// assert_eq!(x.item_type()?.to_string(), r#"float64[parameters={"unit": "GeV"}]"#);
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn with_parameter(&self, name: &str, json: &str) -> Array {
+        self.record_items("with_parameter", |_, layout| {
+            let value: Value =
+                serde_json::from_str(json).map_err(|cause| error!(Format, "the value is not JSON: {cause}"))?;
+            match (name, value.as_str()) {
+                _ if matches!(layout.kind(), Kind::Unknown) => return Ok(layout.clone()),
+                (Parameters::ARRAY, Some("categorical")) if is_indexed_by_category(layout) => return Ok(layout.clone()),
+                (Parameters::ARRAY | Parameters::RECORD, None) if !value.is_null() => {
+                    fail!(Type, "the parameter {name:?} must be a string, not {value}")
+                }
+                (Parameters::ARRAY, Some(role)) if !can_be(layout, role) => {
+                    fail!(Type, "{} cannot be marked as {role:?}", layout.item_type())
+                }
+                _ => {}
+            }
+            let changed = layout.clone().with_parameters(&layout.parameters().with(name, value));
+            Ok(if name == Parameters::ARRAY { changed.with_categories(None) } else { changed })
+        })
+    }
+
+    /// Removes all parameters at every depth, like `ak.without_parameters`. Records lose their names, and strings
+    /// become lists of uint8.
+    ///
+    /// ```
+    /// assert_eq!(gawky::Array::from_json(r#"["AB"]"#)?.without_parameters().to_json()?, "[[65,66]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn without_parameters(&self) -> Array {
+        self.record_items("without_parameters", |_, layout| plain(layout))
+    }
+
+    /// Names the outermost records, or with `None` takes their name away, like `ak.with_name`.
+    ///
+    /// ```
+    /// let jets = gawky::Array::from_json(r#"[[{"pt": 1.5}], []]"#)?;
+    /// assert_eq!(jets.with_name("Jet").item_type()?.to_string(), "var * Jet[pt: float64]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn with_name<'a>(&self, name: impl Into<Option<&'a str>>) -> Array {
+        self.record_items("with_name", |_, layout| named(layout, name.into()))
+    }
+}
+
+fn is_indexed_by_category(layout: &Layout) -> bool {
+    layout.categories().is_some()
+        || matches!(layout.kind(), Kind::Option(option) if option.raw_content().categories().is_some())
+}
+
+/// Whether a layout can have this value of `__array__`.
+fn can_be(layout: &Layout, role: &str) -> bool {
+    let holds = |item: &str| match layout.kind() {
+        Kind::List(list) => list.raw_content().parameters().text(Parameters::ARRAY) == Some(item),
+        _ => false,
+    };
+    match role {
+        "string" => holds("char"),
+        "bytestring" => holds("byte"),
+        "char" | "byte" => layout.item_type().kind == TypeKind::Leaf(DType::UInt8),
+        role => role != "categorical",
+    }
+}
+
+fn plain(layout: &Layout) -> Result<Layout> {
+    let bare = layout.clone().with_parameters(&Parameters::default()).with_categories(None);
+    bare.map_raw_contents(plain)
+}
+
+fn named(layout: &Layout, name: Option<&str>) -> Result<Layout> {
+    keeping_categories(layout, &|layout| match layout.kind() {
+        Kind::Record(_) => Ok(layout.clone().with_parameters(&layout.parameters().with(Parameters::RECORD, name))),
+        _ if layout.is_text() => Ok(layout.clone()),
+        _ => layout.map_raw_contents(|content| named(content, name)),
+    })
+}
