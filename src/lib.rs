@@ -5,6 +5,7 @@
 mod array;
 mod device;
 mod error;
+pub mod forth;
 mod io;
 mod layout;
 mod ops;
