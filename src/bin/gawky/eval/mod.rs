@@ -3,6 +3,7 @@
 mod answer;
 mod case;
 mod reduce;
+mod json;
 mod structure;
 mod types;
 
@@ -19,6 +20,7 @@ use crate::Outcome;
 type Reply = Result<Option<Answer>, Refusal>;
 
 const FAMILIES: &[fn(&Case) -> Reply] = &[reduce::answer, structure::answer, types::answer];
+const FAMILIES: &[fn(&Case) -> Reply] = &[json::answer, structure::answer];
 
 #[derive(clap::Args)]
 pub struct Arguments {
