@@ -55,6 +55,12 @@ fn place(encoded: &Encoded<Source>, device: &Device) -> Result<()> {
     Stored::place(&buffers, device).map(drop)
 }
 
+impl State {
+    fn wanted(&self) -> Vec<Wanted> {
+        self.value.layout.export(Packing::Shared).all().into_iter().cloned().collect()
+    }
+}
+
 impl Array {
     /// Computes it now, and keeps the result on its device. Later operations start from that result.
     #[track_caller]
@@ -129,22 +135,23 @@ impl Array {
 
     /// The stages and kernels that evaluating it would run. It runs nothing.
     pub fn explain(&self) -> Result<Explain> {
-        Array::explain_all(std::slice::from_ref(self))
+        let state = self.state()?;
+        Explain::new(&state.device, &state.checks, &state.wanted())
+    }
+
+    /// Reads the columns that its pending operations need, and copies them to its device. It computes nothing, so
+    /// the next evaluation's time is free of I/O and transfers.
+    #[track_caller]
+    pub fn preload(&self) -> Result<()> {
+        let call = Call::here("preload");
+        let state = self.state()?;
+        plan::preload(&state.device, &state.checks, &state.wanted()).map_err(|error| error.during(call))
     }
 
     /// How it is stored, as text: its tree of nodes, with each buffer's dtype, length and device. It runs nothing.
     pub fn layout_dump(&self) -> Result<String> {
         let state = self.state()?;
         Ok(state.value.layout.dump(&state.device))
-    }
-
-    /// What evaluating arrays on one device together would run.
-    pub(crate) fn explain_all(arrays: &[Array]) -> Result<Explain> {
-        let states = arrays.iter().map(Array::state).collect::<Result<Vec<_>>>()?;
-        let exports: Vec<_> = states.iter().map(|state| state.value.layout.export(Packing::Shared)).collect();
-        let wanted: Vec<Wanted> = exports.iter().flat_map(Encoded::all).cloned().collect();
-        let device = Device::meeting(states.iter().map(|state| &state.device));
-        Explain::new(&device, &Checks::merged(states.iter().map(|state| &state.checks)), &wanted)
     }
 
     /// Runs its plan, without reading the columns that the plan does not touch.

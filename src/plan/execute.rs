@@ -65,9 +65,17 @@ pub(crate) fn read(device: &Device, checks: &Checks, nodes: &[Node]) -> Result<V
     results.to_host(nodes)
 }
 
+/// Loads the sources that [`evaluate`] would, and places those that its stages read.
+pub(crate) fn preload(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Result<()> {
+    let Schedule { sources, rounds } = full_schedule(device, checks, wanted);
+    let loaded = Results::load(sources)?;
+    let inputs = rounds.iter().flat_map(|round| &round.stages).flat_map(|stage| &stage.inputs);
+    Stored::place(&inputs.filter_map(|input| loaded.0.get(input).cloned()).collect::<Vec<_>>(), device).map(drop)
+}
+
 /// The nodes that answer what is wanted.
-pub(super) struct Request<'a> {
-    pub nodes: Vec<Node>,
+struct Request<'a> {
+    nodes: Vec<Node>,
     /// A wanted node on each domain that has one. Its buffer tells the domain's length for nothing.
     witnesses: FxHashMap<&'a Domain, &'a Node>,
     /// The other lengths.
@@ -75,7 +83,7 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn new(wanted: &[Wanted]) -> Request<'_> {
+    fn new(wanted: &[Wanted]) -> Request<'_> {
         let elements =
             wanted.iter().filter_map(|wanted| if let Wanted::Elements(node) = wanted { Some(node) } else { None });
         let exact = elements.clone().filter(|node| !matches!(node.op(), Op::Offsets | Op::Source(_)));
@@ -90,8 +98,12 @@ impl Request<'_> {
 }
 
 /// The interpreter is the oracle of the rewrites too, so it runs without them.
-pub(super) fn schedule(device: &Device, nodes: &[Node]) -> Schedule {
+fn schedule(device: &Device, nodes: &[Node]) -> Schedule {
     Schedule::new(nodes, device.kind() != BackendKind::Interpreter)
+}
+
+pub(super) fn full_schedule(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Schedule {
+    schedule(device, &[Request::new(wanted).nodes, checks.alarms()].concat())
 }
 
 struct Results(FxHashMap<Node, Stored>);
@@ -112,10 +124,14 @@ impl Results {
         }
     }
 
+    fn load(sources: Vec<(Node, Source)>) -> Result<Results> {
+        let loaded = Source::load_all(sources.iter().map(|(_, source)| source))?;
+        Ok(Results(sources.into_iter().map(|(node, _)| node).zip(loaded).collect()))
+    }
+
     fn compute(device: &Device, nodes: &[Node]) -> Result<Results> {
         let Schedule { sources, rounds } = schedule(device, nodes);
-        let loaded = Source::load_all(sources.iter().map(|(_, source)| source))?;
-        let mut results = Results(sources.into_iter().map(|(node, _)| node).zip(loaded).collect());
+        let mut results = Results::load(sources)?;
         for round in rounds {
             let scalars = round.stages.iter().flat_map(|stage| stage.params.iter().chain(sizing(&stage.rows)));
             results.to_host(&scalars.filter(|scalar| scalar.known().is_none()).cloned().collect::<Vec<_>>())?;

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use gawky_kernels::{Failure, Kernel};
 
-use super::execute::{Request, schedule};
+use super::execute::full_schedule;
 use super::{Checks, Wanted};
 use crate::device::Device;
 use crate::error::{Result, from_backend};
@@ -20,7 +20,7 @@ pub struct Explain {
 
 impl Explain {
     pub(crate) fn new(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Result<Explain> {
-        let schedule = schedule(device, &[Request::new(wanted).nodes, checks.alarms()].concat());
+        let schedule = full_schedule(device, checks, wanted);
         let mut explain = Explain { stages: 0, kernels: Vec::new(), fallbacks: 0, text: String::new() };
         for round in &schedule.rounds {
             for lowered in &round.stages {

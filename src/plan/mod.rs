@@ -21,7 +21,7 @@ mod whole;
 
 pub(crate) use check::{Check, Checks, Culprit};
 pub(crate) use domain::Domain;
-pub(crate) use execute::{Wanted, evaluate, read};
+pub(crate) use execute::{Wanted, evaluate, preload, read};
 pub use explain::Explain;
 pub(crate) use gawky_kernels::{Binary, Extreme, Fold, HostBuffer, Scalar, Unary};
 pub(crate) use node::Node;
