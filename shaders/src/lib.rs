@@ -2,11 +2,20 @@
 //!
 //! This crate is internal to gawky and promises no stable interface.
 
+mod concatenate;
 mod driver;
+mod emit;
+mod gpu;
+mod limits;
+mod lower;
+mod memory;
+mod run;
 pub mod scalar;
 #[cfg(feature = "wgpu")]
 mod wgpu_driver;
 
 pub use driver::{Allocation, Binding, Capabilities, Driver, Launch, Program, Shader};
+pub use gpu::Gpu;
+pub use limits::GpuOptions;
 #[cfg(feature = "wgpu")]
 pub use wgpu_driver::WgpuDriver;

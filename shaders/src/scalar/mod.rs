@@ -91,6 +91,11 @@ impl Library {
         }
     }
 
+    /// The low and high words of a 64-bit value, as a `vec2<u32>`.
+    pub fn to_words(&mut self, dtype: DType, x: &str) -> Result<String> {
+        if dtype == F64 && self.float64 { self.call("to_words", F64, &[x]) } else { Ok(operand(x)) }
+    }
+
     pub fn unary(&mut self, op: Unary, dtype: DType, x: &str) -> Result<String> {
         match op {
             Unary::Not if dtype == Bool => Ok(format!("(!({x}))")),

@@ -1,0 +1,277 @@
+//! Reductions and scans: a loop in the parent's thread for short lists, and `fold.wgsl` for long ones.
+
+use gawky_kernels::{DType, DomainId, Op, Result, Scalar, Stage, ValueId};
+
+use super::cursor::At;
+use super::module::Scope;
+use super::{Argument, Array, Emitter};
+use crate::limits::THREADS;
+use crate::lower::{Job, listed, parent};
+
+/// In an arg reduction's `lead` column: no item has taken part, or the first to do so is not NaN.
+const NO_ITEM: i32 = -2;
+const NOT_NAN: i32 = -1;
+
+/// The identity of a fold, whose total is a tuple.
+///
+/// An arg reduction keeps the best item that is not NaN, its place, and the place of a NaN that leads the list.
+pub(crate) fn columns(stage: &Stage, id: ValueId) -> Vec<Scalar> {
+    match stage[id].op {
+        Op::Reduce { fold, .. } | Op::Scan { fold, .. } => vec![fold.identity(stage[id].dtype)],
+        Op::ArgReduce { value, .. } => vec![Scalar::zero(stage[value].dtype), (-1).into(), NO_ITEM.into()],
+        _ => Vec::new(),
+    }
+}
+
+/// An expression for each column of each fold in a group.
+type Totals = Vec<Vec<String>>;
+
+impl Emitter<'_> {
+    /// The results of reductions of one child domain.
+    pub(super) fn reductions(&mut self, at: At, group: &[ValueId]) -> Result<Vec<String>> {
+        let (child, scope) = (listed(self.stage, group[0]), self[at].scope);
+        let totals = self.identities(group)?;
+        let totals = self.variables(scope, &totals);
+        if self.plan.strategy.is_short(child) {
+            let (item, inner) = self.descend(at, child, scope)?;
+            self.accumulate(item, group, &totals)?;
+            self.module.close_within(scope, inner);
+        } else {
+            self.collect(at, group, &totals)?;
+        }
+        let result = |total: &Vec<String>| match &total[..] {
+            [_, best, lead] => format!("select({best}, {lead}, {lead} >= 0)"),
+            _ => total[0].clone(),
+        };
+        Ok(totals.iter().map(|total| self.module.bind(scope, result(total))).collect())
+    }
+
+    /// Stores the running totals of a short list.
+    pub(super) fn running(&mut self, list: At, id: ValueId) -> Result<()> {
+        let (scope, totals) = (self[list].scope, self.identities(&[id])?);
+        let totals = self.variables(scope, &totals);
+        let (item, inner) = self.descend(list, self.stage[id].domain, scope)?;
+        self.accumulate_and_store(item, id, &totals)?;
+        self.module.close_within(scope, inner);
+        Ok(())
+    }
+
+    /// The functions that `fold.wgsl` calls, for reductions of one domain or for one scan.
+    pub(super) fn fold_kernel(&mut self, domain: DomainId, group: &[ValueId]) -> Result<()> {
+        self.declare_totals(group)?;
+        self.declare_lists(domain)?;
+        let run = self.plan.limits.fold_run(self.stage, domain);
+        self.module.declare(format!("const RUN = {run}u;"));
+
+        let body = self.module.function("fold_list(list: u32, first: u32, stop: u32) -> Totals");
+        let totals = self.identities(group)?;
+        let totals = self.variables(body, &totals);
+        let item = self.walk_part(domain, body)?;
+        self.accumulate(item, group, &totals)?;
+        self.module.close(self[item].scope);
+        self.give_back(body, &totals);
+
+        let body = self.module.function("save_carry(group: u32, totals: Totals)");
+        self.save(body, group, Array::Carries, "group")?;
+        if let Op::Scan { .. } = self.stage[group[0]].op {
+            self.declare_rescan(domain, group[0])?;
+        } else {
+            let body = self.module.function("save_list(list: u32, totals: Totals)");
+            self.save(body, group, Array::Totals, "list")?;
+            self.module.declare(include_str!("reduce.wgsl"));
+        }
+        self.declare_chunks();
+        self.module.declare(include_str!("fold.wgsl"));
+        Ok(())
+    }
+
+    /// `element_count`, `first_of` and `list_at`, by which a skeleton finds its way through a domain's lists.
+    pub(super) fn declare_lists(&mut self, domain: DomainId) -> Result<()> {
+        let (length, first) = (self.length(domain)?, self.first_of(domain, "list")?);
+        let list = self.list_at(domain, "position", "floor")?;
+        self.module.expression_function("element_count() -> u32", &length);
+        self.module.expression_function("first_of(list: u32) -> u32", &first);
+        self.module.expression_function("list_at(position: u32, floor: u32) -> u32", &list);
+        Ok(())
+    }
+
+    fn declare_totals(&mut self, group: &[ValueId]) -> Result<()> {
+        let dtypes: Vec<DType> = group.iter().flat_map(|&id| columns(self.stage, id)).map(Scalar::dtype).collect();
+        let member = |(place, &dtype)| format!("m{place}: {}", self.module.library.register_type(dtype));
+        let members: Vec<String> = dtypes.iter().enumerate().map(member).collect();
+        self.module.declare(format!("struct Totals {{ {} }}", members.join(", ")));
+        // Each thread shares its totals, which may be padded, and the number of its list.
+        let bytes = dtypes.iter().map(|dtype| dtype.size().max(4) as u64).sum::<u64>();
+        self.usage.workgroup_bytes += THREADS * (bytes.next_multiple_of(8) + 4);
+
+        let (body, identities) = (self.module.function("nothing() -> Totals"), self.identities(group)?);
+        self.give_back(body, &identities);
+
+        let body = self.module.function("combine(earlier: Totals, later: Totals) -> Totals");
+        let (earlier, later) = (self.members(group, "earlier"), self.members(group, "later"));
+        let totals = self.combine(body, group, &earlier, &later)?;
+        self.give_back(body, &totals);
+        Ok(())
+    }
+
+    fn declare_rescan(&mut self, domain: DomainId, id: ValueId) -> Result<()> {
+        let body = self.module.function("scan_list(list: u32, first: u32, stop: u32, before: Totals)");
+        let totals = self.variables(body, &self.members(&[id], "before"));
+        let item = self.walk_part(domain, body)?;
+        self.accumulate_and_store(item, id, &totals)?;
+        self.module.close(self[item].scope);
+        self.module.close(body);
+
+        let body = self.module.function("carried(first: u32, stop: u32) -> Totals");
+        let totals = self.identities(&[id])?;
+        let totals = self.variables(body, &totals);
+        self.add_carries(body, &[id], &totals, "first", "stop")?;
+        self.give_back(body, &totals);
+        self.module.constant_function("round_number", Argument::Round);
+        self.module.declare(include_str!("scan.wgsl"));
+        Ok(())
+    }
+
+    /// Opens a loop over `first..stop` of `list`.
+    fn walk_part(&mut self, domain: DomainId, body: Scope) -> Result<At> {
+        let list = self.cursor_at(parent(self.stage, domain), body, "list");
+        self[list].repeated = true;
+        self.walk(list, domain, body, "first", "stop")
+    }
+
+    /// Joins what the fold kernel left of a long list: a carry from each chunk that it runs through, and the rest.
+    fn collect(&mut self, at: At, group: &[ValueId], totals: &Totals) -> Result<()> {
+        let (child, scope, list) = (listed(self.stage, group[0]), self[at].scope, self.position(at)?);
+        group.iter().for_each(|&id| self.need(Job::Fold(id)));
+        let (start, stop) = (self.first_of(child, &list)?, self.first_of(child, &format!("{list} + 1u"))?);
+        let (start, stop) = (self.module.bind(scope, start), self.module.bind(scope, stop));
+        let inner = self.module.open(scope, &format!("if {start} < {stop}"));
+        let (length, groups) = (self.length(child)?, self.module.argument(Argument::FoldGroups(child)));
+        let tile = THREADS * self.plan.limits.fold_run(self.stage, child);
+        self.declare_chunks();
+        let chunk = self.module.bind(inner, format!("chunk_length({length}, {groups}, {tile}u)"));
+        let last = self.module.bind(inner, format!("({stop} - 1u) / {chunk}"));
+        self.add_carries(inner, group, totals, &format!("{start} / {chunk}"), &last)?;
+        let rest = self.loads(inner, group, Array::Totals, &list)?;
+        self.add(inner, group, totals, &rest)?;
+        self.module.close(inner);
+        Ok(())
+    }
+
+    /// There is a carry for each workgroup at most. They are added in batches, which keeps a float's error small.
+    fn add_carries(&mut self, scope: Scope, group: &[ValueId], totals: &Totals, first: &str, stop: &str) -> Result<()> {
+        let (batch, chunk) = (self.module.name("batch"), self.module.name("chunk"));
+        let outer = self.module.open(scope, &format!("for (var {batch} = {first}; {batch} < {stop}; {batch} += 32u)"));
+        let subtotals = self.identities(group)?;
+        let subtotals = self.variables(outer, &subtotals);
+        let header = format!("for (var {chunk} = {batch}; {chunk} < min({batch} + 32u, {stop}); {chunk}++)");
+        let inner = self.module.open(outer, &header);
+        let carries = self.loads(inner, group, Array::Carries, &chunk)?;
+        self.add(inner, group, &subtotals, &carries)?;
+        self.module.close(inner);
+        self.add(outer, group, totals, &subtotals)?;
+        self.module.close(outer);
+        Ok(())
+    }
+
+    fn accumulate_and_store(&mut self, item: At, id: ValueId, totals: &Totals) -> Result<()> {
+        self.accumulate(item, &[id], totals)?;
+        let position = self.position(item)?;
+        self.module.store(self[item].scope, Array::Value(id), self.stage[id].dtype, &position, &totals[0][0])
+    }
+
+    fn accumulate(&mut self, item: At, group: &[ValueId], totals: &Totals) -> Result<()> {
+        let (stage, scope) = (self.stage, self[item].scope);
+        self.values(item, &group.iter().flat_map(|&id| stage[id].op.operands()).collect::<Vec<_>>())?;
+        let mut items = Totals::new();
+        for &id in group {
+            let mut operands = self.values(item, &stage[id].op.operands().collect::<Vec<_>>())?;
+            if let Op::ArgReduce { value, .. } = stage[id].op {
+                let is_nan = self.module.library.is_nan(stage[value].dtype, &operands[0])?;
+                let (is_nan, place) = (self.module.bind(scope, is_nan), format!("i32({})", self.local(item)?));
+                let mask = operands.get(1).map_or("true", String::as_str);
+                let best = self.module.bind(scope, format!("select(-1, {place}, {mask} & !{is_nan})"));
+                let lead =
+                    self.module.bind(scope, format!("select({NO_ITEM}, select({NOT_NAN}, {place}, {is_nan}), {mask})"));
+                operands.splice(1.., [best, lead]);
+            }
+            items.push(operands);
+        }
+        self.add(scope, group, totals, &items)
+    }
+
+    fn add(&mut self, scope: Scope, group: &[ValueId], totals: &Totals, later: &Totals) -> Result<()> {
+        for (total, sum) in totals.concat().iter().zip(self.combine(scope, group, totals, later)?.concat()) {
+            self.module.line(scope, format!("{total} = {sum};"));
+        }
+        Ok(())
+    }
+
+    fn combine(&mut self, scope: Scope, group: &[ValueId], earlier: &Totals, later: &Totals) -> Result<Totals> {
+        let mut totals = Totals::new();
+        for ((&id, a), b) in group.iter().zip(earlier).zip(later) {
+            totals.push(match self.stage[id].op {
+                Op::ArgReduce { extreme, value, .. } => {
+                    let prefers = self.module.library.prefers(extreme, self.stage[value].dtype, &b[0], &a[0])?;
+                    let wins = self.module.bind(scope, format!("({} >= 0) & (({} < 0) | {prefers})", b[1], a[1]));
+                    let conditions = [wins.clone(), wins, format!("{} == {NO_ITEM}", a[2])];
+                    (0..3)
+                        .map(|column| format!("select({}, {}, {})", a[column], b[column], conditions[column]))
+                        .collect()
+                }
+                Op::Reduce { fold, .. } | Op::Scan { fold, .. } => {
+                    vec![self.module.library.fold(fold, self.stage[id].dtype, &a[0], &b[0])?]
+                }
+                _ => Vec::new(),
+            });
+        }
+        Ok(totals)
+    }
+
+    fn identities(&mut self, group: &[ValueId]) -> Result<Totals> {
+        let library = &mut self.module.library;
+        group.iter().map(|&id| columns(self.stage, id).into_iter().map(|x| library.literal(x)).collect()).collect()
+    }
+
+    fn variables(&mut self, scope: Scope, initial: &Totals) -> Totals {
+        initial.iter().map(|total| total.iter().map(|x| self.module.variable(scope, x)).collect()).collect()
+    }
+
+    fn members(&self, group: &[ValueId], of: &str) -> Totals {
+        let mut members = (0..).map(|place| format!("{of}.m{place}"));
+        group.iter().map(|&id| members.by_ref().take(columns(self.stage, id).len()).collect()).collect()
+    }
+
+    fn loads(
+        &mut self,
+        scope: Scope,
+        group: &[ValueId],
+        array: fn(ValueId, usize) -> Array,
+        at: &str,
+    ) -> Result<Totals> {
+        let mut totals = vec![Vec::new(); group.len()];
+        for (&id, total) in group.iter().zip(&mut totals) {
+            for (column, identity) in columns(self.stage, id).into_iter().enumerate() {
+                let element = self.module.load(array(id, column), identity.dtype(), at)?;
+                total.push(self.module.bind(scope, element));
+            }
+        }
+        Ok(totals)
+    }
+
+    /// Ends a function by storing its `totals`.
+    fn save(&mut self, body: Scope, group: &[ValueId], array: fn(ValueId, usize) -> Array, at: &str) -> Result<()> {
+        for (&id, total) in group.iter().zip(self.members(group, "totals")) {
+            for (column, identity) in columns(self.stage, id).into_iter().enumerate() {
+                self.module.store(body, array(id, column), identity.dtype(), at, &total[column])?;
+            }
+        }
+        self.module.close(body);
+        Ok(())
+    }
+
+    fn give_back(&mut self, body: Scope, totals: &Totals) {
+        self.module.line(body, format!("return Totals({});", totals.concat().join(", ")));
+        self.module.close(body);
+    }
+}

@@ -1,0 +1,167 @@
+//! Which values are stored, and which are computed again wherever they are used.
+
+use gawky_kernels::{Binary, Domain, DomainId, Fold, Op, Stage, Unary, ValueId};
+use rustc_hash::FxHashSet;
+
+use super::{Job, Strategy, is_filter, listed, parent, space};
+use crate::limits::Limits;
+
+/// The most [`weight`] that one kernel is given, since compilers take more than linear time.
+pub(crate) const HEAVIEST_KERNEL: u32 = 2000;
+
+/// The most hops between domains that one expression nests.
+const DEEPEST_NESTING: u32 = 24;
+
+/// In a chain of filters, one in this many is ranked, so that a kernel tests no more masks than that.
+const LONGEST_FILTER_CHAIN: usize = 16;
+
+pub(crate) struct Plan<'a> {
+    pub stage: &'a Stage,
+    pub strategy: &'a Strategy,
+    pub limits: &'a Limits,
+    /// The domains whose counts are read from their offsets, so that all kernels agree on them.
+    pub indexed: FxHashSet<DomainId>,
+    pub values: Vec<Traits>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub stored: bool,
+    /// Computing it takes a loop or a library function, so that it is better stored than repeated.
+    pub costly: bool,
+    /// It depends on rounding, which two kernels may do differently.
+    pub unsteady: bool,
+    /// Reductions of one round do not depend on each other, and share a loop.
+    pub round: u32,
+    folded: bool,
+    nesting: u32,
+    /// Two bounds on the code that computes it: its size as a tree, and the first value that it is made from.
+    tree_weight: u32,
+    earliest: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(stage: &'a Stage, strategy: &'a Strategy, limits: &'a Limits, stored: &FxHashSet<ValueId>) -> Plan<'a> {
+        let chain = |id| stage.lineage(id).take_while(|&id| is_filter(stage, id)).count();
+        let ranked = |&id: &DomainId| is_filter(stage, id) && chain(id) % LONGEST_FILTER_CHAIN == 0;
+        let indexed = stage.domain_ids().filter(ranked).collect();
+        let mut plan = Plan { stage, strategy, limits, indexed, values: Vec::new() };
+        let mut weight_before = vec![0];
+        for id in stage.value_ids() {
+            plan.store_repeated_operand(id);
+            let mut traits = plan.traits(id);
+            let own = weight(stage, id) + plan.picked(id).map_or(0, |from| from.tree_weight);
+            weight_before.push(weight_before[id.index()] + u64::from(own));
+            let span = weight_before[id.index() + 1] - weight_before[traits.earliest];
+            traits.tree_weight = u64::from(traits.tree_weight).min(span) as u32;
+            traits.stored = stored.contains(&id)
+                || !matches!(plan.producer(id), Job::Store(_))
+                || traits.tree_weight > HEAVIEST_KERNEL
+                || traits.nesting > DEEPEST_NESTING;
+            plan.values.push(traits);
+        }
+        plan
+    }
+
+    /// The job that stores a value.
+    pub fn producer(&self, id: ValueId) -> Job {
+        let domain = self.stage[id].domain;
+        match self.stage[id].op {
+            Op::Take { from, .. } if self.strategy.paged[from.index()] => Job::Page(id),
+            _ if is_filter(self.stage, domain) => Job::Store(id),
+            Op::Scan { .. } if self.strategy.is_short(domain) => Job::Running(id),
+            Op::Scan { .. } => Job::Scan(id),
+            Op::ArgSort { .. } => Job::Sort(id),
+            _ => Job::Store(id),
+        }
+    }
+
+    /// What a reader of the value inherits from it: nothing, if it is stored.
+    fn inlined(&self, id: ValueId) -> Option<&Traits> {
+        Some(&self.values[id.index()]).filter(|traits| !traits.stored)
+    }
+
+    fn picked(&self, id: ValueId) -> Option<&Traits> {
+        if let Op::Pick { from, .. } = self.stage[id].op { self.inlined(from) } else { None }
+    }
+
+    fn traits(&self, id: ValueId) -> Traits {
+        let stage = self.stage;
+        let (op, dtype, domain) = (stage[id].op, stage[id].dtype, stage[id].domain);
+        // The domains that it enters or leaves, whose counts and masks it computes too.
+        let crossed: Vec<DomainId> = match op {
+            Op::Pick { from, within, .. } => stage.lineage(stage[from].domain).take_while(|&id| id != within).collect(),
+            Op::Reduce { .. } | Op::ArgReduce { .. } => vec![listed(stage, id)],
+            Op::Slot(_) => vec![domain],
+            _ => Vec::new(),
+        };
+        let folds = matches!(op, Op::Reduce { .. } | Op::ArgReduce { .. }) && !is_filter(stage, crossed[0]);
+        let searches = matches!(op, Op::Pick { .. }) && crossed.iter().skip(1).any(|&id| !is_filter(stage, id));
+        let rounds = match op {
+            Op::Unary(op, _) => op.ulps() > 0,
+            Op::Binary(op, ..) => op.ulps() > 0 || matches!(op, Binary::Add | Binary::Sub | Binary::Mul),
+            Op::Reduce { fold, .. } => folds && matches!(fold, Fold::Sum | Fold::Product),
+            _ => false,
+        };
+        let mut traits = Traits {
+            costly: folds || searches || weight(stage, id) >= LIBRARY_WEIGHT,
+            unsteady: rounds && dtype.is_float(),
+            folded: folds,
+            tree_weight: weight(stage, id),
+            earliest: id.index(),
+            ..Traits::default()
+        };
+        let hops = u32::from(!op.is_map());
+        for operand in op.operands().chain(crossed.iter().filter_map(|&id| stage[id].operand())) {
+            let Some(operand) = self.inlined(operand) else { continue };
+            traits.costly |= operand.costly;
+            traits.unsteady |= operand.unsteady;
+            traits.folded |= operand.folded;
+            traits.round = traits.round.max(operand.round + u32::from(operand.folded && matches!(op, Op::Spread(_))));
+            traits.nesting = traits.nesting.max(operand.nesting + hops);
+            traits.tree_weight += operand.tree_weight;
+            traits.earliest = traits.earliest.min(operand.earliest);
+        }
+        traits
+    }
+
+    /// Stores what a value would otherwise compute many times over, or not always alike.
+    fn store_repeated_operand(&mut self, id: ValueId) {
+        let stage = self.stage;
+        match stage[id].op {
+            Op::Pick { from, within, local } if self.values[from.index()].costly => {
+                let (picker, within) = (space(stage, stage[id].domain), space(stage, within));
+                let repacks = space(stage, parent(stage, picker)) == within && follows_local(stage, local);
+                let of_tuples = stage.lineage(stage[from].domain).any(|id| matches!(stage[id], Domain::Choose { .. }));
+                self.values[from.index()].stored |= picker != within && !repacks && !of_tuples;
+            }
+            Op::ArgSort { key, .. } => self.values[key.index()].stored |= self.values[key.index()].unsteady,
+            _ => {}
+        }
+    }
+}
+
+/// Whether an index is the local position shifted along its list, so that it picks no element twice.
+fn follows_local(stage: &Stage, index: ValueId) -> bool {
+    let is_fixed = |id: ValueId| matches!(stage[id].op, Op::Spread(_) | Op::Const(_) | Op::Param(_));
+    match stage[index].op {
+        Op::Binary(Binary::Add | Binary::Sub, x, y) => {
+            stage[x].op == Op::Local && is_fixed(y) || is_fixed(x) && stage[y].op == Op::Local
+        }
+        op => op == Op::Local,
+    }
+}
+
+const LIBRARY_WEIGHT: u32 = 10;
+
+/// Roughly how much code an operation takes.
+pub(crate) fn weight(stage: &Stage, id: ValueId) -> u32 {
+    match stage[id].op {
+        Op::Unary(Unary::Sqrt, _) | Op::Binary(Binary::Div, ..) => 1,
+        Op::Unary(op, _) if op.ulps() > 0 => LIBRARY_WEIGHT,
+        Op::Binary(Binary::Pow | Binary::Atan2 | Binary::Hypot, ..) | Op::Unrank { .. } => LIBRARY_WEIGHT,
+        Op::Binary(Binary::FloorDiv | Binary::Mod | Binary::Fmod, ..) if stage[id].dtype.size() == 8 => LIBRARY_WEIGHT,
+        Op::Reduce { .. } | Op::ArgReduce { .. } | Op::Pick { .. } | Op::Bin { .. } => 3,
+        _ => 1,
+    }
+}

@@ -1,0 +1,274 @@
+//! Launches the kernels of one block of rows.
+
+use gawky_kernels::{Buffer, DType, DomainId, Failure, InputId, Output, Result, Scalar};
+use rustc_hash::FxHashMap;
+
+use super::Run;
+use super::extent::len;
+use super::layout::Layout;
+use crate::Binding;
+use crate::concatenate::bind;
+use crate::emit::{Argument, Array, Bound, Grid, Source, Step, Tally, Word, immediate_words};
+use crate::lower::{Counted, Lists, output_domain};
+use crate::memory::{Lease, Resident};
+
+pub(super) enum Outcome {
+    /// For each output but a scatter, this block's part, and for offsets what they add up to, if that was read.
+    Done(Vec<(Option<Buffer>, u64)>),
+    /// These domains have more positions than they had room for. Nothing was added to any output.
+    Overflowed(Vec<(DomainId, u64)>),
+}
+
+pub(super) struct Block<'a> {
+    run: &'a Run<'a>,
+    layout: &'a Layout<'a>,
+    /// For each output, what the offsets of earlier blocks add up to.
+    bases: &'a [u64],
+    scratch: Lease,
+    state: Lease,
+    uploads: FxHashMap<Source, Lease>,
+    parts: Vec<Option<Lease>>,
+}
+
+/// What changes between the launches of one step.
+#[derive(Default)]
+struct Round<'a> {
+    number: u64,
+    page: Option<(Binding<'a>, u64)>,
+    page_elements: std::ops::Range<u64>,
+}
+
+impl<'a> Block<'a> {
+    /// Takes all the memory that the block needs, so that it cannot run out after a scatter has begun.
+    pub fn new(run: &'a Run<'a>, layout: &'a Layout<'a>, bases: &'a [u64]) -> Result<Block<'a>> {
+        let gpu = run.gpu;
+        let mut uploads = FxHashMap::default();
+        for &source in &run.lowering.sources {
+            if let (Buffer::Host(_), bytes) = layout.window(source) {
+                uploads.insert(source, gpu.lease(len(&bytes))?);
+            }
+        }
+        let part =
+            |output: usize| run.targets[output].is_none().then(|| gpu.lease(layout.part_bytes(output))).transpose();
+        let parts = (0..layout.parts.len()).map(part).collect::<Result<_>>()?;
+        let (scratch, state) = (gpu.lease(layout.scratch_bytes)?, gpu.lease(layout.state_bytes)?);
+        Ok(Block { run, layout, bases, scratch, state, uploads, parts })
+    }
+
+    pub fn execute(self, is_last: bool) -> Result<Outcome> {
+        let (Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
+        self.prepare()?;
+        lowering.steps.iter().try_for_each(|step| self.step(step))?;
+
+        let needs_report = |(output, kind): (usize, &Output)| match kind {
+            Output::Offsets(_) if !is_last => true,
+            Output::Values(_) | Output::Offsets(_) => !stage.is_addressable(output_domain(stage, output)),
+            _ => false,
+        };
+        let mut report = Vec::new();
+        if layout.may_overflow || stage.outputs.iter().enumerate().any(needs_report) {
+            report = gpu.read(&[(&self.state.allocation, 0, layout.report_bytes)])?.swap_remove(0);
+        }
+        let total = |counted| report.get(*layout.tallies.get(&Tally::Total(counted))? as usize).copied();
+        let outgrown =
+            |id| total(Counted::Domain(id)).filter(|&total| total > layout.capacity(id)).map(|total| (id, total));
+        let outgrown: Vec<_> = stage.domain_ids().filter_map(outgrown).collect();
+        if !outgrown.is_empty() {
+            return Ok(Outcome::Overflowed(outgrown));
+        }
+        let Block { parts, scratch, state, run, .. } = self;
+        let finish = |(output, part): (usize, Option<Lease>)| {
+            let Some(part) = part else { return Ok((None, 0)) };
+            let (dtype, bytes) = (stage.output_dtype(&stage.outputs[output]), layout.part_bytes(output));
+            let domain = output_domain(stage, output);
+            let positions = total(Counted::Domain(domain)).unwrap_or(layout.capacity(domain));
+            let elements = match stage.outputs[output] {
+                Output::Offsets(_) => positions + u64::from(layout.is_first()),
+                Output::Total { .. } if bytes > 0 => {
+                    let (from, start) = match dtype {
+                        DType::Bool => (&state, 8 * layout.tallies[&Tally::Flag(output)]),
+                        _ => (&scratch, 4 * layout.addresses[&Array::Partials(output)]),
+                    };
+                    gpu.driver.copy(&from.allocation, start..start + bytes.next_multiple_of(4), &part.allocation, 0)?;
+                    layout.parts[output]
+                }
+                Output::Total { .. } => 0,
+                _ => positions,
+            };
+            let sum = total(Counted::Output(output));
+            let mut resident = Resident::new(run.trimmed(part, elements * dtype.size() as u64)?);
+            // What is known of an output spares the next stage from measuring it.
+            match (stage.outputs[output], sum) {
+                (Output::Values(value), _) if dtype.is_integer() => {
+                    resident.interval = Some(run.estimates.value(value))
+                }
+                (Output::Offsets(counts), Some(elements)) if layout.is_first() && is_last => {
+                    let longest = run.estimates.value(counts).high.clamp(0, elements.into()) as u64;
+                    if longest <= gpu.limits.longest_short_list {
+                        resident.lists = Lists { elements, longest }.into();
+                    }
+                }
+                _ => {}
+            }
+            Ok((Some(resident.into_buffer(dtype, elements)), sum.unwrap_or(0)))
+        };
+        parts.into_iter().enumerate().map(finish).collect::<Result<_>>().map(Outcome::Done)
+    }
+
+    fn prepare(&self) -> Result<()> {
+        let (Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
+        let host_bytes = |host: &'a gawky_kernels::HostBuffer, bytes: std::ops::Range<u64>| {
+            &host.bytes()[bytes.start as usize..bytes.end as usize]
+        };
+        for (&source, upload) in &self.uploads {
+            let (buffer, bytes) = layout.window(source);
+            gpu.write(&upload.allocation, 0, host_bytes(buffer.host()?, bytes))?;
+        }
+        for &array in &lowering.arrays {
+            let Array::Copy(source) = array else { continue };
+            let ((buffer, bytes), address) = (layout.window(source), 4 * layout.addresses[&array]);
+            let start = bytes.start / 4 * 4;
+            match buffer {
+                _ if bytes.is_empty() => {}
+                Buffer::Host(host) => {
+                    gpu.write(&self.scratch.allocation, address, host_bytes(host, start..bytes.end))?
+                }
+                Buffer::Device(device) => {
+                    let from = &gpu.pool.resident(device)?.lease.allocation;
+                    gpu.driver.copy(from, start..bytes.end.next_multiple_of(4), &self.scratch.allocation, address)?;
+                }
+            }
+        }
+        let mut state = vec![0u64; layout.state_bytes as usize / 8];
+        for (output, kind) in stage.outputs.iter().enumerate() {
+            match (*kind, &self.parts[output]) {
+                (Output::Total { fold, value }, _) if stage[value].dtype == DType::Bool => {
+                    state[layout.tallies[&Tally::Flag(output)] as usize] = fold.identity(DType::Bool).bits();
+                }
+                (Output::Values(value), Some(part)) if stage[value].dtype.size() < 4 => {
+                    gpu.driver.clear(&part.allocation, 0..part.bytes)?;
+                }
+                _ => {}
+            }
+        }
+        if state.is_empty() {
+            Ok(())
+        } else {
+            gpu.driver.write(&self.state.allocation, 0, bytemuck::cast_slice(&state))
+        }
+    }
+
+    fn step(&self, step: &Step) -> Result<()> {
+        let groups = self.layout.groups(step.grid);
+        let rounds = match step.grid {
+            _ if groups == 0 => 0..0,
+            Grid::Pages { input, .. } => return self.pages(step, input, groups),
+            Grid::Scan(_) => u64::from(groups == 1)..2,
+            Grid::Merge(domain) => 0..self.layout.merge_rounds(domain).into(),
+            _ => 0..1,
+        };
+        rounds.into_iter().try_for_each(|number| self.launch(step, groups, &Round { number, ..Round::default() }))
+    }
+
+    fn pages(&self, step: &Step, input: InputId, groups: u64) -> Result<()> {
+        let (gpu, buffer) = (self.run.gpu, &self.run.arguments.inputs[input.index()]);
+        let (size, elements) = (buffer.dtype().size() as u64, buffer.len() as u64);
+        let staging = self.run.page.as_ref().filter(|_| matches!(buffer, Buffer::Host(_)));
+        let per_page = gpu.limits.device.largest_binding.min(staging.map_or(u64::MAX, |page| page.bytes)) / size;
+        for (number, start) in (0..).zip((0..elements).step_by(per_page as usize)) {
+            let page_elements = start..elements.min(start + per_page);
+            let bytes = start * size..page_elements.end * size;
+            let (binding, skipped) = match (buffer, staging) {
+                (Buffer::Device(device), _) => bind(gpu, &gpu.pool.resident(device)?.lease.allocation, bytes),
+                (Buffer::Host(host), Some(page)) => {
+                    gpu.write(&page.allocation, 0, &host.bytes()[bytes.start as usize..bytes.end as usize])?;
+                    bind(gpu, &page.allocation, 0..len(&bytes))
+                }
+                (Buffer::Host(_), None) => return Err(Failure::Invalid(format!("{input} has no page to be sent in"))),
+            };
+            self.launch(step, groups, &Round { number, page: Some((binding, skipped / size)), page_elements })?;
+        }
+        Ok(())
+    }
+
+    fn launch(&self, step: &Step, groups: u64, round: &Round) -> Result<()> {
+        let gpu = self.run.gpu;
+        let program = match step.program.get() {
+            Some(program) => program,
+            None => {
+                let program = gpu.program(step.grid.name(), &step.wgsl)?;
+                step.program.get_or_init(|| program)
+            }
+        };
+        let words = step.arguments.iter().map(|&argument| Ok(self.argument(argument, groups, round)? as u32));
+        let words = words.collect::<Result<Vec<u32>>>()?;
+        let (immediates, rest) = words.split_at(words.len().min(immediate_words(&gpu.limits.device)));
+        if !rest.is_empty() {
+            gpu.driver.write(&self.scratch.allocation, 0, bytemuck::cast_slice(rest))?;
+        }
+        let bindings = step.bindings.iter().map(|&bound| self.binding(bound, round)).collect::<Result<Vec<_>>>()?;
+        gpu.launch(program, &bindings, immediates, groups)
+    }
+
+    fn binding<'b>(&'b self, bound: Bound, round: &'b Round) -> Result<Binding<'b>> {
+        let (run, layout) = (self.run, self.layout);
+        let leased = match bound {
+            Bound::Source(source) => return Ok(self.source(source)?.0),
+            Bound::Page => match &round.page {
+                Some((page, _)) => return Ok(Binding { allocation: page.allocation, range: page.range.clone() }),
+                None => None,
+            },
+            Bound::Scratch => Some((&self.scratch, layout.scratch_bytes)),
+            Bound::State => Some((&self.state, layout.state_bytes)),
+            Bound::Output(output) => match &run.targets[output] {
+                Some((target, bytes)) => Some((target, *bytes)),
+                None => self.parts[output].as_ref().map(|part| (part, layout.part_bytes(output))),
+            },
+        };
+        let (lease, bytes) = leased.ok_or_else(|| Failure::Invalid(format!("{bound:?} has no memory")))?;
+        Ok(bind(run.gpu, &lease.allocation, 0..bytes).0)
+    }
+
+    /// A binding for a source, and the bytes in it that come before the source's own.
+    fn source(&self, source: Source) -> Result<(Binding<'_>, u64)> {
+        let gpu = self.run.gpu;
+        Ok(match self.layout.window(source) {
+            (Buffer::Device(device), bytes) => bind(gpu, &gpu.pool.resident(device)?.lease.allocation, bytes),
+            (Buffer::Host(_), bytes) => bind(gpu, &self.uploads[&source].allocation, 0..len(&bytes)),
+        })
+    }
+
+    fn argument(&self, argument: Argument, groups: u64, round: &Round) -> Result<u64> {
+        let (Run { stage, arguments, .. }, layout) = (self.run, self.layout);
+        let half = |bits: u64, word| if word == Word::High { bits >> 32 } else { bits };
+        let size = |source: Source| source.dtype(stage).size() as u64;
+        Ok(match argument {
+            Argument::Zero => 0,
+            Argument::Groups => groups,
+            Argument::Round => round.number,
+            Argument::Length(domain) => len(&layout.extent[domain.index()]),
+            Argument::First(domain, word) => half(layout.extent[domain.index()].start, word),
+            Argument::Param(param, word) => half(arguments.params[param.index()].bits(), word),
+            Argument::Skip(source) => self.source(source)?.1 / size(source),
+            Argument::CopySkip(source) => layout.window(source).1.start % 4 / size(source),
+            Argument::SourceLength(source) => self.run.buffer(source).len() as u64,
+            Argument::PageStart(word) => half(round.page_elements.start, word),
+            Argument::PageLength => len(&round.page_elements),
+            Argument::PageSkip => round.page.as_ref().map_or(0, |(_, skip)| *skip),
+            Argument::Address(array) => layout.addresses[&array],
+            Argument::Tally(tally) => layout.tallies[&tally],
+            Argument::Capacity(domain) => layout.capacity(domain),
+            Argument::ChunkShift(counted) => layout.chunk_shift(counted).into(),
+            Argument::FoldGroups(domain) => layout.groups(Grid::Fold(domain)),
+            Argument::Base(output, word) => half(self.bases[output], word),
+            Argument::IsFirstBlock => layout.is_first().into(),
+            Argument::BinCount(bins) => arguments.bins[bins.index()].count.into(),
+            Argument::BinLow(bins, dtype, word) => {
+                half(Scalar::float(dtype, arguments.bins[bins.index()].low).bits(), word)
+            }
+            Argument::BinScale(bins, dtype, word) => {
+                half(Scalar::float(dtype, arguments.bins[bins.index()].scale).bits(), word)
+            }
+        })
+    }
+}

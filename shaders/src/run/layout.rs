@@ -1,0 +1,242 @@
+//! Where everything of one block lies in device memory, and whether that fits.
+
+use std::ops::Range;
+
+use gawky_kernels::{Buffer, DType, Domain, DomainId, Output};
+use rustc_hash::FxHashMap;
+
+use super::Run;
+use super::extent::{Extent, len};
+use crate::emit::{Argument, Array, Grid, Source, Tally, columns, immediate_words, key_dtype};
+use crate::limits::{MOST_POSITIONS, SORTED_RUN, THREADS};
+use crate::lower::{Counted, is_filter, listed, output_domain, parent, space};
+use crate::memory::Pool;
+
+/// What earlier attempts at a block have shown of its computed domains.
+#[derive(Clone, Default)]
+pub(super) struct Room {
+    pub needed: FxHashMap<DomainId, u64>,
+    /// Whether to give a domain no room until it is known to need it.
+    pub frugal: bool,
+}
+
+pub(super) struct Layout<'a> {
+    run: &'a Run<'a>,
+    pub extent: &'a Extent,
+    /// For each domain, a bound on its positions that does not depend on earlier attempts.
+    most: Vec<u64>,
+    /// For each domain, the positions that it has room for.
+    capacity: Vec<u64>,
+    /// Whether a domain may outgrow its room.
+    pub may_overflow: bool,
+    /// In words.
+    pub addresses: FxHashMap<Array, u64>,
+    pub scratch_bytes: u64,
+    /// In pairs of words.
+    pub tallies: FxHashMap<Tally, u64>,
+    pub state_bytes: u64,
+    /// The start of the state, which the host reads back.
+    pub report_bytes: u64,
+    /// For each output, the elements of this block's part.
+    pub parts: Vec<u64>,
+}
+
+fn words(dtype: DType) -> u64 {
+    dtype.size().div_ceil(4) as u64
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(run: &'a Run<'a>, extent: &'a Extent, room: &Room) -> Layout<'a> {
+        let mut layout = Layout {
+            run,
+            extent,
+            most: Vec::new(),
+            capacity: Vec::new(),
+            may_overflow: false,
+            addresses: FxHashMap::default(),
+            scratch_bytes: 0,
+            tallies: FxHashMap::default(),
+            state_bytes: 0,
+            report_bytes: 0,
+            parts: Vec::new(),
+        };
+        layout.size_domains(room);
+        layout.size_parts();
+
+        let arguments = run.lowering.steps.iter().map(|step| step.arguments.len()).max().unwrap_or(0);
+        let mut address = arguments.saturating_sub(immediate_words(&run.gpu.limits.device)) as u64;
+        for &array in &run.lowering.arrays {
+            layout.addresses.insert(array, address);
+            address = address.saturating_add(layout.words(array));
+        }
+        layout.scratch_bytes = address.saturating_mul(4);
+        for &tally in &run.lowering.tallies {
+            layout.tallies.insert(tally, layout.state_bytes / 8);
+            if let Tally::Sums(counted) = tally {
+                layout.state_bytes += 8 * layout.groups(Grid::Offsets(counted));
+            } else {
+                layout.state_bytes += 8;
+                layout.report_bytes = layout.state_bytes;
+            }
+        }
+        layout
+    }
+
+    /// A computed domain that holds data gets twice the room that it probably needs; any other, all that it may.
+    fn size_domains(&mut self, room: &Room) {
+        let Run { stage, estimates, lowering, .. } = self.run;
+        let mut holds_data = vec![false; stage.domains.len()];
+        let arrays = lowering.arrays.iter().filter_map(|&array| self.domain_of(array));
+        let outputs = (0..stage.outputs.len()).filter(|&output| matches!(stage.outputs[output], Output::Values(_)));
+        for domain in arrays.chain(outputs.map(|output| output_domain(stage, output))) {
+            holds_data[space(stage, domain).index()] = true;
+        }
+        let mut likely: Vec<f64> = Vec::new();
+        for id in stage.domain_ids() {
+            let (above, exact) = (parent(stage, id).index(), len(&self.extent[id.index()]));
+            let (most, capacity, guess) = if is_filter(stage, id) {
+                (self.most[above], self.capacity[above], likely[above])
+            } else if stage.is_addressable(id) {
+                (exact, exact, exact as f64)
+            } else {
+                let (longest, guess) = (estimates.longest(id), likely[above] * estimates.mean(id));
+                let bound = self.capacity[above].saturating_mul(longest);
+                let wanted = match room.needed.get(&id) {
+                    Some(&needed) => needed,
+                    None if !holds_data[id.index()] => bound,
+                    None if room.frugal => 0,
+                    None if matches!(stage[id], Domain::Regular { .. }) => bound,
+                    None => (2.0 * guess + 64.0) as u64,
+                };
+                let capacity = wanted.min(bound).min(MOST_POSITIONS);
+                self.may_overflow |= capacity < bound && lowering.tallies.contains(&Tally::Total(Counted::Domain(id)));
+                (self.most[above].saturating_mul(longest).min(MOST_POSITIONS), capacity, guess.min(capacity as f64))
+            };
+            self.most.push(most);
+            self.capacity.push(capacity);
+            likely.push(guess);
+        }
+    }
+
+    fn size_parts(&mut self) {
+        let Run { stage, lowering, .. } = self.run;
+        let part = |(output, kind): (usize, &Output)| match kind {
+            Output::Values(_) => self.capacity(output_domain(stage, output)),
+            Output::Offsets(_) => self.capacity(output_domain(stage, output)) + u64::from(self.is_first()),
+            Output::Total { .. } => 1,
+            Output::Scatter { .. } => 0,
+        };
+        self.parts = stage.outputs.iter().enumerate().map(part).collect();
+        for step in &lowering.steps {
+            for argument in &step.arguments {
+                if let Argument::Address(Array::Partials(output)) = *argument {
+                    self.parts[output] = self.groups(step.grid);
+                }
+            }
+        }
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.extent[0].start == 0
+    }
+
+    pub fn capacity(&self, domain: DomainId) -> u64 {
+        self.capacity[domain.index()]
+    }
+
+    /// The domain at each of whose positions an array has an element.
+    fn domain_of(&self, array: Array) -> Option<DomainId> {
+        let stage = self.run.stage;
+        match array {
+            Array::Value(id) | Array::Keys(id, _) | Array::SparePlaces(id) | Array::Totals(id, _) => {
+                Some(stage[id].domain)
+            }
+            Array::Offsets(counted) => Some(counted.over(stage)),
+            Array::Length(_) | Array::Carries(..) | Array::Partials(_) | Array::Copy(_) => None,
+        }
+    }
+
+    fn words(&self, array: Array) -> u64 {
+        let stage = self.run.stage;
+        let positions = self.domain_of(array).map_or(0, |domain| self.capacity(domain));
+        let merged = |id| if self.merge_rounds(listed(stage, id)) > 0 { positions } else { 0 };
+        let column = |id, column: usize| words(columns(stage, id)[column].dtype());
+        match array {
+            Array::Value(id) => positions.saturating_mul(words(stage[id].dtype)),
+            Array::Offsets(_) => positions.saturating_add(1),
+            Array::Length(_) => 1,
+            Array::Totals(id, place) => positions.saturating_mul(column(id, place)),
+            Array::Carries(id, place) => self.groups(Grid::Fold(listed(stage, id))) * column(id, place),
+            Array::Partials(output) => self.parts[output] * words(stage.output_dtype(&stage.outputs[output])),
+            Array::Keys(id, _) => merged(id).saturating_mul(words(key_dtype(stage, id))),
+            Array::SparePlaces(id) => merged(id),
+            Array::Copy(source) => {
+                let (_, bytes) = self.window(source);
+                bytes.end.div_ceil(4) - bytes.start / 4
+            }
+        }
+    }
+
+    /// The buffer behind a source, and the bytes of it that this block reads.
+    pub fn window(&self, source: Source) -> (&'a Buffer, Range<u64>) {
+        let (stage, buffer) = (self.run.stage, self.run.buffer(source));
+        let elements = match source {
+            Source::Elements(_, domain) => self.extent[domain.index()].clone(),
+            Source::Offsets(domain) => {
+                let lists = &self.extent[parent(stage, domain).index()];
+                lists.start..lists.end + 1
+            }
+            Source::Whole(_) | Source::Edges(_) => 0..buffer.len() as u64,
+        };
+        let size = buffer.dtype().size() as u64;
+        (buffer, elements.start * size..elements.end * size)
+    }
+
+    pub fn merge_rounds(&self, domain: DomainId) -> u32 {
+        let longest = self.run.estimates.longest(domain).min(self.capacity(domain));
+        longest.div_ceil(SORTED_RUN).next_power_of_two().ilog2()
+    }
+
+    pub fn chunk_shift(&self, counted: Counted) -> u32 {
+        let limits = &self.run.gpu.limits;
+        let share = self.capacity(counted.over(self.run.stage)).div_ceil(limits.device.workgroups.into());
+        share.clamp(THREADS * limits.run(), 1 << 31).next_power_of_two().ilog2()
+    }
+
+    /// Zero if there is nothing to do.
+    pub fn groups(&self, grid: Grid) -> u64 {
+        let Run { gpu, stage, .. } = self.run;
+        let limits = &gpu.limits;
+        match grid {
+            Grid::Map { host, run } => limits.groups(self.most[host.index()], run),
+            Grid::Pages { host, .. } | Grid::Merge(host) => limits.groups(self.capacity(host), limits.run()),
+            Grid::Fold(host) | Grid::Scan(host) => limits.groups(self.most[host.index()], limits.fold_run(stage, host)),
+            Grid::Offsets(counted) => {
+                self.capacity(counted.over(stage)).div_ceil(1 << self.chunk_shift(counted)).max(1)
+            }
+        }
+    }
+
+    pub fn part_bytes(&self, output: usize) -> u64 {
+        let stage = self.run.stage;
+        self.parts[output].saturating_mul(stage.output_dtype(&stage.outputs[output]).size() as u64)
+    }
+
+    /// A domain with more positions than a block can number.
+    pub fn oversize_domain(&self) -> Option<DomainId> {
+        self.run.stage.domain_ids().find(|&domain| self.capacity(domain) > MOST_POSITIONS)
+    }
+
+    /// The bytes of the largest binding, and of all the memory that the block takes.
+    pub fn demand(&self) -> (u64, u64) {
+        let sources = self.run.lowering.sources.iter().map(|&source| self.window(source));
+        let sources = sources.map(|(buffer, bytes)| (len(&bytes), matches!(buffer, Buffer::Host(_))));
+        let parts = (0..self.parts.len()).map(|output| (self.part_bytes(output), true));
+        let (mut largest, mut memory) = (0, Pool::rounded(self.state_bytes));
+        for (bytes, is_leased) in sources.chain(parts).chain([(self.scratch_bytes, true)]) {
+            largest = largest.max(bytes);
+            memory += if is_leased { Pool::rounded(bytes.min(1 << 40)) } else { 0 };
+        }
+        (largest, memory)
+    }
+}

@@ -1,0 +1,200 @@
+//! Runs a stage: in one block of rows if that fits the device, and otherwise in as many as it takes.
+
+mod block;
+mod extent;
+mod layout;
+mod merge;
+
+use std::sync::Arc;
+
+use gawky_kernels::{Arguments, Backend, Buffer, Failure, Result, Stage};
+use rustc_hash::FxHashMap;
+
+use self::block::{Block, Outcome};
+use self::extent::Extent;
+use self::layout::{Layout, Room};
+use crate::Gpu;
+use crate::emit::{Array, Source};
+use crate::limits::MOST_POSITIONS;
+use crate::lower::{Estimates, Lowering, Strategy};
+use crate::memory::{Lease, Resident};
+
+/// What all the blocks of one run share.
+struct Run<'a> {
+    gpu: &'a Gpu,
+    stage: &'a Stage,
+    arguments: &'a Arguments,
+    estimates: Estimates,
+    lowering: Arc<Lowering>,
+    /// The sources that every block reads whole and that came from the host, so that they are sent once.
+    tables: FxHashMap<Source, Buffer>,
+    /// For each scatter, its target and the bytes of that.
+    targets: Vec<Option<(Lease, u64)>>,
+    /// Takes the pages of a host input in turn.
+    page: Option<Lease>,
+}
+
+/// A block's parts, and the share of the device's limits that it took.
+struct Finished {
+    parts: Vec<(Option<Buffer>, u64)>,
+    fill: f64,
+}
+
+pub(crate) fn run(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>> {
+    let (facts, whole) = extent::survey(gpu, stage, arguments)?;
+    let target_bytes = |output| {
+        merge::slots(output, arguments).map(|slots| slots.saturating_mul(stage.output_dtype(output).size() as u64))
+    };
+    let room = merge::target_room(gpu, stage);
+    let is_large: Vec<bool> = stage.outputs.iter().map(|output| target_bytes(output) > Some(room)).collect();
+    if is_large.contains(&true) {
+        return merge::in_windows(gpu, stage, arguments, &is_large);
+    }
+
+    let estimates = Estimates::new(stage, &facts);
+    let strategy = Strategy::new(stage, &facts, &estimates, &gpu.limits);
+    let pages_host = strategy.paged.iter().zip(&facts.inputs).any(|(&paged, input)| paged && input.on_host);
+    let lowering = gpu.lower(stage, strategy)?;
+    let target = |bytes| {
+        let target = gpu.lease(bytes)?;
+        gpu.driver.clear(&target.allocation, 0..target.bytes)?;
+        Ok((target, bytes))
+    };
+    let targets = stage.outputs.iter().map(|output| target_bytes(output).map(target).transpose());
+    let (targets, tables) = (targets.collect::<Result<_>>()?, tables(gpu, stage, arguments, &lowering)?);
+    let page = pages_host.then(|| gpu.lease(gpu.limits.device.largest_binding.min(gpu.pool.available() / 4)));
+    let run = Run { gpu, stage, arguments, estimates, lowering, tables, targets, page: page.transpose()? };
+
+    let parts = run.blocks(&whole)?;
+    let Run { targets, .. } = run;
+    let whole_output = |((output, parts), target): ((&_, _), Option<(Lease, u64)>)| {
+        let dtype = stage.output_dtype(output);
+        match target {
+            Some((target, bytes)) => Ok(Resident::new(target).into_buffer(dtype, bytes / dtype.size() as u64)),
+            None => merge::join(gpu, *output, dtype, parts),
+        }
+    };
+    stage.outputs.iter().zip(parts).zip(targets).map(whole_output).collect()
+}
+
+fn tables(gpu: &Gpu, stage: &Stage, arguments: &Arguments, lowering: &Lowering) -> Result<FxHashMap<Source, Buffer>> {
+    let copied =
+        lowering.arrays.iter().filter_map(|array| if let Array::Copy(source) = *array { Some(source) } else { None });
+    let mut tables = FxHashMap::default();
+    for source in lowering.sources.iter().copied().chain(copied) {
+        let host = match (source, source.input(stage).map(|input| &arguments.inputs[input.index()])) {
+            _ if tables.contains_key(&source) => continue,
+            (Source::Edges(bins), _) => gpu.edges(&arguments.bins[bins.index()])?,
+            (Source::Whole(_), Some(Buffer::Host(host))) => gpu.upload(host)?,
+            _ => continue,
+        };
+        tables.insert(source, host);
+    }
+    Ok(tables)
+}
+
+impl Run<'_> {
+    fn buffer(&self, source: Source) -> &Buffer {
+        let input = source.input(self.stage).map(|input| &self.arguments.inputs[input.index()]);
+        self.tables.get(&source).or(input).expect("edges are among the tables")
+    }
+
+    /// The parts of each output. Blocks halve until they fit, and double while they are small.
+    fn blocks(&self, whole: &Extent) -> Result<Vec<Vec<Buffer>>> {
+        let Run { gpu, stage, arguments, .. } = *self;
+        let (mut parts, mut bases) = (vec![Vec::new(); stage.outputs.len()], vec![0; stage.outputs.len()]);
+        let (mut done, mut rows) = (vec![0..0; stage.domains.len()], arguments.rows);
+        let spare = gpu.pool.available();
+        while done[0].end < arguments.rows && !stage.outputs.is_empty() {
+            rows = rows.min(arguments.rows - done[0].end);
+            let extent = extent::advance(gpu, stage, arguments, whole, &done, done[0].end + rows)?;
+            let finished = match self.block(&extent, &bases) {
+                Err(Failure::Unsupported(_) | Failure::Limit(_) | Failure::OutOfMemory(_)) if rows > 1 => {
+                    rows /= 2;
+                    continue;
+                }
+                Err(Failure::OutOfMemory(_))
+                    if parts.iter().flatten().any(|part| matches!(part, Buffer::Device(_))) =>
+                {
+                    merge::evict(gpu, &mut parts)?;
+                    continue;
+                }
+                finished => finished?,
+            };
+            for (output, (part, sum)) in finished.parts.into_iter().enumerate() {
+                parts[output].extend(part);
+                bases[output] += sum;
+            }
+            done = extent;
+            rows *= if finished.fill <= 0.5 { 2 } else { 1 };
+            // Joining takes as much memory again, so parts past half of it cannot stay anyway.
+            if done[0].end < arguments.rows && gpu.pool.available() < spare / 2 {
+                merge::evict(gpu, &mut parts)?;
+            }
+        }
+        Ok(parts)
+    }
+
+    /// Runs one block, again with more room for as long as a domain outgrows its own.
+    fn block(&self, extent: &Extent, bases: &[u64]) -> Result<Finished> {
+        let mut room = Room::default();
+        loop {
+            let layout = Layout::new(self, extent, &room);
+            let prepared = self.fill(&layout).and_then(|fill| Ok((fill, Block::new(self, &layout, bases)?)));
+            let (fill, block) = match prepared {
+                Err(_) if extent::len(&extent[0]) == 1 && layout.may_overflow && !room.frugal => {
+                    room.frugal = true;
+                    continue;
+                }
+                prepared => prepared?,
+            };
+            // Once launches begin a scatter may have been added to, so no failure may lead to another attempt.
+            match block
+                .execute(extent[0].end == self.arguments.rows)
+                .map_err(|cause| Failure::Device(cause.to_string()))?
+            {
+                Outcome::Done(parts) => return Ok(Finished { parts, fill }),
+                Outcome::Overflowed(domains) => {
+                    if let Some(&(domain, _)) = domains.iter().find(|&&(_, needed)| needed > MOST_POSITIONS) {
+                        return Err(extent::too_long(domain));
+                    }
+                    room.needed.extend(domains);
+                }
+            }
+        }
+    }
+
+    /// The share of the tightest limit that a block takes, or why it does not fit if it is one row.
+    fn fill(&self, layout: &Layout) -> Result<f64> {
+        if let Some(domain) = layout.oversize_domain() {
+            return Err(extent::too_long(domain));
+        }
+        let (device, available) = (&self.gpu.limits.device, self.gpu.pool.available());
+        let ((binding, memory), name) = (layout.demand(), &self.gpu.info().name);
+        let (largest, budget) = (device.largest_binding, device.memory_budget);
+        if binding > largest {
+            Err(Failure::Unsupported(format!(
+                "one row needs a binding of {binding} bytes, and {name} allows {largest}"
+            )))
+        } else if memory > budget {
+            Err(Failure::Unsupported(format!("one row needs {memory} bytes, and the budget of {name} is {budget}")))
+        } else if memory > available {
+            Err(Failure::OutOfMemory(format!("one row needs {memory} bytes, and {name} has {available} left")))
+        } else {
+            Ok((binding as f64 / largest as f64).max(memory as f64 / available as f64))
+        }
+    }
+
+    /// An output's memory, or a smaller copy if most of it went unused.
+    fn trimmed(&self, part: Lease, bytes: u64) -> Result<Lease> {
+        const WORTH_COPYING: u64 = 4096;
+        if part.bytes <= 2 * bytes + WORTH_COPYING.min(self.gpu.limits.device.memory_budget / 64) {
+            return Ok(part);
+        }
+        let Ok(smaller) = self.gpu.lease(bytes) else { return Ok(part) };
+        if bytes > 0 {
+            self.gpu.driver.copy(&part.allocation, 0..bytes.next_multiple_of(4), &smaller.allocation, 0)?;
+        }
+        Ok(smaller)
+    }
+}
