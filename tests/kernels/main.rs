@@ -7,12 +7,10 @@ mod drivers;
 mod harness;
 
 use gawky_cpu::{Cpu, CpuOptions, InstructionSet};
-use gawky_kernels::Interpreter;
 use gawky_kernels::suite::Selection;
 
 // Each line is a module of tests: its name, the kind that `GAWKY_REQUIRE` knows it by, its cases, and how to open it.
 harness::back_ends! {
-    interpreter: Interpreter, Selection::default(), Ok(Interpreter::default());
     cpu: Cpu, Selection::default(), Cpu::new(CpuOptions::default());
     cpu_tiny_morsels: Cpu, up_to(5000), cpu(3, 3, InstructionSet::Avx512);
     cpu_avx2: Cpu, up_to(100_000), cpu(1, 200, InstructionSet::Avx2);
