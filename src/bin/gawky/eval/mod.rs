@@ -2,8 +2,8 @@
 
 mod answer;
 mod case;
-mod reduce;
 mod json;
+mod reduce;
 mod structure;
 mod types;
 
@@ -19,8 +19,7 @@ use crate::Outcome;
 /// `Ok(None)` means that the operation belongs to another family.
 type Reply = Result<Option<Answer>, Refusal>;
 
-const FAMILIES: &[fn(&Case) -> Reply] = &[reduce::answer, structure::answer, types::answer];
-const FAMILIES: &[fn(&Case) -> Reply] = &[json::answer, structure::answer];
+const FAMILIES: &[fn(&Case) -> Reply] = &[json::answer, reduce::answer, structure::answer, types::answer];
 
 #[derive(clap::Args)]
 pub struct Arguments {
