@@ -2,10 +2,36 @@
 //! never asks how a list is stored or which device holds it.
 
 mod axis;
-mod num;
+mod combinatorics;
+mod fields;
 mod reduce;
+mod slice;
+mod structure;
 mod types;
 
 pub use axis::Axis;
+pub use combinatorics::{Cartesian, Combinations, argcartesian, cartesian};
 pub use reduce::Reduce;
+pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
+pub use structure::Padding;
 pub use types::AsType;
+
+/// Lets a count stand for the options that a constructor makes from it.
+macro_rules! from_integers {
+    ($options:ident::$constructor:ident) => {
+        $crate::ops::from_integers!($options::$constructor, i32, i64, usize);
+    };
+    ($options:ident::$constructor:ident, $($integer:ty),*) => {$(
+        impl From<$integer> for $options {
+            fn from(count: $integer) -> $options {
+                $options::$constructor($crate::ops::saturated(count))
+            }
+        }
+    )*};
+}
+
+use from_integers;
+
+fn saturated(integer: impl TryInto<i64>) -> i64 {
+    integer.try_into().unwrap_or(i64::MAX)
+}

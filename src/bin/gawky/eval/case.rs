@@ -135,7 +135,7 @@ impl<'a> Argument<'a> {
         let length = self.expect("a length", body.json["length"].as_u64())? as usize;
         let array = Array::from_buffers(&Form::from_json(&body.json["form"].to_string())?, length, &buffers)?;
         let array = array.to_device(self.device);
-        body.get("at").map_or(Ok(array), |at| at.expect("an array, until slicing picks a record", None))
+        body.get("at").map_or(Ok(array.clone()), |at| Ok(array.slice(at.int()?)))
     }
 
     /// An array, a record, a number or a string.

@@ -4,6 +4,10 @@ mod answer;
 mod case;
 mod json;
 mod reduce;
+mod combinatorics;
+mod json;
+mod reduce;
+mod slice;
 mod structure;
 mod types;
 
@@ -20,6 +24,8 @@ use crate::Outcome;
 type Reply = Result<Option<Answer>, Refusal>;
 
 const FAMILIES: &[fn(&Case) -> Reply] = &[json::answer, reduce::answer, structure::answer, types::answer];
+const FAMILIES: &[fn(&Case) -> Reply] =
+    &[combinatorics::answer, json::answer, reduce::answer, slice::answer, structure::answer, types::answer];
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,6 +1,6 @@
-use super::Axis;
 use crate::array::{Array, Shaped};
 use crate::layout::Layout;
+use crate::ops::Axis;
 use crate::types::Storage;
 
 impl Array {

@@ -1,0 +1,67 @@
+//! Tuples of items. Each operation only records a domain and picks, so that tuples are never stored unless asked for.
+
+mod cartesian;
+mod combinations;
+
+pub use cartesian::{Cartesian, argcartesian, cartesian};
+pub use combinations::Combinations;
+
+use crate::error::{Result, error, fail};
+use crate::layout::{Context, LONGEST_LIST, Layout};
+use crate::plan::Node;
+use crate::types::{FieldNames, Parameters};
+
+/// The most items in one tuple.
+const WIDEST_TUPLE: usize = 1000;
+
+/// What the tuples are called.
+#[derive(Clone, Debug, Default)]
+struct Naming {
+    fields: FieldNames,
+    parameters: Parameters,
+}
+
+impl Naming {
+    fn check(&self, width: usize) -> Result<()> {
+        if width > WIDEST_TUPLE {
+            fail!(Limit, "a tuple has at most {WIDEST_TUPLE} items, not {width}");
+        }
+        let Some(names) = &self.fields else { return Ok(()) };
+        if names.len() != width {
+            fail!(Value, "there are {} names for {width} fields", names.len());
+        }
+        match (1..width).find(|&place| names[..place].contains(&names[place])) {
+            Some(place) => fail!(Value, "two fields are named {:?}", names[place]),
+            None => Ok(()),
+        }
+    }
+
+    fn tuples(&self, slots: Vec<Layout>) -> Layout {
+        Layout::record(&slots[0].domain().clone(), self.fields.clone(), slots).with_parameters(&self.parameters)
+    }
+}
+
+/// The builder methods that set a [`Naming`].
+macro_rules! naming_options {
+    () => {
+        /// Names the fields, which makes records instead of tuples.
+        pub fn fields(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+            self.naming.fields = Some(names.into_iter().map(Into::into).collect());
+            self
+        }
+
+        /// Names the records, like `with_name`.
+        pub fn name(mut self, name: &str) -> Self {
+            self.naming.parameters = self.naming.parameters.with(crate::types::Parameters::RECORD, name);
+            self
+        }
+    };
+}
+
+use naming_options;
+
+fn require_countable(cx: &Context, fits: &Node) -> Result<()> {
+    cx.require(fits, &[], |culprit| {
+        error!(Limit, "the list at {} gives more tuples than the limit of {LONGEST_LIST} in one list", culprit.path)
+    })
+}

@@ -1,0 +1,35 @@
+//! Operations that count, add, remove or resize lists.
+
+mod firsts;
+mod flatten;
+mod local_index;
+mod missing;
+mod num;
+
+pub use missing::Padding;
+
+use crate::error::{Result, fail};
+use crate::layout::{LONGEST_LIST, Layout};
+use crate::plan::Segments;
+
+/// Each item as a list of one: a regular one with a size of `Some(1)`.
+pub(super) fn wrapped(items: Layout, size: Option<usize>) -> Layout {
+    Layout::packed_list(&Segments::new(items.domain(), items.domain()), size, items.clone())
+}
+
+/// The size of regular lists, if they can have it.
+pub(super) fn regular_size(size: i64) -> Result<usize> {
+    match size {
+        ..0 => fail!(Value, "lists cannot have {size} elements"),
+        0..=LONGEST_LIST => Ok(size as usize),
+        _ => fail!(Limit, "a list would have {size} elements, and the limit is {LONGEST_LIST}"),
+    }
+}
+
+/// For operations that never reach inside a string.
+pub(super) fn refuse_text(lists: &Layout, axis: i64) -> Result<()> {
+    if lists.is_text() {
+        fail!(Axis, "axis {axis} is inside strings, which are single items");
+    }
+    Ok(())
+}
