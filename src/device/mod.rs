@@ -1,5 +1,6 @@
 //! Devices, and the placement of buffers on them.
 
+mod gpus;
 mod open;
 mod stored;
 

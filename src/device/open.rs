@@ -6,7 +6,8 @@ use gawky_cpu::{Cpu, CpuOptions};
 use gawky_kernels::{DeviceInfo, Interpreter};
 
 use super::Device;
-use crate::error::{Call, Result, error, fail, from_backend};
+use super::gpus::{connect, list};
+use crate::error::{Call, Result, error, from_backend};
 
 /// Which device [`Device::open`] opens, and within what limits. A name alone converts to it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,8 +15,8 @@ use crate::error::{Call, Result, error, fail, from_backend};
 pub struct DeviceOptions {
     name: String,
     threads: Option<usize>,
-    memory_budget: Option<u64>,
-    piece: Option<usize>,
+    pub(super) memory_budget: Option<u64>,
+    pub(super) piece: Option<usize>,
 }
 
 impl DeviceOptions {
@@ -35,7 +36,8 @@ impl DeviceOptions {
         DeviceOptions { memory_budget: Some(bytes), ..self }
     }
 
-    /// Shrinks CPU morsels and GPU blocks to about this many elements, so that small tests cross their boundaries.
+    /// For tests, so that small arrays cross every boundary: shrinks a CPU morsel to this many elements, and a GPU's
+    /// bindings, grids and short lists in proportion.
     pub fn piece_size(self, elements: usize) -> DeviceOptions {
         DeviceOptions { piece: Some(elements), ..self }
     }
@@ -126,12 +128,4 @@ fn gpu(api: &str, index: usize, options: &DeviceOptions) -> Result<Device> {
     let device = connect(api, index, options)?;
     opened.push(device.clone());
     Ok(device)
-}
-
-fn list(api: &str) -> Result<Vec<DeviceInfo>> {
-    fail!(Device, "gawky was built without its `{api}` feature")
-}
-
-fn connect(api: &str, _index: usize, _options: &DeviceOptions) -> Result<Device> {
-    fail!(Device, "gawky was built without its `{api}` feature")
 }
