@@ -2,8 +2,6 @@
 
 mod answer;
 mod case;
-mod json;
-mod reduce;
 mod combinatorics;
 mod json;
 mod reduce;
@@ -23,7 +21,6 @@ use crate::Outcome;
 /// `Ok(None)` means that the operation belongs to another family.
 type Reply = Result<Option<Answer>, Refusal>;
 
-const FAMILIES: &[fn(&Case) -> Reply] = &[json::answer, reduce::answer, structure::answer, types::answer];
 const FAMILIES: &[fn(&Case) -> Reply] =
     &[combinatorics::answer, json::answer, reduce::answer, slice::answer, structure::answer, types::answer];
 
