@@ -6,6 +6,7 @@ mod combinatorics;
 mod fields;
 mod reduce;
 mod slice;
+mod sort;
 mod structure;
 mod types;
 
@@ -13,8 +14,9 @@ pub use axis::Axis;
 pub use combinatorics::{Cartesian, Combinations, argcartesian, cartesian};
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
+pub use sort::Sort;
 pub use structure::Padding;
-pub use types::AsType;
+pub use types::{AsType, Like};
 
 /// Lets a count stand for the options that a constructor makes from it.
 macro_rules! from_integers {

@@ -4,6 +4,7 @@ mod dtype;
 mod form;
 mod item_type;
 mod parameters;
+mod parse;
 
 pub use dtype::{DType, TimeUnit};
 pub(crate) use form::Class;

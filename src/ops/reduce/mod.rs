@@ -11,6 +11,7 @@ pub(super) use groups::Groups;
 pub(super) use numbers::Numbers;
 pub use options::Reduce;
 use reducer::Reducer;
+pub(super) use walk::axis_from_top;
 
 use crate::array::Array;
 use crate::plan::Extreme;

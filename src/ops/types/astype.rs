@@ -59,7 +59,7 @@ impl Array {
 
 /// Replaces numbers, strings and unknown items, arbitrary ones included. Categorical layouts stay categorical.
 pub(super) fn map_leaves(layout: &Layout, change: &dyn Fn(&Layout) -> Result<Layout>) -> Result<Layout> {
-    super::categories::keeping_categories(layout, &|layout| match layout.kind() {
+    super::categories::keeping_categories(layout, &mut |layout| match layout.kind() {
         _ if layout.is_text() => change(layout),
         Kind::Unknown | Kind::Leaf(_) => change(layout),
         _ => layout.map_raw_contents(|content| map_leaves(content, change)),

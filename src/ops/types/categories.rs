@@ -50,7 +50,7 @@ impl Array {
 }
 
 /// Changes a layout item by item; a categorical one by changing its distinct values.
-pub(super) fn keeping_categories(layout: &Layout, change: &dyn Fn(&Layout) -> Result<Layout>) -> Result<Layout> {
+pub(super) fn keeping_categories(layout: &Layout, change: &mut dyn FnMut(&Layout) -> Result<Layout>) -> Result<Layout> {
     let Some(categories) = layout.categories() else { return change(layout) };
     let values = categories.values.clone().with_parameters(layout.parameters());
     Ok(Layout::categorical(&categories.index, change(&values)?))

@@ -2,6 +2,9 @@
 
 mod astype;
 mod categories;
+mod enforce;
+mod like;
 mod parameters;
 
 pub use astype::AsType;
+pub use like::Like;

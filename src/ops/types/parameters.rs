@@ -6,7 +6,7 @@ use super::categories::keeping_categories;
 use crate::array::Array;
 use crate::error::{Result, error, fail};
 use crate::layout::{Kind, Layout};
-use crate::types::{DType, Parameters, TypeKind};
+use crate::types::Parameters;
 
 impl Array {
     /// The parameters of the items, as the text of a JSON object, like `ak.parameters`. It runs nothing.
@@ -43,12 +43,10 @@ impl Array {
                 (Parameters::ARRAY | Parameters::RECORD, None) if !value.is_null() => {
                     fail!(Type, "the parameter {name:?} must be a string, not {value}")
                 }
-                (Parameters::ARRAY, Some(role)) if !can_be(layout, role) => {
-                    fail!(Type, "{} cannot be marked as {role:?}", layout.item_type())
-                }
                 _ => {}
             }
             let changed = layout.clone().with_parameters(&layout.parameters().with(name, value));
+            changed.item_type().check_possible()?;
             Ok(if name == Parameters::ARRAY { changed.with_categories(None) } else { changed })
         })
     }
@@ -83,27 +81,13 @@ fn is_indexed_by_category(layout: &Layout) -> bool {
         || matches!(layout.kind(), Kind::Option(option) if option.raw_content().categories().is_some())
 }
 
-/// Whether a layout can have this value of `__array__`.
-fn can_be(layout: &Layout, role: &str) -> bool {
-    let holds = |item: &str| match layout.kind() {
-        Kind::List(list) => list.raw_content().parameters().text(Parameters::ARRAY) == Some(item),
-        _ => false,
-    };
-    match role {
-        "string" => holds("char"),
-        "bytestring" => holds("byte"),
-        "char" | "byte" => layout.item_type().kind == TypeKind::Leaf(DType::UInt8),
-        role => role != "categorical",
-    }
-}
-
 fn plain(layout: &Layout) -> Result<Layout> {
     let bare = layout.clone().with_parameters(&Parameters::default()).with_categories(None);
     bare.map_raw_contents(plain)
 }
 
 fn named(layout: &Layout, name: Option<&str>) -> Result<Layout> {
-    keeping_categories(layout, &|layout| match layout.kind() {
+    keeping_categories(layout, &mut |layout| match layout.kind() {
         Kind::Record(_) => Ok(layout.clone().with_parameters(&layout.parameters().with(Parameters::RECORD, name))),
         _ if layout.is_text() => Ok(layout.clone()),
         _ => layout.map_raw_contents(|content| named(content, name)),

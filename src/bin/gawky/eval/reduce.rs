@@ -1,6 +1,6 @@
 //! Reducers, statistics and sorting.
 
-use gawky::{Array, Reduce};
+use gawky::{Array, Reduce, Sort};
 
 use super::case::Argument;
 use super::{Case, Refusal, Reply};
@@ -24,9 +24,15 @@ pub fn answer(case: &Case) -> Reply {
         "prod" => Array::prod,
         "ptp" => Array::ptp,
         "sum" => Array::sum,
+        "argsort" => return Ok(Some(case.array()?.argsort(sort(case)?).into())),
+        "sort" => return Ok(Some(case.array()?.sort(sort(case)?).into())),
         _ => return Ok(None),
     };
     Ok(Some(reducer(&case.array()?, options(case)?).into()))
+}
+
+fn sort(case: &Case) -> Result<Sort, Refusal> {
+    Ok(Sort::axis(case.axis()?).ascending(case.flag("ascending")?))
 }
 
 fn options(case: &Case) -> Result<Reduce, Refusal> {

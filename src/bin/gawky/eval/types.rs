@@ -1,10 +1,10 @@
 //! Operations on types.
 
-use gawky::{AsType, ErrorKind};
+use gawky::{AsType, ErrorKind, Like};
 use serde_json::{Value, json};
 
 use super::case::Argument;
-use super::{Answer, Case, Reply};
+use super::{Answer, Case, Refusal, Reply};
 
 pub fn answer(case: &Case) -> Reply {
     Ok(Some(match case.op {
@@ -12,6 +12,11 @@ pub fn answer(case: &Case) -> Reply {
             none if none.check().is_err_and(|error| error.kind() == ErrorKind::Type) => Answer::Plain(Value::Null),
             categories => categories.into(),
         },
+        "enforce_type" => case.array()?.enforce_type(&case.arg(1).str()?.parse()?).into(),
+        "full_like" => case.array()?.full_like(case.arg(1).operand()?, like(case)?).into(),
+        "ones_like" => case.array()?.ones_like(like(case)?).into(),
+        "zeros_like" => case.array()?.zeros_like(like(case)?).into(),
+        "validity_error" => Answer::Plain(case.array().is_err().into()),
         "from_categorical" => case.array()?.from_categorical().into(),
         "is_categorical" => Answer::Plain(case.array()?.is_categorical()?.into()),
         "parameters" => {
@@ -30,4 +35,9 @@ pub fn answer(case: &Case) -> Reply {
         "without_parameters" => case.array()?.without_parameters().into(),
         _ => return Ok(None),
     }))
+}
+
+fn like(case: &Case) -> Result<Like, Refusal> {
+    let dtype = case.kwarg("dtype").optional(Argument::dtype)?;
+    Ok(Like::dtype(dtype).including_unknown(case.flag("including_unknown")?))
 }
