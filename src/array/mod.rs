@@ -1,5 +1,6 @@
 //! The `Array` handle: recording operations on it, and evaluating it.
 
+mod broadcast;
 mod buffers;
 mod display;
 mod element;

@@ -19,12 +19,22 @@ impl Layout {
 
     /// Numbers of any dtype. A complex one, and no other, has an imaginary part.
     pub fn typed_leaf(dtype: DType, values: Node, imaginary: Option<Node>) -> Layout {
-        debug_assert!(dtype.storage() == values.storage() && dtype.is_complex() == imaginary.is_some());
-        Layout::new(&values.domain().clone(), Kind::Leaf(Leaf { dtype, values, imaginary }))
+        Leaf::new(dtype, values, imaginary).into()
+    }
+}
+
+impl From<Leaf> for Layout {
+    fn from(leaf: Leaf) -> Layout {
+        Layout::new(&leaf.values.domain().clone(), Kind::Leaf(leaf))
     }
 }
 
 impl Leaf {
+    pub fn new(dtype: DType, values: Node, imaginary: Option<Node>) -> Leaf {
+        debug_assert!(dtype.storage() == values.storage() && dtype.is_complex() == imaginary.is_some());
+        Leaf { dtype, values, imaginary }
+    }
+
     pub fn dtype(&self) -> DType {
         self.dtype
     }

@@ -7,6 +7,7 @@
 //! [`Layout::map_contents`] does that.
 
 mod axis;
+mod broadcast;
 mod context;
 mod decode;
 mod dump;
@@ -16,13 +17,16 @@ mod host;
 mod import;
 mod leaf;
 mod list;
+mod merge;
 mod option;
+mod promote;
 mod record;
 mod take;
 mod union;
 
 use std::sync::Arc;
 
+pub(crate) use broadcast::{Broadcaster, Level, Missing, Visit};
 pub(crate) use context::Context;
 pub(crate) use encoded::Encoded;
 pub(crate) use export::Packing;
@@ -31,6 +35,7 @@ pub(crate) use import::{Fetch, Import};
 pub(crate) use leaf::Leaf;
 pub(crate) use list::{LONGEST_LIST, List};
 pub(crate) use option::Optional;
+pub(crate) use promote::NOT_A_TIME;
 pub(crate) use record::Record;
 pub(crate) use union::Union;
 

@@ -35,7 +35,30 @@ impl Layout {
         }
     }
 
-    fn option_with(present: &Node, content: Layout, parameters: &Parameters) -> Layout {
+    /// Items that are all missing, of type `?unknown`.
+    pub fn missing(domain: &Domain) -> Layout {
+        Layout::option(&Node::constant(domain, false), Layout::unknown(domain))
+    }
+
+    pub fn is_option(&self) -> bool {
+        matches!(self.kind(), Kind::Option(_))
+    }
+
+    /// [`Optional::aligned`] for an option, and any other layout as it is.
+    pub fn without_option(&self) -> Layout {
+        if let Kind::Option(option) = self.kind() { option.aligned() } else { self.clone() }
+    }
+
+    /// The items on the projection of a mask, without an option type: any that are missing there are arbitrary.
+    pub fn present_at(&self, mask: &Node) -> Layout {
+        match self.kind() {
+            Kind::Option(option) if option.present == *mask => option.project(),
+            _ => self.without_option().projected(mask),
+        }
+    }
+
+    /// [`Layout::option`] with parameters.
+    pub fn option_with(present: &Node, content: Layout, parameters: &Parameters) -> Layout {
         let domain = present.domain();
         debug_assert!(content.domain() == domain || *content.domain() == Domain::projection(present));
         if !matches!(content.kind(), Kind::Option(_) | Kind::Union(_)) {

@@ -52,6 +52,13 @@ impl Record {
         }
     }
 
+    /// Whether both are tuples of one length, or records with the same names in any order.
+    pub fn has_fields_of(&self, other: &Record) -> bool {
+        let is_known = |place| self.place_of(&other.name(place)).is_some();
+        (self.len(), self.names.is_some()) == (other.len(), other.names.is_some())
+            && (self.names == other.names || (0..self.len()).all(is_known))
+    }
+
     /// The place of a field that must exist.
     pub fn find(&self, name: &str) -> Result<usize> {
         self.place_of(name).ok_or_else(|| {

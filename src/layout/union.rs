@@ -1,9 +1,8 @@
 //! Items of several types.
 
 use super::{Kind, Layout};
-use crate::error::Result;
 use crate::plan::{Node, Route};
-use crate::types::{Parameters, Storage};
+use crate::types::Storage;
 
 #[derive(Clone)]
 pub(crate) struct Union {
@@ -14,12 +13,6 @@ pub(crate) struct Union {
 }
 
 impl Layout {
-    /// Each item is that of the member that its int32 tag names. A member has an item for every position, or only
-    /// for those in the projection of [`Union::has_tag`].
-    pub fn union(tags: &Node, members: Vec<Layout>, parameters: &Parameters) -> Result<Layout> {
-        Ok(Layout::unmerged_union(tags, members).with_parameters(parameters))
-    }
-
     /// A union whose members are known to be valid ones: none is a union, and no two would merge.
     pub fn unmerged_union(tags: &Node, members: Vec<Layout>) -> Layout {
         debug_assert_eq!(tags.storage(), Storage::I32);
@@ -52,6 +45,11 @@ impl Union {
     /// Only the items with one tag, on the projection of [`Union::is`].
     pub fn project(&self, tag: usize) -> Layout {
         self.members[tag].projected(&self.is(tag))
+    }
+
+    /// One member's items on the projection of any mask, arbitrary where the tag is another.
+    pub fn member_at(&self, tag: usize, mask: &Node) -> Layout {
+        if self.is(tag) == *mask { self.project(tag) } else { self.aligned(tag).projected(mask) }
     }
 
     pub fn projections(&self) -> impl ExactSizeIterator<Item = Layout> {

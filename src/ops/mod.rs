@@ -3,20 +3,26 @@
 
 mod axis;
 mod combinatorics;
+mod combine;
 mod fields;
 mod reduce;
 mod slice;
 mod sort;
 mod structure;
 mod types;
+mod ufunc;
 
 pub use axis::Axis;
 pub use combinatorics::{Cartesian, Combinations, argcartesian, cartesian};
+pub use combine::{
+    Broadcast, Concatenate, Condition, FieldPath, Zip, ZipField, broadcast, concatenate, if_else, zip, zip_no_broadcast,
+};
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
 pub use sort::Sort;
 pub use structure::Padding;
 pub use types::{AsType, Like};
+pub use ufunc::{divmod, ufunc};
 
 /// Lets a count stand for the options that a constructor makes from it.
 macro_rules! from_integers {

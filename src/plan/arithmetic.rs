@@ -20,6 +20,11 @@ impl Node {
         Node::constant(self.domain(), Scalar::int(self.storage(), value.into()))
     }
 
+    /// A constant with this node's domain and storage, which is a float type.
+    pub fn like_real(&self, value: f64) -> Node {
+        Node::constant(self.domain(), Scalar::float(self.storage(), value))
+    }
+
     /// Between any two storage types. A float saturates into a 32- or 64-bit integer, and all else wraps.
     pub fn cast(&self, to: Storage) -> Node {
         let from = self.storage();

@@ -150,6 +150,11 @@ impl Domain {
         inner.ancestor_at(self.level()) == self
     }
 
+    /// Whether `inner` is this domain, or what filters leave of it.
+    pub fn is_thinned_to(&self, inner: &Domain) -> bool {
+        inner.lineage().find(|&domain| domain == self || !domain.is_filter()) == Some(self)
+    }
+
     /// The number of positions: an int64 on [`Domain::unit`].
     pub fn length(&self) -> Node {
         match (self.kind(), self.parent()) {

@@ -3,8 +3,10 @@
 mod dtype;
 mod form;
 mod item_type;
+mod merge;
 mod parameters;
 mod parse;
+mod promote;
 
 pub use dtype::{DType, TimeUnit};
 pub(crate) use form::Class;
@@ -14,6 +16,7 @@ pub(crate) use gawky_kernels::DType as Storage;
 pub use item_type::Type;
 pub(crate) use item_type::{FieldNames, TypeKind, field_label};
 pub(crate) use parameters::Parameters;
+pub(crate) use promote::Family;
 
 /// The deepest nesting of JSON, Forms and type strings that is accepted.
 pub(crate) const DEEPEST_NESTING: usize = 100;

@@ -62,6 +62,11 @@ impl Parameters {
         map.into()
     }
 
+    /// Those that all of several nodes have.
+    pub fn shared<'a>(all: impl IntoIterator<Item = &'a Parameters>) -> Parameters {
+        all.into_iter().cloned().reduce(|shared, next| shared.shared_with(&next)).unwrap_or_default()
+    }
+
     /// Whether they mark a list as a string or a byte string.
     pub fn is_text(&self) -> bool {
         matches!(self.text(Parameters::ARRAY), Some("string" | "bytestring"))

@@ -3,11 +3,13 @@
 mod answer;
 mod case;
 mod combinatorics;
+mod combine;
 mod json;
 mod reduce;
 mod slice;
 mod structure;
 mod types;
+mod ufunc;
 
 use std::io::{BufRead, Write, stdin, stdout};
 
@@ -21,8 +23,16 @@ use crate::Outcome;
 /// `Ok(None)` means that the operation belongs to another family.
 type Reply = Result<Option<Answer>, Refusal>;
 
-const FAMILIES: &[fn(&Case) -> Reply] =
-    &[combinatorics::answer, json::answer, reduce::answer, slice::answer, structure::answer, types::answer];
+const FAMILIES: &[fn(&Case) -> Reply] = &[
+    combinatorics::answer,
+    combine::answer,
+    json::answer,
+    reduce::answer,
+    slice::answer,
+    structure::answer,
+    types::answer,
+    ufunc::answer,
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,0 +1,58 @@
+//! Making one layout of the items of several, whose types may differ: see [`Type::common`] for the result's type.
+
+mod blend;
+
+use blend::Blend;
+
+use super::{Layout, Union};
+use crate::error::Result;
+use crate::plan::{Domain, Node};
+use crate::types::{Parameters, Type, TypeKind};
+
+impl Layout {
+    /// At each position, the item of the first layout whose mask is true there, or of the last if none is: its own
+    /// mask is not needed. All are on one domain, and an item that is not chosen may be arbitrary.
+    ///
+    /// It is row-local, and each position pays for every layout.
+    pub fn choose(masks: &[Node], layouts: &[Layout], mergebool: bool) -> Result<Layout> {
+        Layout::choose_as(masks, layouts, &common_type(layouts, mergebool))
+    }
+
+    /// [`Layout::choose`] with a given type, which holds every layout's. Fields that a record lacks are missing.
+    pub fn choose_as(masks: &[Node], layouts: &[Layout], target: &Type) -> Result<Layout> {
+        Blend::choice(layouts[0].domain(), masks).layouts(layouts, target)
+    }
+
+    /// The items of one or more layouts end to end, as a new array. It ends a stage.
+    pub fn concatenate(layouts: &[Layout], mergebool: bool) -> Result<Layout> {
+        let mut lengths: Vec<Node> = layouts.iter().map(|layout| layout.domain().length()).collect();
+        // Adding in pairs keeps the plan shallow.
+        while lengths.len() > 1 {
+            lengths = lengths.chunks(2).filter_map(|pair| pair.iter().cloned().reduce(|a, b| a.add(&b))).collect();
+        }
+        let onto = if let [only] = layouts { only.domain().clone() } else { Domain::sized(&lengths[0]) };
+        Blend::end_to_end(&onto).layouts(layouts, &common_type(layouts, mergebool))
+    }
+
+    /// Each item is that of the member that its int32 tag names. A member has an item for every position, or only
+    /// for those in the projection of [`Union::has_tag`].
+    ///
+    /// Unions among the members are opened and members that can merge do, so the result need not be a union.
+    pub fn union(tags: &Node, members: Vec<Layout>, parameters: &Parameters) -> Result<Layout> {
+        let types: Vec<Type> = members.iter().map(Layout::item_type).collect();
+        let target = Type::common(&types, false);
+        if matches!(&target.kind, TypeKind::Union(merged) if *merged == types) {
+            blend::check_member_count(members.len())?;
+            return Ok(Layout::unmerged_union(tags, members).with_parameters(parameters));
+        }
+        let masks: Vec<Node> = (0..members.len()).map(|tag| Union::has_tag(tags, tag)).collect();
+        let aligned: Vec<Layout> = members.iter().map(|member| member.unprojected(tags.domain())).collect();
+        let merged = Layout::choose_as(&masks, &aligned, &target)?;
+        let parameters = merged.parameters().overlaid(parameters);
+        Ok(merged.with_parameters(&parameters))
+    }
+}
+
+fn common_type(layouts: &[Layout], mergebool: bool) -> Type {
+    Type::common(&layouts.iter().map(Layout::item_type).collect::<Vec<_>>(), mergebool)
+}

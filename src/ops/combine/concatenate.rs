@@ -1,0 +1,152 @@
+use super::arrays_of;
+use crate::array::{Array, Operand, Shaped};
+use crate::error::{Result, error, fail};
+use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, Level, List};
+use crate::plan::{Fold, Node, Segments};
+use crate::types::Storage;
+
+/// Up to this many lists are joined row by row, where each item pays for all of them. More are stored first.
+const MOST_ROW_LOCAL: usize = 8;
+
+/// The options of [`concatenate`]. An integer converts to it, as the axis.
+#[must_use]
+#[derive(Clone, Copy, Debug)]
+pub struct Concatenate {
+    axis: i64,
+    mergebool: bool,
+}
+
+impl Concatenate {
+    /// Joins along this axis: 0 is the outermost, and -1 the innermost.
+    pub fn axis(axis: i64) -> Concatenate {
+        Concatenate { axis, mergebool: true }
+    }
+
+    /// Whether booleans become numbers beside numbers, as they do by default.
+    pub fn mergebool(self, mergebool: bool) -> Concatenate {
+        Concatenate { mergebool, ..self }
+    }
+}
+
+impl From<i32> for Concatenate {
+    fn from(axis: i32) -> Concatenate {
+        Concatenate::axis(axis.into())
+    }
+}
+
+impl From<i64> for Concatenate {
+    fn from(axis: i64) -> Concatenate {
+        Concatenate::axis(axis)
+    }
+}
+
+/// Joins arrays end to end, or at an inner axis list by list, like `ak.concatenate`.
+///
+/// Numbers are promoted, and types that do not merge form a union. At an inner axis the outer ones are broadcast, a
+/// missing list counts as empty, and a scalar is added to every list.
+///
+/// ```
+/// use gawky::{Array, concatenate};
+///
+/// let (a, b) = (Array::from_json("[[1, 2], []]")?, Array::from_json("[[3], [4]]")?);
+/// assert_eq!(concatenate([&a, &b], 0).to_json()?, "[[1,2],[],[3],[4]]");
+/// assert_eq!(concatenate([&a, &b], 1).to_json()?, "[[1,2,3],[4]]");
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[track_caller]
+pub fn concatenate(arrays: impl IntoIterator<Item = impl Into<Operand>>, options: impl Into<Concatenate>) -> Array {
+    let (arrays, Concatenate { axis, mergebool }) = (arrays_of(arrays), options.into());
+    Array::record_all("concatenate", &arrays.iter().collect::<Vec<_>>(), |cx, operands| {
+        let axis = from_top(axis, operands)?;
+        if axis == 0 {
+            let layouts: Vec<Layout> = operands.iter().map(|operand| operand.layout.clone()).collect();
+            return Ok(Layout::concatenate(&layouts, mergebool)?.into());
+        }
+        Broadcaster { right: false, ..Broadcaster::new(cx) }.one(operands, |level| {
+            if let Some(shallow) = level.arrays().find(|input| input.depths().1 <= axis - level.axis) {
+                fail!(Axis, "axis {axis} is out of range where an array has {}", shallow.item_type());
+            }
+            let lists = if level.axis + 1 == axis { lists_of(level) } else { None };
+            lists.map(|lists| join(cx, &lists, mergebool)).transpose()
+        })
+    })
+}
+
+fn from_top(axis: i64, operands: &[Shaped]) -> Result<usize> {
+    let arrays = || operands.iter().filter(|operand| !operand.scalar).map(|operand| &operand.layout);
+    let mut resolved = arrays().map(|array| array.resolve_axis(axis, 0));
+    let Some(first) = resolved.next() else { fail!(Value, "needs at least one array") };
+    match first.filter(|_| resolved.all(|other| other == first)) {
+        None => fail!(Axis, "axis {axis} is ambiguous, since the arrays' depths differ"),
+        Some(found) => usize::try_from(found).map_err(|_| error!(Axis, "axis {axis} is out of range")),
+    }
+}
+
+/// The lists that each input adds, once no union or record is in the way.
+fn lists_of(level: &Level) -> Option<Vec<List>> {
+    let lists = |(input, &scalar): (&Layout, &bool)| {
+        let content = if scalar { input.each_in_a_list() } else { input.without_option() };
+        let Kind::List(list) = content.kind() else { return None };
+        let none = Node::constant(input.domain(), 0);
+        let or_empty = || list.window(&none, &input.present().select(&list.counts(), &none), None);
+        Some(if input.is_option() && !scalar { or_empty() } else { list.clone() })
+    };
+    level.inputs.iter().zip(level.scalars).map(lists).collect()
+}
+
+fn join(cx: &Context, lists: &[List], mergebool: bool) -> Result<Layout> {
+    let size = lists.iter().map(List::size).sum::<Option<usize>>();
+    if let Some(size) = size.filter(|&size| size as i64 > LONGEST_LIST) {
+        fail!(Limit, "the lists would have {size} items, and the limit is {LONGEST_LIST}");
+    }
+    let (segments, content) = if lists.len() <= MOST_ROW_LOCAL {
+        by_choice(cx, lists, mergebool)?
+    } else {
+        by_storing(cx, lists, mergebool)?
+    };
+    Ok(Layout::packed_list(&segments, size, content))
+}
+
+/// Whether each list's int64 total is one that a list can hold, which evaluation requires.
+fn require_room(cx: &Context, total: &Node) -> Result<Node> {
+    let fits = total.le(&total.like(LONGEST_LIST));
+    cx.require(&fits, &[total], |culprit| {
+        let (path, total) = (&culprit.path, culprit.details[0]);
+        error!(Limit, "the list at {path} would have {total} items, and the limit is {LONGEST_LIST}")
+    })?;
+    Ok(fits)
+}
+
+fn by_choice(cx: &Context, lists: &[List], mergebool: bool) -> Result<(Segments, Layout)> {
+    let counts: Vec<Node> = lists.iter().map(List::counts).collect();
+    let total = counts.iter().fold(Node::constant(lists[0].domain(), 0i64), |sum, it| sum.add(&it.cast(Storage::I64)));
+    let total = require_room(cx, &total)?.select(&total, &total.like(0));
+    let segments = Segments::with_counts(&total.cast(Storage::I32));
+
+    let (mut place, mut masks, mut items) = (segments.local(), Vec::new(), Vec::new());
+    for (list, count) in lists.iter().zip(counts) {
+        let count = count.spread(segments.inner());
+        masks.push(place.lt(&count));
+        items.push(list.items(&place));
+        place = place.sub(&count);
+    }
+    Ok((segments, Layout::choose(&masks, &items, mergebool)?))
+}
+
+/// Stores all the lists end to end, and takes those of each row from there.
+fn by_storing(cx: &Context, lists: &[List], mergebool: bool) -> Result<(Segments, Layout)> {
+    let (counts, contents): (Vec<_>, Vec<_>) =
+        lists.iter().map(|it| (Layout::leaf(it.counts()), it.packed().1)).unzip();
+    let counts = Layout::concatenate(&counts, false)?.numbers().expect("counts are numbers").values().clone();
+    let stored = Layout::spanned_list(&counts.sum_before(), &counts, None, Layout::concatenate(&contents, mergebool)?);
+
+    let rows = lists[0].domain();
+    let pieces = Segments::new(rows, &rows.regular(lists.len()));
+    let skipped = pieces.local().cast(Storage::I64).mul(&rows.length().everywhere(pieces.inner()));
+    let taken = stored.take_at(&skipped.add(&rows.position().spread(pieces.inner())));
+    let Kind::List(taken) = taken.kind() else { unreachable!("taking keeps the kind") };
+    let (counts, none) = (taken.counts(), Node::constant(pieces.inner(), 0));
+    let fits = require_room(cx, &pieces.reduce(Fold::Sum, &counts.cast(Storage::I64)))?;
+    let (items, content) = taken.window(&none, &fits.spread(pieces.inner()).select(&counts, &none), None).packed();
+    Ok((Segments::new(rows, items.inner()), content))
+}

@@ -1,0 +1,30 @@
+//! Operations that make one array of several, by broadcasting or by merging.
+
+mod broadcast;
+mod concatenate;
+mod fill_none;
+mod if_else;
+mod mask;
+mod with_field;
+mod zip;
+
+pub use broadcast::{Broadcast, broadcast};
+pub use concatenate::{Concatenate, concatenate};
+pub use if_else::{Condition, if_else};
+pub use with_field::FieldPath;
+pub use zip::{Zip, ZipField, zip, zip_no_broadcast};
+
+use crate::array::{Array, Operand};
+use crate::error::{Result, fail};
+
+fn arrays_of(operands: impl IntoIterator<Item = impl Into<Operand>>) -> Vec<Array> {
+    operands.into_iter().map(|operand| operand.into().array).collect()
+}
+
+/// The last axis that a depth limit lets a broadcast reach.
+fn last_axis(depth_limit: Option<usize>) -> Result<Option<usize>> {
+    if depth_limit == Some(0) {
+        fail!(Value, "the depth limit must be at least 1");
+    }
+    Ok(depth_limit.map(|limit| limit - 1))
+}

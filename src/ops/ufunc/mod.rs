@@ -1,0 +1,110 @@
+//! NumPy's element-wise functions, broadcast through any structure.
+
+mod complex;
+mod methods;
+mod names;
+mod operators;
+mod real;
+mod signature;
+mod text;
+mod time;
+
+use names::Ufunc;
+
+use crate::array::{Array, Operand};
+use crate::error::{Call, Result, error, fail};
+use crate::layout::{Broadcaster, Context, Kind, Layout, Leaf, Level, Missing};
+use crate::types::{Family, Parameters};
+
+/// Applies the NumPy ufunc of this name, such as `"arctan2"`, to arrays and plain numbers.
+///
+/// Each is also a method or an operator of [`Array`]. This form takes a name that is known only at run time, and a
+/// plain number in any place.
+///
+/// ```
+/// use gawky::{Array, Operand, ufunc};
+///
+/// let exponents = Array::from_json("[[1, 2], [], [3]]")?;
+/// assert_eq!(ufunc("power", [Operand::from(2), exponents.into()]).to_json()?, "[[2,4],[],[8]]");
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[track_caller]
+pub fn ufunc(name: &str, operands: impl IntoIterator<Item = impl Into<Operand>>) -> Array {
+    match Ufunc::named(name) {
+        Some(ufunc) => ufunc.call(&operands.into_iter().map(Into::into).collect::<Vec<_>>()),
+        None => Array::failed(error!(Value, "there is no ufunc {name:?}").during(Call::here("ufunc"))),
+    }
+}
+
+/// The results of [`Array::floor_divide`] and of `%`, like `np.divmod`.
+///
+/// ```
+/// let [hours, minutes] = gawky::divmod(gawky::Array::from(vec![135, -1]), 60);
+/// assert_eq!((hours.to_vec::<i32>()?, minutes.to_vec::<i32>()?), (vec![2, -1], vec![15, 59]));
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[track_caller]
+pub fn divmod(dividend: impl Into<Operand>, divisor: impl Into<Operand>) -> [Array; 2] {
+    let operands = [dividend.into(), divisor.into()];
+    let remainder = Ufunc::Remainder.call_as("divmod", &operands);
+    // Some times have a quotient but no remainder.
+    let quotient = remainder.check().map(|()| Ufunc::FloorDivide.call_as("divmod", &operands));
+    [quotient.unwrap_or_else(Array::failed), remainder]
+}
+
+impl Ufunc {
+    #[track_caller]
+    fn call(self, operands: &[Operand]) -> Array {
+        self.call_as(self.name(), operands)
+    }
+
+    #[track_caller]
+    fn call_as(self, operation: &'static str, operands: &[Operand]) -> Array {
+        let arrays: Vec<&Array> = operands.iter().map(|operand| &operand.array).collect();
+        Array::record_all(operation, &arrays, |cx, values| {
+            if values.len() != self.arity() {
+                fail!(Value, "takes {} operands, not {}", self.arity(), values.len());
+            }
+            let makes_checks = self == Ufunc::Power && operands[1].plain.is_none();
+            let missing = if makes_checks { Missing::Skipped } else { Missing::Masked };
+            Broadcaster { missing, ..Broadcaster::new(cx) }.one(values, |level| self.on_level(cx, level, operands))
+        })
+    }
+
+    fn on_level(self, cx: &Context, level: &Level, operands: &[Operand]) -> Result<Option<Layout>> {
+        if let Some(record) = level.inputs.iter().find(|input| matches!(input.kind(), Kind::Record(_))) {
+            let refusal = error!(Type, "is not defined for records such as {}", record.item_type());
+            return Err(refusal.note("help", "apply it to a `field`"));
+        }
+        if let Some(leaves) = level.inputs.iter().map(Layout::numbers).collect::<Option<Vec<_>>>() {
+            let parameters = Parameters::shared(level.arrays().map(Layout::parameters));
+            let leaves = signature::with_plain_numbers(self, leaves, operands)?;
+            // Bytes of a string that have been computed with are only numbers.
+            return Ok(Some(self.on_numbers(cx, &leaves)?.with_parameters(&parameters.without(Parameters::ARRAY))));
+        }
+        match &level.inputs[..] {
+            [a, b] if a.is_text() && b.is_text() && matches!(self, Ufunc::Equal | Ufunc::NotEqual) => {
+                let equal = text::equal(a, b);
+                Ok(Some(Layout::leaf(if self == Ufunc::Equal { equal } else { equal.not() })))
+            }
+            inputs if inputs.iter().all(|input| input.is_text() || input.numbers().is_some()) => {
+                Err(undefined(inputs.iter().map(Layout::item_type)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn on_numbers(self, cx: &Context, leaves: &[Leaf]) -> Result<Layout> {
+        let result = match leaves.iter().map(|leaf| leaf.dtype().family()).max() {
+            _ if self.is_logical() => real::logical(self, leaves).map(Layout::leaf),
+            Some(Family::Timedelta | Family::Datetime) => time::apply(self, leaves),
+            Some(Family::Complex) => complex::apply(self, leaves),
+            _ => real::apply(cx, self, leaves)?.map(Layout::leaf),
+        };
+        result.ok_or_else(|| undefined(leaves.iter().map(Leaf::dtype)))
+    }
+}
+
+fn undefined(types: impl Iterator<Item = impl ToString>) -> crate::Error {
+    error!(Type, "is not defined for {}", types.map(|it| it.to_string()).collect::<Vec<_>>().join(" and "))
+}
