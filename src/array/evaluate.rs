@@ -95,15 +95,7 @@ impl Array {
         let buffers: Vec<Stored> =
             encoded.nodes().into_iter().flat_map(|node| &node.buffers).filter_map(loaded).collect();
         Stored::place(&buffers, device)?;
-        // A buffer that has reached the host moves house, so that the old device's memory goes with the old array.
-        let rehomed = |source: &Source| match source.loaded().filter(|stored| stored.is_from_gpu()) {
-            Some(stored) if !device.is_gpu() => {
-                stored.in_host_memory().map_or(source.clone(), |host| source.moved(host.into()))
-            }
-            _ => source.clone(),
-        };
-        let layout = Layout::decode(&Arc::new(encoded.map(&mut { rehomed })));
-        Ok(State { value: Shaped { layout, ..state.value }, device: device.clone(), checks: Checks::default() })
+        Ok(State { device: device.clone(), ..state })
     }
 
     /// The number of items. It computes only what that needs, and the checks.

@@ -1,11 +1,12 @@
 //! Devices, and the placement of buffers on them.
 
 mod gpus;
+mod guests;
 mod open;
 mod stored;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use gawky_kernels::{Backend, BackendKind};
 
@@ -22,8 +23,7 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     backend: Box<dyn Backend>,
-    /// Buffers from elsewhere that have a copy here, oldest first.
-    guests: Mutex<Vec<Weak<stored::Copies>>>,
+    guests: Mutex<guests::Guests>,
 }
 
 /// What a device has done since it was opened.

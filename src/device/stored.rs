@@ -1,5 +1,6 @@
-//! A buffer with a home, and the copies of it that other devices keep.
+//! A buffer, and its copies on the devices that have used it.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gawky_kernels::{Buffer, Failure, HostBuffer};
@@ -10,50 +11,68 @@ use crate::error::{Result, from_backend};
 #[derive(Clone)]
 pub(crate) struct Stored(Arc<Copies>);
 
+/// A buffer starts on one device, and reaches others through the host. The copy there is never evicted, so from
+/// then on every copy on a GPU may be, the original too.
 pub(super) struct Copies {
-    home: Device,
-    buffer: Buffer,
-    /// The copy in host memory, under the CPU, and those on other GPUs.
-    kept: Mutex<Vec<(Device, Buffer)>>,
+    len: usize,
+    bytes: u64,
+    /// Never empty. The copy in host memory is listed under the CPU.
+    held: Mutex<Vec<(Device, Buffer)>>,
+    /// When it was last placed, by [`CLOCK`].
+    last_use: AtomicU64,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Counts placements.
+static CLOCK: AtomicU64 = AtomicU64::new(1);
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Copies {
+    pub(super) fn last_use(&self) -> u64 {
+        self.last_use.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn drop_copy_on(&self, device: &Device) {
+        lock(&self.held).retain(|(holder, _)| holder != device);
+    }
 }
 
 impl Stored {
     /// A buffer that `device` made.
     pub fn new(device: &Device, buffer: Buffer) -> Stored {
-        let home = if matches!(buffer, Buffer::Host(_)) { Device::cpu() } else { device.clone() };
-        Stored(Arc::new(Copies { home, buffer, kept: Mutex::default() }))
+        let holder = if matches!(buffer, Buffer::Host(_)) { Device::cpu() } else { device.clone() };
+        let (len, bytes, last_use) = (buffer.len(), buffer.byte_len() as u64, CLOCK.load(Ordering::Relaxed).into());
+        Stored(Arc::new(Copies { len, bytes, held: Mutex::new(vec![(holder, buffer)]), last_use }))
     }
 
     pub fn len(&self) -> usize {
-        self.0.buffer.len()
+        self.0.len
     }
 
-    pub fn is_from_gpu(&self) -> bool {
-        self.0.home.is_gpu()
-    }
-
-    /// `preferred` if it holds this buffer, and otherwise the buffer's home.
+    /// `preferred` if it holds this buffer, and otherwise the device that has held it longest.
     pub fn location(&self, preferred: &Device) -> Device {
-        if self.held_by(preferred).is_some() { preferred.clone() } else { self.0.home.clone() }
+        if self.held_by(preferred).is_some() { preferred.clone() } else { self.oldest().0 }
     }
 
     /// The buffer, if it can be read without waiting for a device.
     pub fn in_host_memory(&self) -> Option<HostBuffer> {
-        self.held_by(&Device::cpu())?.host().ok().cloned()
+        lock(&self.0.held).iter().find_map(|(_, copy)| copy.host().ok().cloned())
     }
 
     /// Reads buffers, waiting once for each device that holds some.
     pub fn to_host(buffers: &[Stored]) -> Result<Vec<HostBuffer>> {
-        let mut remote: Vec<&Stored> = buffers.iter().filter(|stored| stored.in_host_memory().is_none()).collect();
-        while let Some(device) = remote.first().map(|stored| stored.0.home.clone()) {
-            let batch: Vec<&Stored> = remote.extract_if(.., |stored| stored.0.home == device).collect();
-            let originals: Vec<Buffer> = batch.iter().map(|stored| stored.0.buffer.clone()).collect();
+        let originals = buffers.iter().map(|stored| (stored, stored.oldest()));
+        let mut remote: Vec<_> = originals.filter(|(stored, _)| stored.in_host_memory().is_none()).collect();
+        remote.sort_by_key(|(stored, _)| Arc::as_ptr(&stored.0));
+        remote.dedup_by_key(|(stored, _)| Arc::as_ptr(&stored.0));
+        while let Some(device) = remote.first().map(|(_, (holder, _))| holder.clone()) {
+            let batch = remote.extract_if(.., |(_, (holder, _))| *holder == device);
+            let (batch, originals): (Vec<&Stored>, Vec<Buffer>) =
+                batch.map(|(stored, (_, copy))| (stored, copy)).unzip();
             for (stored, copy) in batch.iter().zip(device.backend().download(&originals).map_err(from_backend)?) {
-                lock(&stored.0.kept).push((Device::cpu(), copy.into()));
+                stored.add_copy(&Device::cpu(), copy.into(), &device);
             }
         }
         Ok(buffers.iter().map(|stored| stored.in_host_memory().expect("host copies are never evicted")).collect())
@@ -61,12 +80,15 @@ impl Stored {
 
     /// The buffers as `device` takes them. Copies are kept, so each is made once.
     ///
-    /// A GPU gets host buffers if they would fill over half its budget, and then streams them a block at a time.
+    /// A GPU gets host buffers if it has no room for them as guests, and then streams them a block at a time.
     pub fn place(buffers: &[Stored], device: &Device) -> Result<Vec<Buffer>> {
+        let now = CLOCK.fetch_add(1, Ordering::Relaxed) + 1;
+        buffers.iter().for_each(|stored| stored.0.last_use.store(now, Ordering::Relaxed));
         let absent: Vec<Stored> = buffers.iter().filter(|stored| stored.held_by(device).is_none()).cloned().collect();
         let on_host = Stored::to_host(&absent)?;
-        let bytes: usize = buffers.iter().map(|stored| stored.0.buffer.byte_len()).sum();
-        if device.memory_budget().is_some_and(|budget| bytes as u64 <= budget / 2) {
+        let guests = buffers.iter().filter(|stored| stored.in_host_memory().is_some());
+        if Some(guests.map(|stored| stored.0.bytes).sum()) <= device.room_for_guests() {
+            device.expect_guests(absent.iter().map(|stored| stored.0.bytes).sum(), now);
             for (stored, host) in absent.iter().zip(&on_host) {
                 stored.keep_on(device, host)?;
             }
@@ -78,58 +100,40 @@ impl Stored {
         buffers.iter().map(best).collect()
     }
 
+    fn oldest(&self) -> (Device, Buffer) {
+        lock(&self.0.held)[0].clone()
+    }
+
     fn held_by(&self, device: &Device) -> Option<Buffer> {
         let serves = |holder: &Device| holder == device || !holder.is_gpu() && !device.is_gpu();
-        if serves(&self.0.home) {
-            return Some(self.0.buffer.clone());
+        lock(&self.0.held).iter().find(|(holder, _)| serves(holder)).map(|(_, copy)| copy.clone())
+    }
+
+    /// Records a copy that has crossed between the host and `gpu`, unless another thread was first.
+    fn add_copy(&self, holder: &Device, copy: Buffer, gpu: &Device) {
+        let mut held = lock(&self.0.held);
+        if held.iter().all(|(known, _)| known != holder) {
+            held.push((holder.clone(), copy));
+            drop(held);
+            gpu.admit(Arc::downgrade(&self.0), self.0.bytes);
         }
-        lock(&self.0.kept).iter().find(|(holder, _)| serves(holder)).map(|(_, copy)| copy.clone())
     }
 
     /// Does nothing if the device has no room even without its other copies.
     fn keep_on(&self, device: &Device, host: &HostBuffer) -> Result<()> {
-        if self.held_by(device).is_some() {
-            return Ok(());
-        }
-        match device.making_room(|| device.backend().upload(host)) {
-            Ok(copy) => {
-                lock(&self.0.kept).push((device.clone(), copy));
-                let mut guests = lock(&device.0.guests);
-                if guests.len() == guests.capacity() {
-                    guests.retain(|guest| guest.strong_count() > 0);
-                }
-                guests.push(Arc::downgrade(&self.0));
-                Ok(())
+        if self.held_by(device).is_none() {
+            match device.making_room(|| device.backend().upload(host)) {
+                Ok(copy) => self.add_copy(device, copy, device),
+                Err(Failure::OutOfMemory(_)) => {}
+                Err(failure) => return Err(from_backend(failure)),
             }
-            Err(Failure::OutOfMemory(_)) => Ok(()),
-            Err(failure) => Err(from_backend(failure)),
         }
+        Ok(())
     }
 }
 
 impl From<HostBuffer> for Stored {
     fn from(buffer: HostBuffer) -> Stored {
         Stored::new(&Device::cpu(), buffer.into())
-    }
-}
-
-impl Device {
-    /// Retries work that runs out of memory, each time after evicting the older half of the kept copies.
-    pub(crate) fn making_room<T>(&self, work: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
-        loop {
-            match work() {
-                Err(Failure::OutOfMemory(_)) if self.evict() => {}
-                outcome => return outcome,
-            }
-        }
-    }
-
-    fn evict(&self) -> bool {
-        let mut guests = lock(&self.0.guests);
-        let older = guests.len().div_ceil(2);
-        for guest in guests.drain(..older).filter_map(|guest| guest.upgrade()) {
-            lock(&guest.kept).retain(|(holder, _)| holder != self);
-        }
-        older > 0
     }
 }

@@ -56,11 +56,6 @@ impl Source {
         HostBuffer::from(vec![length as i64]).into()
     }
 
-    /// The same source with its data elsewhere, so that domains made from both still match.
-    pub fn moved(&self, stored: Stored) -> Source {
-        Source(Arc::new(SourceData { key: self.0.key, storage: self.0.storage, stored: stored.into(), loader: None }))
-    }
-
     pub fn storage(&self) -> Storage {
         self.0.storage
     }

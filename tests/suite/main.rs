@@ -4,3 +4,4 @@ mod support;
 
 mod buffers;
 mod forth;
+mod placement;

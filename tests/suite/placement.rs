@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gawky::{Array, Counters, Device, DeviceOptions, ErrorKind, Result, s};
+use gawky::{Array, Counters, Device, DeviceOptions, ErrorKind, Result};
 
 use crate::support::private_gpus;
 
@@ -119,7 +119,7 @@ fn every_gpu_takes_an_array_from_the_one_before() -> Result<()> {
 }
 
 #[test]
-fn an_array_that_leaves_a_gpu_takes_no_room_there() -> Result<()> {
+fn an_array_that_has_left_a_gpu_gives_up_its_room_there() -> Result<()> {
     for (small, other) in gpus_with_room_for(6 * COLUMN_BYTES).zip(private_gpus()) {
         for destination in [Device::cpu(), other] {
             let mut departed = Vec::new();
@@ -169,12 +169,17 @@ fn work_larger_than_the_budget_runs_in_blocks() -> Result<()> {
 
 #[test]
 fn exhaustion_is_an_error_that_leaves_host_data_usable() -> Result<()> {
-    for gpu in gpus_with_room_for(16) {
-        let host = column(0);
-        let error = (host.to_device(&gpu) + 1).eval().unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
-        assert!(error.to_string().contains(gpu.name()), "{error}");
-        assert_eq!((host + 1).slice(s![-1]).item::<i32>()?, LENGTH as i32);
+    for gpu in gpus_with_room_for(4096) {
+        let host = Array::from(vec![1, 2, 3]);
+        let mut hoard = Vec::new();
+        let mut hoard_one = |addend| (host.to_device(&gpu) + addend).eval().map(|result| hoard.push(result));
+        let error = (0..1000).find_map(|addend: i32| hoard_one(addend).err()).expect("the device fills up");
+        assert!(error.kind() == ErrorKind::Memory && error.to_string().contains(gpu.name()), "{error}");
+        assert_eq!((&host + 1).to_vec::<i32>()?, [2, 3, 4]);
+        assert_eq!(hoard[5].to_vec::<i32>()?, [6, 7, 8]);
+
+        hoard.clear();
+        assert_eq!((host.to_device(&gpu) * 2).to_vec::<i32>()?, [2, 4, 6], "on {gpu}");
     }
     Ok(())
 }
@@ -203,7 +208,9 @@ fn a_lost_device_is_an_error_that_leaves_host_data_usable() -> Result<()> {
         assert!(error.kind() == ErrorKind::Device && error.to_string().contains("was lost"), "{error}");
     }
     assert!(gpu.synchronize().is_err());
-    assert!((host + read_in_time.to_device(&Device::cpu())).to_vec::<i32>()?.into_iter().eq(counting(0).map(|x| 2 * x + 1)));
+    assert!(
+        (host + read_in_time.to_device(&Device::cpu())).to_vec::<i32>()?.into_iter().eq(counting(0).map(|x| 2 * x + 1))
+    );
     assert!((column(0).to_device(&Device::open("cuda:1")?) + 2).to_vec::<i32>()?.into_iter().eq(counting(2)));
     Ok(())
 }

@@ -40,7 +40,11 @@ fn is_present(name: &str) -> bool {
     let Err(error) = Device::open(name) else { return true };
     let required = std::env::var("GAWKY_REQUIRE").is_ok_and(|names| names.split(',').any(|required| required == name));
     assert!(!required, "GAWKY_REQUIRE names {name}: {error}");
-    // Not `eprintln!`, which the test harness would hide.
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipping {name}: {error:#}\n").as_bytes());
+    say_skipped(name, &format!("{error:#}"));
     false
+}
+
+/// Not with `eprintln!`, which the test harness would hide.
+pub fn say_skipped(what: &str, why: &str) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipping {what}: {why}\n").as_bytes());
 }
