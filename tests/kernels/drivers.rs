@@ -15,7 +15,7 @@ const HEADER: &str = "
 /// `Immediates`, with junk in its padding.
 const IMMEDIATES: [u32; 8] = [1, 99, 2, 3, 4, 5, 6, 1.5f32.to_bits()];
 
-fn drivers() -> Vec<Box<dyn Driver>> {
+pub fn drivers() -> Vec<Box<dyn Driver>> {
     let opened = [
         #[cfg(feature = "wgpu")]
         ("wgpu", gawky_shaders::WgpuDriver::open(0).map(|driver| Box::new(driver) as Box<dyn Driver>)),

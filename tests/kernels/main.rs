@@ -4,6 +4,8 @@
 
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod drivers;
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+mod gpu;
 mod harness;
 
 use gawky_cpu::{Cpu, CpuOptions, InstructionSet};

@@ -159,10 +159,6 @@ impl Emitter<'_> {
         match (&self[at].local, self.stage[self[at].domain]) {
             (Some(local), _) => Ok(local.clone()),
             (None, Domain::Filter { .. }) => Ok("0u".into()),
-            (None, Domain::Rows) => {
-                let position = self.position(at)?;
-                Ok(format!("({position} + {})", self.module.argument(Argument::First(DomainId::ROWS, Word::Low))))
-            }
             (None, _) => {
                 let (parent, position) = (self.parent(at)?, self.position(at)?);
                 let start = self.start(parent, self[at].domain)?;

@@ -7,7 +7,7 @@ mod plan;
 mod schedule;
 mod strategy;
 
-use gawky_kernels::{DomainId, Failure, Op, Output, Result, Stage, ValueId};
+use gawky_kernels::{Output, Result, Stage, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::estimate::{Estimates, Interval};
@@ -30,10 +30,6 @@ impl Lowering {
     /// Writing kernels shows which values and offsets must be stored. That changes the kernels, so it is repeated
     /// until nothing more is asked for.
     pub fn new(stage: &Stage, strategy: &Strategy, limits: &Limits) -> Result<Lowering> {
-        let whole = |value: &gawky_kernels::Value| matches!(value.op, Op::Scan { .. } | Op::ArgSort { .. });
-        if stage.values.iter().any(|value| value.domain == DomainId::ROWS && whole(value)) {
-            return Err(Failure::Invalid("a scan or a sort of the rows themselves is not row-local".into()));
-        }
         let mut stored = FxHashSet::default();
         let mut plan = Plan::new(stage, strategy, limits, &stored);
         let mut disputes = 0;

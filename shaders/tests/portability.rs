@@ -1,0 +1,150 @@
+//! Every generated shader can be written for Vulkan, Metal and DX12. This needs no device.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gawky_kernels::suite::Subject;
+use gawky_kernels::*;
+use gawky_shaders::{Allocation, Capabilities, Driver, Gpu, GpuOptions, Launch, Program, Shader};
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{ValidationFlags, Validator};
+use rustc_hash::FxHashSet;
+
+/// Translates each shader that it is asked to compile, and runs nothing.
+struct Translator {
+    info: DeviceInfo,
+    capabilities: Capabilities,
+}
+
+impl Translator {
+    /// With 64-bit types it stands for Vulkan, and without them for all three APIs.
+    fn new(wide: bool) -> Translator {
+        let capabilities = Capabilities {
+            float64: wide,
+            int64: wide,
+            atomic64: wide,
+            bindings: 8,
+            largest_binding: 1 << 27,
+            binding_alignment: 256,
+            workgroups: 65_535,
+            workgroup_memory: 16_384,
+            immediates: 128,
+            memory_budget: 1 << 30,
+        };
+        Translator { info: Interpreter::default().info().clone(), capabilities }
+    }
+}
+
+impl Driver for Translator {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn compile(&self, shader: &Shader) -> Result<Program> {
+        let (module, wgsl) = (&shader.module, &shader.wgsl);
+        let sizes = |space: fn(naga::AddressSpace) -> bool| {
+            let globals = module.global_variables.iter().filter(move |(_, global)| space(global.space));
+            globals.map(|(_, global)| module.types[global.ty].inner.size(module.to_ctx()))
+        };
+        let limits = &self.capabilities;
+        assert!(
+            sizes(|space| space == naga::AddressSpace::WorkGroup).sum::<u32>() <= limits.workgroup_memory,
+            "{wgsl}"
+        );
+        assert!(sizes(|space| matches!(space, naga::AddressSpace::Storage { .. })).count() as u32 <= limits.bindings);
+        assert!(4 * shader.immediate_words() as u32 <= limits.immediates, "{wgsl}");
+
+        let validate = |supported| Validator::new(ValidationFlags::all(), supported).validate(module).expect(wgsl);
+        spv::write_vec(module, &validate(spv::supported_capabilities()), &Default::default(), None).expect(wgsl);
+        if !limits.float64 {
+            let options = msl::Options { lang_version: (2, 4), ..Default::default() };
+            let info = validate(msl::supported_capabilities());
+            let (_, written) = msl::write_string(module, &info, &options, &Default::default()).expect(wgsl);
+            assert!(written.entry_point_names[0].is_ok(), "{wgsl}");
+
+            let options = hlsl::Options { immediates_target: Some(Default::default()), ..Default::default() };
+            let info = validate(hlsl::supported_capabilities());
+            let written = hlsl::Writer::new(String::new(), &options, &Default::default()).write(module, &info, None);
+            assert!(written.expect(wgsl).entry_point_names[0].is_ok(), "{wgsl}");
+        }
+        Ok(Arc::new(()))
+    }
+
+    fn allocate(&self, _: u64) -> Result<Allocation> {
+        Ok(Arc::new(()))
+    }
+
+    fn write(&self, _: &Allocation, _: u64, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn clear(&self, _: &Allocation, _: Range<u64>) -> Result<()> {
+        Ok(())
+    }
+
+    fn copy(&self, _: &Allocation, _: Range<u64>, _: &Allocation, _: u64) -> Result<()> {
+        Ok(())
+    }
+
+    fn read(&self, _: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()> {
+        Ok(())
+    }
+
+    fn launch(&self, _: &Launch) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn translate_the_suite(wide: bool) -> Result<()> {
+    let (translator, mut seen) = (Translator::new(wide), FxHashSet::default());
+    for longest_short_list in [None, Some(0)] {
+        let gpu = Gpu::new(Box::new(Translator::new(wide)), GpuOptions { longest_short_list, ..Default::default() });
+        for stage in Subject::all().flat_map(Subject::stages) {
+            let has_float64 = stage.values.iter().any(|value| value.dtype == DType::F64);
+            let kernels = match gpu.kernels(&stage) {
+                _ if wide && !has_float64 => continue,
+                Err(Failure::Unsupported(_)) if !wide && has_float64 => continue,
+                kernels => kernels?,
+            };
+            for kernel in kernels.into_iter().filter(|kernel| seen.insert(kernel.source.clone())) {
+                translator.compile(&Shader::parse(kernel.summary, kernel.source, &translator.capabilities)?)?;
+            }
+        }
+    }
+    assert!(seen.len() > 100, "only {} shaders", seen.len());
+    Ok(())
+}
+
+#[test]
+fn the_suite_s_shaders_translate_to_spir_v_msl_and_hlsl() -> Result<()> {
+    translate_the_suite(false)
+}
+
+#[test]
+fn the_suite_s_float64_shaders_translate_to_spir_v() -> Result<()> {
+    translate_the_suite(true)
+}
+
+#[test]
+fn the_shaders_that_only_large_or_unaligned_buffers_need_translate() -> Result<()> {
+    let options = GpuOptions { largest_binding: Some(64), ..Default::default() };
+    let gpu = Gpu::new(Box::new(Translator::new(false)), options);
+    let bytes = Buffer::from(HostBuffer::from(vec![1u8; 99]));
+    gpu.concatenate(DType::U8, &[bytes.clone(), bytes.clone()])?;
+
+    let mut stage = Stage::default();
+    let (from, index) = (stage.add_input(DType::U8), stage.add_value(DomainId::ROWS, DType::I64, Op::Position));
+    let taken = stage.add_value(DomainId::ROWS, DType::U8, Op::Take { from, index });
+    stage.outputs.push(Output::Values(taken));
+    gpu.run(&stage, &Arguments { rows: 1, inputs: vec![bytes], ..Default::default() })?;
+    assert_eq!(gpu.counters().compilations.get(), 3);
+    Ok(())
+}
