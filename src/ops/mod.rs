@@ -8,6 +8,7 @@ mod fields;
 mod reduce;
 mod slice;
 mod sort;
+mod statistics;
 mod structure;
 mod types;
 mod ufunc;

@@ -7,7 +7,7 @@ use crate::layout::{Context, LONGEST_LIST};
 use crate::plan::{Binary, Extreme, Node, Segments};
 
 fn imaginary(numbers: &Numbers) -> &Node {
-    numbers.imaginary.as_ref().expect("the numbers are complex")
+    numbers.imaginary().expect("the numbers are complex")
 }
 
 /// Like [`Groups::arg`].

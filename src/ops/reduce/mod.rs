@@ -11,7 +11,8 @@ pub(super) use groups::Groups;
 pub(super) use numbers::Numbers;
 pub use options::Reduce;
 use reducer::Reducer;
-pub(super) use walk::axis_from_top;
+pub(super) use reducer::stored;
+pub(super) use walk::{axis_from_top, reduce};
 
 use crate::array::Array;
 use crate::plan::Extreme;

@@ -42,8 +42,8 @@ impl Reduce {
 
     /// Whether an empty list gives a missing value, and not the reducer's identity.
     ///
-    /// By default it does for `min`, `max`, `argmin`, `argmax`, `ptp` and their `nan` variants, and for `nanvar` and
-    /// `nanstd`.
+    /// By default it does for `min`, `max`, `argmin`, `argmax`, `ptp` and their `nan` variants, and for
+    /// `nanmean`, `nanvar` and `nanstd`.
     pub fn mask_identity(self, mask_identity: bool) -> Reduce {
         Reduce { mask_identity: Some(mask_identity), ..self }
     }

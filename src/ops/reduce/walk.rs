@@ -1,11 +1,13 @@
 //! Finds the groups of an axis, and builds the lists around their results.
 
+use std::cmp::Ordering;
+
 use super::{Groups, Reduce};
 use crate::array::Shaped;
 use crate::error::{Result, fail};
 use crate::layout::{Context, Kind, Layout, List};
 use crate::ops::Axis;
-use crate::plan::{Domain, Fold, Node, Segments};
+use crate::plan::{Domain, Fold, Node, Route, Segments};
 use crate::types::Storage;
 
 /// Given groups and their items, which are not lists, gives one item for each group.
@@ -13,15 +15,16 @@ pub(in crate::ops) type Combine<'a> = &'a dyn Fn(&Groups, &Layout) -> Result<Lay
 
 /// Reduces an array along the axis of `options`.
 pub(in crate::ops) fn reduce(cx: &Context, array: &Layout, options: &Reduce, combine: Combine) -> Result<Shaped> {
-    let Some(depth) = array.list_depth() else { fail!(Type, "cannot reduce a union of lists of different depths") };
-    let axis = match options.axis {
-        Axis::At(axis) => axis_from_top(axis, depth)?,
-        Axis::All => {
-            let items = innermost(array);
-            let total = combine(&Groups::Whole(items.domain().clone()), &items)?;
-            let kept = |total| (1..depth).fold(total, |total, _| in_list_of_one(total)).into();
-            return Ok(if options.keepdims { kept(total) } else { Shaped::scalar(total) });
-        }
+    let axis = match (options.axis, array.list_depth()) {
+        (Axis::At(_), None) => fail!(Type, "cannot reduce a union of lists of different depths"),
+        (Axis::At(axis), Some(depth)) => Some(axis_from_top(axis, depth)?).filter(|_| depth > 1),
+        (Axis::All, _) => None,
+    };
+    let Some(axis) = axis else {
+        let (items, depth) = innermost(cx, array, 1)?;
+        let total = combine(&Groups::Whole(items.domain().clone()), &items)?;
+        let kept = |total| (1..depth).fold(total, |total, _| in_list_of_one(total)).into();
+        return Ok(if options.keepdims { kept(total) } else { Shaped::scalar(total) });
     };
     if axis > 0 {
         let per_list = |lists: &List| {
@@ -32,11 +35,7 @@ pub(in crate::ops) fn reduce(cx: &Context, array: &Layout, options: &Reduce, com
         return Ok(at_depth(array, axis, &per_list)?.into());
     }
     let result = combine_all(cx, &Groups::Whole(array.domain().clone()), array, combine)?;
-    Ok(match result.kind() {
-        _ if options.keepdims => result.into(),
-        Kind::List(list) => list.raw_content().clone().into(),
-        _ => Shaped::scalar(result),
-    })
+    Ok(if options.keepdims { result } else { result.raw_contents()[0].clone() }.into())
 }
 
 /// An axis of an array that is `depth` deep, counted from the top.
@@ -49,7 +48,7 @@ pub(in crate::ops) fn axis_from_top(axis: i64, depth: usize) -> Result<usize> {
 }
 
 /// The lists of a layout that are not missing, or `None` if its items are not lists.
-pub(in crate::ops) fn real_lists(layout: &Layout) -> Option<List> {
+fn real_lists(layout: &Layout) -> Option<List> {
     match layout.kind() {
         Kind::List(list) if !layout.is_text() => Some(list.clone()),
         Kind::Option(option) if matches!(option.raw_content().kind(), Kind::List(_)) => real_lists(&option.project()),
@@ -57,40 +56,26 @@ pub(in crate::ops) fn real_lists(layout: &Layout) -> Option<List> {
     }
 }
 
-/// For groups of lists, the groups one level down, their items, and the count of results for each group.
-pub(in crate::ops) fn descend(
-    cx: &Context,
-    groups: &Groups,
-    layout: &Layout,
-    lists: &List,
-) -> Result<(Groups, Layout, Node)> {
-    let counts = match lists.size() {
-        Some(size) => Node::scalar(&groups.results(), size as i32),
-        None => {
-            let counts = Layout::leaf(lists.counts()).unprojected(groups.items());
-            let Kind::Leaf(counts) = counts.kind() else { unreachable!("taking keeps the kind") };
-            groups.fold(cx, Fold::Max, counts.values(), &layout.present())?.max_int(0)
-        }
-    };
-    let results = match groups {
-        Groups::Whole(_) => Domain::sized(&counts.cast(Storage::I64)),
-        _ => Domain::expand(&counts),
-    };
-    let (lists, items) = lists.packed();
-    Ok((groups.columns(&lists, &counts, &results), items, counts))
-}
-
 /// One item for each group. A group of lists gives a list as long as its longest.
 fn combine_all(cx: &Context, groups: &Groups, items: &Layout, combine: Combine) -> Result<Layout> {
-    let Some(lists) = real_lists(items) else { return combine(groups, items) };
-    let (columns, items, counts) = descend(cx, groups, items, &lists)?;
-    let results = combine_all(cx, &columns, &items, combine)?;
-    Ok(match groups {
-        Groups::Whole(_) => {
-            Layout::spanned_list(&Node::constant(counts.domain(), 0i64), &counts, lists.size(), results)
+    let Some(list) = real_lists(items) else { return combine(groups, items) };
+    let counts = match list.size() {
+        Some(size) => Node::scalar(&groups.results(), size as i32),
+        None => {
+            let counts =
+                Route::pick(list.domain(), items.domain(), &Node::constant(items.domain(), 0)).apply(&list.counts());
+            groups.fold(cx, Fold::Max, &counts, &items.present())?.max_int(0)
         }
-        _ => Layout::packed_list(&Segments::with_counts(&counts), lists.size(), results),
-    })
+    };
+    let (lists, items) = list.packed();
+    let combined = |results: &Domain| combine_all(cx, &groups.columns(&lists, &counts, results), &items, combine);
+    if let Groups::Whole(_) = groups {
+        // As rows of their own, and not as one long list, the results can be cut into pieces.
+        let results = combined(&Domain::sized(&counts.cast(Storage::I64)))?;
+        return Ok(Layout::spanned_list(&Node::constant(counts.domain(), 0i64), &counts, list.size(), results));
+    }
+    let results = Segments::with_counts(&counts);
+    Ok(Layout::packed_list(&results, list.size(), combined(results.inner())?))
 }
 
 /// Replaces the lists whose items are `depth` levels down. The lists above lose their parameters, as in Awkward.
@@ -106,9 +91,21 @@ fn at_depth(layout: &Layout, depth: usize, change: &dyn Fn(&List) -> Result<Layo
     }
 }
 
-/// The items of the innermost lists. Missing lists are dropped, and missing items stay.
-fn innermost(array: &Layout) -> Layout {
-    real_lists(array).map_or_else(|| array.clone(), |lists| innermost(&lists.packed().1))
+/// The items of the innermost lists, and their depth. Missing lists are dropped, and missing items stay.
+///
+/// A union stands for the one member that is in use, which takes a look at the data.
+fn innermost(cx: &Context, layout: &Layout, depth: usize) -> Result<(Layout, usize)> {
+    if let Some(lists) = real_lists(layout) {
+        return innermost(cx, &lists.packed().1, depth + 1);
+    }
+    let Kind::Union(union) = layout.kind() else { return Ok((layout.clone(), depth)) };
+    let tags = cx.read(&[Fold::Min, Fold::Max].map(|end| union.tags().total(end)))?;
+    let [least, greatest] = [0, 1].map(|end| tags[end].get(0).as_int());
+    match least.cmp(&greatest) {
+        Ordering::Less => fail!(Type, "cannot reduce the union {}", layout.item_type()),
+        Ordering::Equal => innermost(cx, &union.project(least as usize), depth),
+        Ordering::Greater => Ok((Layout::unknown(layout.domain()), depth)),
+    }
 }
 
 fn in_list_of_one(items: Layout) -> Layout {

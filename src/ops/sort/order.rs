@@ -73,8 +73,7 @@ impl Sorter {
 /// A node that orders numbers or strings, and is the same for all missing ones. Strings can be compared only under
 /// one position of `within`.
 pub(super) fn key(cx: &Context, within: Option<&Domain>, items: &Layout) -> Result<Node> {
-    let aligned = if let Kind::Option(option) = items.kind() { option.aligned() } else { items.clone() };
-    if let Kind::List(strings) = aligned.kind() {
+    if let Kind::List(strings) = items.without_option().kind() {
         return super::strings::key(cx, within, strings, &items.present());
     }
     let Numbers { dtype, values, present, .. } = Numbers::of(items)?;

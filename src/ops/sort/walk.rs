@@ -54,7 +54,13 @@ impl Walk<'_> {
                 Err(error!(Type, "records have no order").note("help", "pick a field first"))
             }
             Kind::Record(_) => layout.map_contents(|field| self.items(field, axes)),
-            _ => self.union(layout),
+            Kind::Union(union) => {
+                let (masks, members): (Vec<_>, Vec<_>) =
+                    (0..union.len()).map(|tag| (union.is(tag), union.aligned(tag))).unzip();
+                let merged = Layout::choose(&masks, &members, true)?;
+                if let Kind::Union(_) = merged.kind() { self.union(layout) } else { self.items(&merged, axes) }
+            }
+            Kind::Unknown | Kind::Leaf(_) => self.leaves(layout, axes),
         }
     }
 
@@ -72,7 +78,7 @@ impl Walk<'_> {
         })
     }
 
-    /// Members have no order among each other, so only a union with no items can be sorted.
+    /// Members that do not merge have no order among each other, so only a union with no items can be sorted.
     fn union(&self, union: &Layout) -> Result<Layout> {
         let item = union.item_type();
         let never = Node::constant(union.domain(), false);

@@ -1,10 +1,10 @@
 //! Changing the dtype of numbers.
 
+use super::cast::cast;
 use crate::array::Array;
 use crate::error::Result;
 use crate::layout::{Kind, Layout};
-use crate::plan::Node;
-use crate::types::{DType, Storage};
+use crate::types::DType;
 
 /// The dtype to give to numbers. A [`DType`] converts to it.
 #[must_use]
@@ -51,7 +51,7 @@ impl Array {
         self.record_items("values_astype", |_, layout| {
             map_leaves(layout, &|leaf| match leaf.kind() {
                 Kind::Unknown if !including_unknown => Ok(leaf.clone()),
-                _ => Ok(cast(leaf, dtype)),
+                _ => cast(leaf, dtype),
             })
         })
     }
@@ -64,21 +64,4 @@ pub(super) fn map_leaves(layout: &Layout, change: &dyn Fn(&Layout) -> Result<Lay
         Kind::Unknown | Kind::Leaf(_) => change(layout),
         _ => layout.map_raw_contents(|content| map_leaves(content, change)),
     })
-}
-
-/// Numbers, or unknown items, as another dtype. Anything else is unchanged.
-pub(super) fn cast(numbers: &Layout, to: DType) -> Layout {
-    let zero = Node::constant(numbers.domain(), 0).cast(to.storage());
-    let (values, imaginary) = match numbers.kind() {
-        Kind::Unknown => (zero.clone(), None),
-        Kind::Leaf(leaf) if leaf.dtype() == to => return numbers.clone(),
-        Kind::Leaf(leaf) => (leaf.values().cast(to.storage()), leaf.imaginary().map(|part| part.cast(to.storage()))),
-        _ => return numbers.clone(),
-    };
-    let cast = match imaginary {
-        _ if to.is_complex() => Layout::typed_leaf(to, values, Some(imaginary.unwrap_or(zero))),
-        Some(imaginary) if to.storage() == Storage::Bool => Layout::leaf(values.or(&imaginary)),
-        _ => Layout::typed_leaf(to, values, None),
-    };
-    cast.with_parameters(numbers.parameters())
 }

@@ -1,6 +1,6 @@
 //! Converting an array to a given type.
 
-use super::astype::cast;
+use super::cast::cast;
 use super::categories::keeping_categories;
 use crate::array::Array;
 use crate::error::{Result, error, fail};
@@ -70,7 +70,7 @@ impl Conditions {
                 return keeping_categories(layout, &mut |categories| self.enforce(categories, &values));
             }
             _ if to.is_categorical() => return Err(refusal(layout, to).note("help", "use `to_categorical`")),
-            (Kind::Leaf(_), TypeKind::Leaf(dtype)) => cast(layout, *dtype).with_categories(None),
+            (Kind::Leaf(_), TypeKind::Leaf(dtype)) => cast(layout, *dtype)?.with_categories(None),
             (Kind::List(list), TypeKind::List { size, item }) => self.lists(list, *size, item)?,
             (Kind::Record(record), TypeKind::Record { names, fields })
                 if names.is_some() == record.names().is_some() =>
@@ -231,7 +231,7 @@ fn blank(domain: &Domain, item: &Type) -> Result<Layout> {
     let all = |items: &[Type]| items.iter().map(|item| blank(domain, item)).collect::<Result<Vec<_>>>();
     let layout = match &item.kind {
         TypeKind::Unknown => Layout::unknown(domain),
-        TypeKind::Leaf(dtype) => cast(&Layout::unknown(domain), *dtype),
+        TypeKind::Leaf(dtype) => cast(&Layout::unknown(domain), *dtype)?,
         TypeKind::List { size, item } => {
             let items = domain.regular(regular_size(size.unwrap_or(0))?);
             Layout::packed_list(&Segments::new(domain, &items), *size, blank(&items, item)?)

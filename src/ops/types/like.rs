@@ -1,11 +1,15 @@
 //! Arrays of one value, with another array's structure.
 
-use super::astype::{cast, map_leaves};
+use chrono::{NaiveDate, NaiveDateTime};
+
+use super::astype::map_leaves;
+use super::cast::cast;
 use crate::array::{Array, Operand, Plain, Shaped};
-use crate::error::{Result, fail};
+use crate::error::{Result, error, fail};
 use crate::layout::{Context, Kind, Layout};
+use crate::ops::reduce::Numbers;
 use crate::plan::Route;
-use crate::types::{DType, Parameters};
+use crate::types::{DType, Family, Parameters, Storage, TimeUnit};
 
 /// The dtype of an array that is made like another. `None` keeps each dtype, and a [`DType`] converts to it.
 #[must_use]
@@ -108,12 +112,34 @@ impl Array {
 }
 
 fn as_number(cx: &Context, value: &Layout, dtype: DType) -> Result<Layout> {
-    let _ = cx;
     match value.kind() {
-        Kind::Leaf(_) => Ok(cast(value, dtype)),
-        Kind::List(text) if value.is_text() && dtype == DType::Bool => Ok(cast(&Layout::leaf(text.counts()), dtype)),
+        Kind::Leaf(_) => cast(value, dtype),
+        Kind::List(text) if value.is_text() => {
+            let bytes = cx.read(&[Numbers::of(&text.packed().1)?.values.cast(Storage::U8)])?;
+            let text = String::from_utf8_lossy(bytes[0].bytes());
+            let (number, own) = parsed(&text, dtype).ok_or_else(|| error!(Value, "{text:?} is not a valid {dtype}"))?;
+            cast(&number.on(value.domain(), own)?, dtype)
+        }
         _ => fail!(Type, "{} cannot become {dtype}", value.item_type()),
     }
+}
+
+/// The number that text stands for beside a dtype, with a dtype that holds it.
+fn parsed(text: &str, dtype: DType) -> Option<(Plain, DType)> {
+    let number = match dtype.family() {
+        Family::Bool => Plain::Bool(!text.is_empty()),
+        Family::Integer | Family::Timedelta => Plain::Int(text.trim().parse().ok()?),
+        Family::Float | Family::Complex => Plain::Float(text.trim().parse().ok()?),
+        Family::Datetime => {
+            let to_the_minute = || NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M");
+            let day = || text.parse::<NaiveDate>().map(NaiveDateTime::from);
+            let time = text.parse().or_else(|_| to_the_minute()).or_else(|_| day()).ok()?.and_utc();
+            let (ticks, base) =
+                time.timestamp_nanos_opt().map_or((time.timestamp_micros(), "us"), |ticks| (ticks, "ns"));
+            return Some((Plain::Int(ticks.into()), DType::Datetime64(TimeUnit { step: 1, base })));
+        }
+    };
+    Some((number, dtype))
 }
 
 fn as_text(value: &Layout, strings: &Layout) -> Result<Layout> {

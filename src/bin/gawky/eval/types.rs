@@ -16,7 +16,10 @@ pub fn answer(case: &Case) -> Reply {
         "full_like" => case.array()?.full_like(case.arg(1).operand()?, like(case)?).into(),
         "ones_like" => case.array()?.ones_like(like(case)?).into(),
         "zeros_like" => case.array()?.zeros_like(like(case)?).into(),
-        "validity_error" => Answer::Plain(case.array().is_err().into()),
+        "validity_error" => match case.array() {
+            Err(Refusal::Error(_)) => Answer::Plain(true.into()),
+            array => Answer::Plain(array?.validity_error()?.is_some().into()),
+        },
         "from_categorical" => case.array()?.from_categorical().into(),
         "is_categorical" => Answer::Plain(case.array()?.is_categorical()?.into()),
         "parameters" => {
