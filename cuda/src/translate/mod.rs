@@ -83,7 +83,7 @@ fn translate_module(shader: &Shader) -> Translated {
         start += &format!("    thread.{name} = {value};\n");
     }
     if !shared.is_empty() {
-        text += &format!("struct alignas(4) Shared {{\n{shared}}};\n__shared__ Shared shared;\n");
+        text += &format!("struct alignas(16) Shared {{\n{shared}}};\n__shared__ Shared shared;\n");
         let threads = entry.workgroup_size[0];
         start +=
             &format!("    for (u32 i = threadIdx.x; i < sizeof(Shared) / 4; i += {threads}) ((u32*)&shared)[i] = 0;\n");
