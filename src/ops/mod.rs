@@ -9,6 +9,7 @@ mod reduce;
 mod slice;
 mod sort;
 mod statistics;
+mod strings;
 mod structure;
 mod types;
 mod ufunc;
@@ -21,6 +22,7 @@ pub use combine::{
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
 pub use sort::Sort;
+pub use strings::{Pattern, Strings};
 pub use structure::Padding;
 pub use types::{AsType, Like};
 pub use ufunc::{divmod, ufunc};

@@ -4,7 +4,7 @@ mod order;
 mod strings;
 mod walk;
 
-pub(super) use order::distinct_count;
+pub(super) use order::{dense_ranks, distinct_count};
 
 use super::Axis;
 use crate::array::Array;

@@ -85,5 +85,10 @@ pub(super) fn key(cx: &Context, within: Option<&Domain>, items: &Layout) -> Resu
 
 /// The number of distinct real numbers or strings in an array, as a scalar int32. No NaN equals another.
 pub(in crate::ops) fn distinct_count(cx: &Context, items: &Layout) -> Result<Node> {
-    Ok(Sorter::new(cx, None, items.domain())?.ranks(&key(cx, None, items)?).total(Fold::Max).max_int(0))
+    Ok(dense_ranks(cx, items)?.total(Fold::Max).max_int(0))
+}
+
+/// For each real number or string in an array, the int32 number of distinct ones up to and including it.
+pub(in crate::ops) fn dense_ranks(cx: &Context, items: &Layout) -> Result<Node> {
+    Ok(Sorter::new(cx, None, items.domain())?.ranks(&key(cx, None, items)?))
 }

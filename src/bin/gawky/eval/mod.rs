@@ -7,6 +7,7 @@ mod combine;
 mod json;
 mod reduce;
 mod slice;
+mod strings;
 mod structure;
 mod types;
 mod ufunc;
@@ -29,6 +30,7 @@ const FAMILIES: &[fn(&Case) -> Reply] = &[
     json::answer,
     reduce::answer,
     slice::answer,
+    strings::answer,
     structure::answer,
     types::answer,
     ufunc::answer,
