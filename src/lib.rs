@@ -2,6 +2,7 @@
 
 #![deny(missing_docs, unsafe_code)]
 
+mod analysis;
 mod array;
 mod device;
 mod error;
@@ -12,6 +13,7 @@ mod ops;
 mod plan;
 mod types;
 
+pub use analysis::{Bins, P4};
 pub use array::{Array, Buffers, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions};
 pub use error::{Error, ErrorKind, Result};

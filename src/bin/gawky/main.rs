@@ -1,5 +1,6 @@
 //! The `gawky` command. It uses only the library's public API.
 
+mod adl;
 mod devices;
 mod eval;
 
@@ -13,6 +14,8 @@ type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
+    /// Run the eight queries of the ADL physics benchmark
+    Adl(adl::Arguments),
     /// List the devices, and say why a kind of GPU is absent
     Devices(devices::Arguments),
     /// Answer conformance cases, one JSON line each, from standard input
@@ -21,6 +24,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Adl(arguments) => adl::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
     };

@@ -1,0 +1,154 @@
+//! `gawky adl`: runs the ADL queries, and prints their histograms or their result lines.
+
+mod chart;
+mod clock;
+mod queries;
+mod synthetic;
+
+use std::io::{Write, stdout};
+use std::num::NonZeroUsize;
+
+use gawky::{Array, Bins, Counters, Device, Result, zip};
+use serde_json::json;
+
+use self::clock::{Elapsed, timed};
+use self::queries::{QUERIES, Query};
+use crate::Outcome;
+
+const BINS: usize = 100;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// How many synthetic events to make
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(..=200_000_000))]
+    events: u32,
+    /// The jets' b-tag column, if it is not Jet_btag
+    #[arg(long, value_name = "COLUMN")]
+    btag: Option<String>,
+    /// Run one query, not all eight
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=8))]
+    query: Option<u8>,
+    /// auto, cpu, wgpu[:N] or cuda[:N]
+    #[arg(long, value_name = "D", default_value = "auto")]
+    device: String,
+    /// Threads for reading and for the CPU [default: one for each core]
+    #[arg(long, value_name = "T")]
+    threads: Option<NonZeroUsize>,
+    /// Keep the columns on the device, and time the fastest of this many further runs
+    #[arg(long, value_name = "R")]
+    repeat: Option<NonZeroUsize>,
+    /// Print one JSON line for each query
+    #[arg(long)]
+    json: bool,
+    /// Print each query's stages and kernels, and run nothing
+    #[arg(long)]
+    explain: bool,
+}
+
+/// One query's histograms, and what they cost.
+struct Run {
+    events: usize,
+    counts: Vec<Vec<i64>>,
+    load: Elapsed,
+    first: Elapsed,
+    fastest: Elapsed,
+    work: Counters,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    if let Some(threads) = arguments.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+    }
+    let device = Device::open(&*arguments.device)?;
+    let events = synthetic::events(arguments.events as usize)?.to_device(&device);
+
+    for (number, query) in (1..).zip(&QUERIES).filter(|(number, _)| arguments.query.is_none_or(|only| only == *number))
+    {
+        let analysis = Analysis { query, btag: arguments.btag.as_deref() };
+        let text = if arguments.explain {
+            format!("Q{number}: {}\n{}", query.title, analysis.record(&events).explain()?)
+        } else {
+            let run = analysis.resident(&events, arguments.repeat.map_or(0, NonZeroUsize::get))?;
+            if arguments.json {
+                result_line(number, query, &run, &device)
+            } else {
+                charts(number, query, &run, &device)
+            }
+        };
+        writeln!(stdout(), "{text}")?;
+    }
+    Ok(())
+}
+
+struct Analysis<'a> {
+    query: &'a Query,
+    btag: Option<&'a str>,
+}
+
+impl Analysis<'_> {
+    /// The histograms as the fields of one array, so that one pass fills them all.
+    fn record(&self, events: &Array) -> Array {
+        let events = match self.btag.map(|column| column.strip_prefix("Jet_").unwrap_or(column)) {
+            Some(field) => events.with_field(["Jet", "btag"], events.field("Jet").field(field)),
+            None => events.clone(),
+        };
+        let fill = |(values, &(name, high)): (Array, _)| (name, values.histogram(Bins::regular(BINS, 0.0, high)));
+        zip((self.query.values)(&events).into_iter().zip(self.query.histograms).map(fill))
+    }
+
+    fn counts(&self, events: &Array) -> Result<Vec<Vec<i64>>> {
+        self.record(events).to_device(&Device::cpu()).unzip_all()?.iter().map(Array::to_vec).collect()
+    }
+
+    fn resident(&self, events: &Array, repeats: usize) -> Result<Run> {
+        let device = events.device()?;
+        let ((), load) = timed(|| self.record(events).preload().and_then(|()| device.synchronize()))?;
+        let before = device.counters();
+        let (mut counts, first) = timed(|| self.counts(events))?;
+        let work = device.counters().since(&before);
+        let mut fastest = None;
+        for _ in 0..repeats {
+            let elapsed;
+            (counts, elapsed) = timed(|| self.counts(events))?;
+            fastest = Some(elapsed.least(fastest));
+        }
+        Ok(Run { events: events.len()?, counts, load, first, fastest: fastest.unwrap_or(first), work })
+    }
+}
+
+fn result_line(number: u8, query: &Query, run: &Run, device: &Device) -> String {
+    let histogram =
+        |(&(name, high), counts)| json!({"name": name, "bins": BINS, "low": 0, "high": high, "counts": counts});
+    let line = json!({
+        "engine": "gawky",
+        "query": number,
+        "events": run.events,
+        "threads": rayon::current_num_threads(),
+        "device": device.to_string(),
+        "load_seconds": run.load.wall,
+        "first_seconds": run.first.wall,
+        "compute_seconds": run.fastest.wall,
+        "load_cpu_seconds": run.load.cpu,
+        "first_cpu_seconds": run.first.cpu,
+        "compute_cpu_seconds": run.fastest.cpu,
+        "peak_rss_bytes": clock::peak_memory(),
+        "launches": run.work.launches,
+        "readbacks": run.work.readbacks,
+        "fallbacks": run.work.fallbacks,
+        "histograms": query.histograms.iter().zip(&run.counts).map(histogram).collect::<Vec<_>>(),
+    });
+    line.to_string()
+}
+
+fn charts(number: u8, query: &Query, run: &Run, device: &Device) -> String {
+    let emulated = if device.is_software() { " (software)" } else { "" };
+    let milliseconds = 1e3 * run.fastest.wall;
+    let mut text =
+        format!("Q{number}: {}\n{} events in {milliseconds:.2} ms on {device}{emulated}\n", query.title, run.events);
+    for (&(name, high), counts) in query.histograms.iter().zip(&run.counts) {
+        let (entries, under, over) = (counts.iter().sum::<i64>(), counts[0], counts[BINS + 1]);
+        text +=
+            &format!("\n  {name}: {entries} entries, {under} below and {over} above\n{}", chart::draw(counts, high));
+    }
+    text
+}
