@@ -1,7 +1,7 @@
 //! Finding an axis. Axis 0 is the array itself, and a string is one item, not an axis.
 
 use super::{Kind, Layout, List};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, error};
 
 impl Layout {
     /// The least and greatest number of axes, this layout's own included, over its fields and members.
@@ -66,8 +66,13 @@ impl Layout {
         let below = match self.kind() {
             Kind::List(_) if !self.is_text() => here + 1,
             Kind::Option(_) | Kind::Record(_) | Kind::Union(_) => here,
-            _ => fail!(Axis, "axis {axis} is out of range for items that are {} deep", here + 1),
+            _ => return Err(too_shallow(axis, here)),
         };
         self.map_contents(|content| content.descend_from(below, axis, visit))
     }
+}
+
+/// The error for an axis that was not found down to items on axis `here`.
+pub(crate) fn too_shallow(axis: i64, here: usize) -> Error {
+    error!(Axis, "axis {axis} is out of range for items that are {} deep", here + 1)
 }

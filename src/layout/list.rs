@@ -55,6 +55,12 @@ impl From<List> for Layout {
 }
 
 impl List {
+    /// Variable lists, one for each position of `outer`, of a content on that domain or a descendant.
+    pub fn over(outer: &Domain, content: Layout) -> List {
+        debug_assert!(outer.contains(content.domain()), "items that do not descend from their lists");
+        List { domain: outer.clone(), size: None, spans: None, content }
+    }
+
     /// A whole array as one variable list on [`Domain::unit`], so that per-list code serves axis 0 too.
     ///
     /// That makes it a single row, which is not cut into blocks: prefer [`Node::total`] and [`Node::take`].
@@ -131,6 +137,12 @@ impl List {
         let starts = self.starts(within.as_ref());
         let spans = Spans { within, starts: starts.add(&first.cast(starts.storage())), counts: counts.clone() };
         List { size, spans: Some(spans), ..self.clone() }
+    }
+
+    /// The same lists where a mask is true, and empty ones elsewhere.
+    pub fn emptied_unless(&self, kept: &Node) -> List {
+        let none = Node::constant(&self.domain, 0);
+        self.window(&none, &kept.select(&self.counts(), &none), None)
     }
 
     /// The content as it is held, which may have items that are in no list.

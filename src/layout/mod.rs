@@ -26,6 +26,7 @@ mod union;
 
 use std::sync::Arc;
 
+pub(crate) use axis::too_shallow;
 pub(crate) use broadcast::{Broadcaster, Level, Missing, Visit};
 pub(crate) use context::Context;
 pub(crate) use encoded::Encoded;

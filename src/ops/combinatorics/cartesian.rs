@@ -1,7 +1,7 @@
 use super::{Naming, naming_options, require_countable};
 use crate::array::{Array, Shaped};
 use crate::error::{Result, fail};
-use crate::layout::{Context, Kind, LONGEST_LIST, Layout, List};
+use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, List, Missing, too_shallow};
 use crate::ops::Axis;
 use crate::ops::structure::{refuse_text, regular_size};
 use crate::plan::{Domain, Node, Route, Segments};
@@ -82,19 +82,19 @@ fn record(
 ) -> Array {
     Array::record_all(name, &arrays.iter().collect::<Vec<_>>(), |cx, operands| {
         let axis = options.axis.one()?;
-        let factors =
-            operands.iter().map(Shaped::array).map(|layout| items(layout?, axis)).collect::<Result<Vec<_>>>()?;
+        let factor = |operand: &Shaped| items(operand.array()?, axis).map(Shaped::from);
+        let factors = operands.iter().map(factor).collect::<Result<Vec<_>>>()?;
         let Some(first) = factors.first() else { fail!(Value, "needs at least one array") };
         options.naming.check(factors.len())?;
         if let Some(last) = options.breaks.iter().flatten().find(|&&array| array >= factors.len() - 1) {
             fail!(Value, "of {} arrays, none follows number {last} to be nested in it", factors.len());
         }
-        let same = |resolved: &i64| factors.iter().all(|factor| factor.resolve_axis(axis, 0) == Some(*resolved));
-        let Some(axis @ 0..) = first.resolve_axis(axis, 0).filter(same) else {
+        let same = |found: &i64| factors.iter().all(|factor| factor.layout.resolve_axis(axis, 0) == Some(*found));
+        let Some(axis @ 0..) = first.layout.resolve_axis(axis, 0).filter(same) else {
             fail!(Axis, "axis {axis} is not the same axis of every array")
         };
         let product = Product { cx, options, axis };
-        if axis == 0 { product.of_arrays(&factors) } else { product.beside(&factors) }
+        if axis == 0 { product.of_arrays(&factors) } else { product.of_lists(&factors) }
     })
 }
 
@@ -105,80 +105,91 @@ struct Product<'a> {
 }
 
 impl Product<'_> {
-    fn of_arrays(&self, factors: &[Layout]) -> Result<Layout> {
-        let whole = |factor| Ok(List::whole(self.cx, factor)?.into());
-        let product = self.levels(&factors.iter().map(whole).collect::<Result<Vec<_>>>()?, vec![], &Domain::unit())?;
-        let Kind::List(list) = product.kind() else { unreachable!("a product of lists is a list") };
-        Ok(list.packed().1)
+    /// On axis 0, nesting cuts the flat product into regular lists as long as the next array.
+    fn of_arrays(&self, factors: &[Shaped]) -> Result<Layout> {
+        let lists = factors.iter().map(|factor| List::whole(self.cx, &factor.layout)).collect::<Result<Vec<_>>>()?;
+        let mut product = self.options.naming.tuples(self.flat(&lists, &Domain::unit())?)?;
+        for next in (1..factors.len()).rev().filter(|&next| self.breaks_before(next)) {
+            product = product.in_lists_of(regular_size(self.cx.read_integer(&lists[next].counts())?)?);
+        }
+        Ok(product)
     }
 
-    fn beside(&self, factors: &[Layout]) -> Result<Layout> {
-        let domain = factors[0].domain();
-        if self.axis != 1 || factors.iter().any(|factor| factor.domain() != domain) {
-            fail!(Broadcast, "the arrays do not line up");
-        }
-        self.levels(factors, vec![], domain)
+    fn of_lists(&self, factors: &[Shaped]) -> Result<Layout> {
+        let walk = Broadcaster { right: false, missing: Missing::Skipped, ..Broadcaster::new(self.cx) };
+        let product = walk.one(factors, |level| {
+            if level.inputs.iter().all(|input| input.depths().1 == 1) {
+                return Err(too_shallow(self.axis, level.axis));
+            }
+            let hides_lists =
+                |input: &Layout| input.depths().1 > 1 && !matches!(input.without_option().kind(), Kind::List(_));
+            let is_here = level.axis as i64 + 1 == self.axis && !level.inputs.iter().any(hides_lists);
+            is_here.then(|| self.levels(&level.inputs, vec![], level.domain())).transpose()
+        })?;
+        // As after `flatten`, the lists above merged levels are variable.
+        let merges = !self.all_break(1..factors.len());
+        (1..self.axis)
+            .filter(|_| merges)
+            .try_fold(product.layout, |product, axis| product.resized(Axis::At(axis), &|_| Ok(None)))
     }
 
     /// For each position of `domain`, the tuples that begin with the items `chosen` from the first factors.
-    fn levels(&self, factors: &[Layout], chosen: Vec<Layout>, domain: &Domain) -> Result<Layout> {
-        let here = |layout: &Layout| layout.take(&Route::spread(layout.domain(), domain));
+    fn levels(&self, factors: &[Layout], mut chosen: Vec<Layout>, domain: &Domain) -> Result<Layout> {
         let start = chosen.len();
         if start == factors.len() {
-            return Ok(self.options.naming.tuples(chosen.iter().map(here).collect()));
+            return self
+                .options
+                .naming
+                .tuples(chosen.iter().map(|item| item.take(&Route::spread(item.domain(), domain))).collect());
         }
-        if let Kind::Option(option) = factors[start].kind() {
-            let present = option.present().spread(domain);
-            let mut factors = factors.to_vec();
+        if let (Kind::Option(option), 2..) = (factors[start].kind(), factors[start].depths().1) {
+            let (present, mut factors) = (option.present().spread(domain), factors.to_vec());
             factors[start] = option.aligned();
             return Ok(Layout::option(&present, self.levels(&factors, chosen, &Domain::projection(&present))?));
         }
-
         let end = (start + 1..factors.len()).find(|&next| self.breaks_before(next)).unwrap_or(factors.len());
         let lists = factors[start..end].iter().map(|factor| self.list(factor)).collect::<Result<Vec<_>>>()?;
-        let counts: Vec<Node> = lists.iter().map(|list| list.counts().spread(domain)).collect();
-        let total = self.checked_product(&counts)?;
-        let segments = Segments::with_counts(&total);
+        chosen.extend(self.flat(&lists, domain)?);
+        let inner = chosen[start].domain().clone();
+        let size = lists[0].size().filter(|_| self.all_break(start + 1..factors.len()));
+        Ok(List::over(domain, self.levels(factors, chosen, &inner)?).with_size(size).into())
+    }
 
+    /// For each position of `domain`, every tuple of the lists above it, as one layout of items for each.
+    fn flat(&self, lists: &[List], domain: &Domain) -> Result<Vec<Layout>> {
+        let counts: Vec<Node> = lists.iter().map(|list| list.counts().spread(domain)).collect();
+        let tuples = Segments::with_counts(&self.checked_product(&counts)?);
         // The last factor varies fastest.
-        let (mut rank, mut items) = (segments.local(), Vec::new());
+        let (mut rank, mut items) = (tuples.local(), Vec::new());
         for (list, counts) in lists.iter().zip(&counts).skip(1).rev() {
-            let counts = counts.spread(segments.inner());
+            let counts = counts.spread(tuples.inner());
             let before = rank.floor_div(&counts);
             items.push(list.items(&rank.sub(&before.mul(&counts))));
             rank = before;
         }
         items.push(lists[0].items(&rank));
+        items.reverse();
+        Ok(items)
+    }
 
-        let size = match self.axis {
-            0 if start > 0 => Some(regular_size(self.cx.read_integer(&self.cells(&factors[start..end])?)?)?),
-            _ => lists[0].size().filter(|_| (start + 1..factors.len()).all(|next| self.breaks_before(next))),
-        };
-        let tuples =
-            self.levels(factors, chosen.into_iter().chain(items.into_iter().rev()).collect(), segments.inner())?;
-        Ok(Layout::packed_list(&segments, size, tuples))
+    fn all_break(&self, mut factors: std::ops::Range<usize>) -> bool {
+        factors.all(|factor| self.breaks_before(factor))
     }
 
     fn breaks_before(&self, factor: usize) -> bool {
         self.options.breaks.as_ref().is_none_or(|breaks| breaks.contains(&(factor - 1)))
     }
 
-    /// A factor's lists. A missing one counts as empty.
+    /// A factor's lists. A missing one counts as empty, and an item that is no list as a list of one.
     fn list(&self, factor: &Layout) -> Result<List> {
         refuse_text(factor, self.axis)?;
         match factor.kind() {
             Kind::List(list) => Ok(list.clone()),
-            Kind::Option(option) => {
-                let list = self.list(&option.aligned())?;
-                let none = Node::constant(list.domain(), 0);
-                Ok(list.window(&none, &option.present().select(&list.counts(), &none), None))
+            Kind::Option(option) if factor.depths().1 > 1 => {
+                Ok(self.list(&option.aligned())?.emptied_unless(option.present()))
             }
-            _ => fail!(Axis, "axis {} is out of range: {} is not a list", self.axis, factor.item_type()),
+            _ => Ok(List::over(factor.domain(), factor.clone()).with_size(Some(1))),
         }
-    }
-
-    fn cells(&self, factors: &[Layout]) -> Result<Node> {
-        self.checked_product(&factors.iter().map(|factor| Ok(self.list(factor)?.counts())).collect::<Result<Vec<_>>>()?)
     }
 
     /// The product of int32 counts; 0 where it is too large, which is an error.

@@ -64,7 +64,7 @@ impl Combinations {
         )?;
         let tuples = Domain::choose(&pool, self.n as u32);
         let slot = |slot: i64| list.items(&tuples.slot(slot as u32).sub(&Node::constant(&tuples, shift(slot) as i32)));
-        Ok((counts, self.naming.tuples((0..self.n).map(slot).collect())))
+        Ok((counts, self.naming.tuples((0..self.n).map(slot).collect())?))
     }
 }
 
@@ -90,7 +90,6 @@ impl Array {
     }
 
     /// Like [`Array::combinations`], with the items' places instead of the items, as `ak.argcombinations` gives.
-    /// The axis is not negative.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[7, 8, 9], []]")?;
@@ -100,9 +99,6 @@ impl Array {
     #[track_caller]
     pub fn argcombinations(&self, options: impl Into<Combinations>) -> Array {
         let options = options.into();
-        self.record("argcombinations", |cx, layout| match options.axis.one()? {
-            axis @ ..0 => fail!(Axis, "needs an axis that is not negative, not {axis}"),
-            axis => options.apply(cx, &layout.local_index(axis)?),
-        })
+        self.record("argcombinations", |cx, layout| options.apply(cx, &layout.local_index(options.axis.one()?)?))
     }
 }

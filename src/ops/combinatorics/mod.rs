@@ -9,7 +9,7 @@ pub use combinations::Combinations;
 use crate::error::{Result, error, fail};
 use crate::layout::{Context, LONGEST_LIST, Layout};
 use crate::plan::Node;
-use crate::types::{FieldNames, Parameters};
+use crate::types::FieldNames;
 
 /// The most items in one tuple.
 const WIDEST_TUPLE: usize = 1000;
@@ -18,7 +18,8 @@ const WIDEST_TUPLE: usize = 1000;
 #[derive(Clone, Debug, Default)]
 struct Naming {
     fields: FieldNames,
-    parameters: Parameters,
+    /// Names, and values as JSON text.
+    parameters: Vec<(String, String)>,
 }
 
 impl Naming {
@@ -36,8 +37,9 @@ impl Naming {
         }
     }
 
-    fn tuples(&self, slots: Vec<Layout>) -> Layout {
-        Layout::record(&slots[0].domain().clone(), self.fields.clone(), slots).with_parameters(&self.parameters)
+    fn tuples(&self, slots: Vec<Layout>) -> Result<Layout> {
+        let tuples = Layout::record(&slots[0].domain().clone(), self.fields.clone(), slots);
+        self.parameters.iter().try_fold(tuples, |tuples, (name, json)| tuples.with_parameter(name, json))
     }
 }
 
@@ -50,9 +52,14 @@ macro_rules! naming_options {
             self
         }
 
-        /// Names the records, like `with_name`.
-        pub fn name(mut self, name: &str) -> Self {
-            self.naming.parameters = self.naming.parameters.with(crate::types::Parameters::RECORD, name);
+        /// Names the records' type.
+        pub fn with_name(self, name: &str) -> Self {
+            self.with_parameter(crate::types::Parameters::RECORD, &serde_json::Value::from(name).to_string())
+        }
+
+        /// Gives the records a parameter, as [`Array::with_parameter`] does.
+        pub fn with_parameter(mut self, name: &str, json: &str) -> Self {
+            self.naming.parameters.push((name.into(), json.into()));
             self
         }
     };

@@ -87,14 +87,13 @@ fn lists_of(level: &Level) -> Option<Vec<List>> {
     let lists = |(input, &scalar): (&Layout, &bool)| {
         let content = if scalar { input.each_in_a_list() } else { input.without_option() };
         let Kind::List(list) = content.kind() else { return None };
-        let none = Node::constant(input.domain(), 0);
-        let or_empty = || list.window(&none, &input.present().select(&list.counts(), &none), None);
-        Some(if input.is_option() && !scalar { or_empty() } else { list.clone() })
+        Some(if input.is_option() && !scalar { list.emptied_unless(&input.present()) } else { list.clone() })
     };
     level.inputs.iter().zip(level.scalars).map(lists).collect()
 }
 
-fn join(cx: &Context, lists: &[List], mergebool: bool) -> Result<Layout> {
+/// The lists at each position, end to end.
+pub(in crate::ops) fn join(cx: &Context, lists: &[List], mergebool: bool) -> Result<Layout> {
     let size = lists.iter().map(List::size).sum::<Option<usize>>();
     if let Some(size) = size.filter(|&size| size as i64 > LONGEST_LIST) {
         fail!(Limit, "the lists would have {size} items, and the limit is {LONGEST_LIST}");

@@ -9,6 +9,7 @@ mod with_field;
 mod zip;
 
 pub use broadcast::{Broadcast, broadcast};
+pub(super) use concatenate::join;
 pub use concatenate::{Concatenate, concatenate};
 pub use if_else::{Condition, if_else};
 pub use with_field::FieldPath;

@@ -6,6 +6,7 @@ mod selector;
 mod steps;
 mod walk;
 
+pub(super) use places::Picks;
 use selector::Part;
 pub use selector::{Ellipsis, NewAxis, Selector, Slice, Span};
 use steps::{Step, steps};

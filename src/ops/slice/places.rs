@@ -50,7 +50,7 @@ pub(super) fn places(cx: &Context, index: &Node, present: Option<&Node>, counts:
 }
 
 /// The numbers of a mask or an index.
-pub(super) struct Picks {
+pub(in crate::ops) struct Picks {
     /// Booleans, or signed integers; arbitrary where they are missing.
     pub values: Node,
     pub present: Option<Node>,

@@ -4,7 +4,7 @@ use super::places::{Picks, Target, places};
 use super::walk::Walk;
 use crate::error::{Result, error, fail};
 use crate::layout::{Context, Kind, Layout, List};
-use crate::plan::{Domain, Node, Route, Segments};
+use crate::plan::{Domain, Node, Route};
 
 /// Selects within each item by the list beside it in `index`, and then takes the remaining steps.
 pub(super) fn select(rest: Walk, items: &Layout, index: &Layout) -> Result<Layout> {
@@ -43,8 +43,7 @@ fn within_lists(rest: Walk, list: &List, index: &List) -> Result<Layout> {
         }
     };
     let present = picks.present.map(|present| present.spread(items.domain()));
-    let content = rest.present_items(&items, present.as_ref())?;
-    Ok(Layout::packed_list(&Segments::new(list.domain(), items.domain()), None, content))
+    Ok(List::over(list.domain(), rest.present_items(&items, present.as_ref())?).into())
 }
 
 pub(super) fn require_counts(cx: &Context, array: &Node, index: &Node) -> Result<()> {

@@ -124,7 +124,7 @@ fn array_steps(cx: &Context, array: &Shaped) -> Result<Vec<Step<'static>>> {
     Ok(std::iter::once((rows.position(), rows.length())).chain(inner).map(take).collect())
 }
 
-/// Gives all takes one shape. Integers count as takes too, and those before the first array become one.
+/// Gives all takes one shape. Beside an array, an integer is a take too.
 fn join_takes(cx: &Context, steps: &mut [Step]) -> Result<()> {
     let is_advanced = |step: &Step| matches!(step, Step::At(_) | Step::Take(_) | Step::Ragged(_));
     let stands_alone = |step: &Step| matches!(step, Step::Ragged(_) | Step::Take(Take { present: Some(_), .. }));
@@ -150,10 +150,10 @@ fn join_takes(cx: &Context, steps: &mut [Step]) -> Result<()> {
         fail!(Index, "index arrays and integers cannot be separated by a range, an ellipsis or a new axis");
     }
 
-    let (cells, mut started) = (shape.cells(), false);
+    let cells = shape.cells();
     for step in steps {
         match step {
-            Step::At(at) if !started => {
+            Step::At(at) => {
                 let index = Node::scalar(&cells, *at);
                 *step = Step::Take(Take { shape: shape.clone(), index, present: None, mask_length: None, mask: None });
             }
@@ -163,7 +163,6 @@ fn join_takes(cx: &Context, steps: &mut [Step]) -> Result<()> {
             }
             _ => {}
         }
-        started |= matches!(step, Step::Take(_));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::{Span, ragged};
 use crate::array::Shaped;
 use crate::error::{Result, error, fail};
 use crate::layout::{Context, Kind, Layout, List};
-use crate::ops::structure::{regular_size, wrapped};
+use crate::ops::structure::regular_size;
 use crate::plan::{Domain, Node, Route, Segments};
 use crate::types::{Parameters, Storage};
 
@@ -45,11 +45,12 @@ impl<'a> Walk<'a> {
             }
             Step::Span(span) => rest.items(&array.run(span))?,
             Step::Ragged(index) => ragged::select(rest, array, &beside(cx, array, index)?)?,
-            Step::Take(Take { mask: Some(mask), .. }) if !rest.has_take() => {
+            Step::Take(Take { mask: Some(mask), .. }) => {
                 let picks = Picks::of(&beside(cx, array, mask)?)?;
                 let survivors = Domain::filter(&picks.kept().expect("a mask holds booleans"));
                 let present = picks.present.map(|present| present.spread(&survivors));
-                rest.present_items(&array.take(&Route::spread(array.domain(), &survivors)), present.as_ref())?
+                let items = array.take(&Route::spread(array.domain(), &survivors));
+                Walk { cell: Some(&survivors.position()), ..rest }.present_items(&items, present.as_ref())?
             }
             Step::Take(take) => {
                 require_mask_length(cx, take, &length())?;
@@ -74,16 +75,15 @@ impl<'a> Walk<'a> {
                 let (selected, steps) = rest.select_fields(items, names)?;
                 Walk { steps: &steps, ..self }.items(&selected)
             }
-            (_, Kind::Record(_)) => self.records(items),
-            (Step::NewAxis, _) => Ok(wrapped(rest.items(items)?, Some(1))),
-            (Step::Ellipsis, kind) => {
+            (Step::NewAxis, _) => Ok(rest.items(items)?.each_in_a_list()),
+            (Step::Ellipsis, _) => {
                 let (least, most) = items.depths();
-                match kind {
-                    _ if rest.ends_ellipsis((least - 1, most - 1))? => rest.items(items),
-                    Kind::List(list) => self.span(list, &Span::from(..), items.parameters()),
-                    _ => self.contents(items),
+                if rest.ends_ellipsis((least - 1, most - 1))? {
+                    return rest.items(items);
                 }
+                Walk { steps: &[&[Step::Span(Span::from(..))], self.steps].concat(), ..self }.items(items)
             }
+            (_, Kind::Record(_)) => self.records(items),
             (Step::At(at), Kind::List(list)) => {
                 let at = match list.size() {
                     Some(size) => {
@@ -118,19 +118,25 @@ impl<'a> Walk<'a> {
         items.map_contents(|content| self.items(content))
     }
 
-    /// An axis below records is that axis of every field.
+    /// Once a step has gone into the fields of records, each later one starts again from the top of every field, and
+    /// an ellipsis adds nothing. That is Awkward's rule.
     fn records(self, records: &Layout) -> Result<Layout> {
-        let Some(field) = self.steps.iter().position(Step::is_field) else {
-            return match self.steps {
-                [Step::Ellipsis] => Ok(records.clone()),
-                _ => self.contents(records),
-            };
+        let Some((step, steps)) = self.steps.split_first() else { return Ok(records.clone()) };
+        let alone = Walk { steps: std::slice::from_ref(step), ..self };
+        let sliced = match step {
+            Step::Field(_) | Step::Fields(_) => return self.items(records),
+            Step::Ellipsis => records.clone(),
+            _ => records.map_contents(|field| match field.kind() {
+                Kind::Record(_) => alone.records(field),
+                _ => alone.items(field),
+            })?,
         };
-        // The steps before a field must suit the others too.
-        Walk { steps: &self.steps[..field], ..self }.items(records).map(drop)?;
-        let mut steps = self.steps.to_vec();
-        steps[..=field].rotate_right(1);
-        Walk { steps: &steps, ..self }.items(records)
+        let is_renewed = matches!(step, Step::Take(_)) && self.cell.is_some();
+        Walk { steps, ..self }.records(&if is_renewed {
+            sliced.with_parameters(&Parameters::default())
+        } else {
+            sliced
+        })
     }
 
     fn span(self, list: &List, span: &Span, parameters: &Parameters) -> Result<Layout> {
@@ -201,10 +207,6 @@ impl<'a> Walk<'a> {
             fail!(Index, "an ellipsis is ambiguous where items have from {least} to {most} axes");
         }
         Ok(self.steps.is_empty() || needed == most)
-    }
-
-    fn has_take(self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Take(_)))
     }
 
     fn uses_axis(self) -> bool {

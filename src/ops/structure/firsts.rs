@@ -1,11 +1,10 @@
 //! From lists to items that may be missing, and back.
 
-use super::wrapped;
 use crate::array::Array;
-use crate::layout::{Kind, Layout};
+use crate::layout::{Kind, Layout, List};
 use crate::ops::Axis;
 use crate::ops::slice::only_item;
-use crate::plan::{Node, Segments};
+use crate::plan::Node;
 
 impl Array {
     /// The first item of each list at `axis`, like `ak.firsts`. An empty list gives a missing item.
@@ -41,12 +40,9 @@ impl Array {
     #[track_caller]
     pub fn singletons(&self, axis: impl Into<Axis>) -> Array {
         self.record("singletons", |_, layout| {
-            layout.at_items(axis.into().one()?, &|items| match items.kind() {
-                Kind::Option(option) => {
-                    let there = option.project();
-                    Layout::packed_list(&Segments::new(items.domain(), there.domain()), None, there.clone())
-                }
-                _ => wrapped(items.clone(), None),
+            layout.at_items(axis.into().one()?, &|items| {
+                let there = if let Kind::Option(option) = items.kind() { option.project() } else { items.clone() };
+                List::over(items.domain(), there).into()
             })
         })
     }

@@ -65,11 +65,14 @@ impl Array {
     pub fn drop_none(&self, axis: impl Into<Axis>) -> Array {
         self.record("drop_none", |_, layout| match axis.into() {
             Axis::All => drop_everywhere(&layout.without_missing()?),
-            Axis::At(axis) if layout.resolve_axis(axis, 0) == Some(0) => layout.without_missing(),
-            Axis::At(axis) => layout.at_axis(axis, &|lists, list| {
-                refuse_text(lists, axis)?;
-                drop_within(lists, list, Ok)
-            }),
+            Axis::At(axis) => match layout.resolve_axis(axis, 0) {
+                Some(..0) => Ok(layout.clone()),
+                Some(0) => layout.without_missing(),
+                _ => layout.at_axis(axis, &|lists, list| {
+                    refuse_text(lists, axis)?;
+                    if list.raw_content().is_option() { drop_within(lists, list, Ok) } else { Ok(lists.clone()) }
+                }),
+            },
         })
     }
 
@@ -84,28 +87,27 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     ///
-    /// The items get an option type, unless a regular axis, or the array itself, is longer and is not clipped.
+    /// The items get an option type, unless a regular axis or a flat array of numbers is longer and is not clipped.
     #[track_caller]
     pub fn pad_none(&self, options: impl Into<Padding>) -> Array {
         let Padding { target, axis, clip } = options.into();
         self.record("pad_none", |cx, layout| {
             let axis = axis.one()?;
-            if target < 0 {
-                fail!(Value, "cannot pad to a length of {target}");
+            if clip && target < 0 {
+                fail!(Value, "cannot clip to a length of {target}");
             }
             if layout.resolve_axis(axis, 0) == Some(0) {
-                let (length, rows) = (layout.domain().length(), Domain::rows(target as usize));
-                if !clip && cx.read_integer(&length)? > target {
+                let (length, least) = (layout.domain().length(), Node::scalar(&Domain::unit(), target));
+                if !clip && matches!(layout.kind(), Kind::Leaf(_)) && cx.read_integer(&length)? > target {
                     return Ok(layout.clone());
                 }
-                return Ok(Layout::option(
-                    &rows.position().lt(&length.everywhere(&rows)),
-                    layout.take_at(&rows.position()),
-                ));
+                let rows = Domain::sized(&if clip { least } else { length.maximum(&least) });
+                let present = rows.position().lt(&length.everywhere(&rows));
+                return Ok(Layout::option(&present, layout.take_at(&rows.position())));
             }
             layout.at_axis(axis, &|lists, list| {
                 refuse_text(lists, axis)?;
-                Ok(padded(list, regular_size(target)?, clip).with_parameters(lists.parameters()))
+                Ok(padded(list, regular_size(target.max(0))?, clip).with_parameters(lists.parameters()))
             })
         })
     }
@@ -135,8 +137,7 @@ impl Layout {
 
 fn drop_within(lists: &Layout, list: &List, then: impl Fn(Layout) -> Result<Layout>) -> Result<Layout> {
     let kept = then(list.packed().1.without_missing()?)?;
-    Ok(Layout::packed_list(&Segments::new(list.domain(), kept.domain()), None, kept.clone())
-        .with_parameters(lists.parameters()))
+    Ok(Layout::from(List::over(list.domain(), kept)).with_parameters(lists.parameters()))
 }
 
 fn drop_everywhere(layout: &Layout) -> Result<Layout> {

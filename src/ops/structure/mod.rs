@@ -5,17 +5,15 @@ mod flatten;
 mod local_index;
 mod missing;
 mod num;
+mod packed;
+mod regular;
+mod run_lengths;
+mod unflatten;
 
 pub use missing::Padding;
 
 use crate::error::{Result, fail};
 use crate::layout::{LONGEST_LIST, Layout};
-use crate::plan::Segments;
-
-/// Each item as a list of one: a regular one with a size of `Some(1)`.
-pub(super) fn wrapped(items: Layout, size: Option<usize>) -> Layout {
-    Layout::packed_list(&Segments::new(items.domain(), items.domain()), size, items.clone())
-}
 
 /// The size of regular lists, if they can have it.
 pub(super) fn regular_size(size: i64) -> Result<usize> {

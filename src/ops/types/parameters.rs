@@ -34,21 +34,7 @@ impl Array {
     /// ```
     #[track_caller]
     pub fn with_parameter(&self, name: &str, json: &str) -> Array {
-        self.record_items("with_parameter", |_, layout| {
-            let value: Value =
-                serde_json::from_str(json).map_err(|cause| error!(Format, "the value is not JSON: {cause}"))?;
-            match (name, value.as_str()) {
-                _ if matches!(layout.kind(), Kind::Unknown) => return Ok(layout.clone()),
-                (Parameters::ARRAY, Some("categorical")) if is_indexed_by_category(layout) => return Ok(layout.clone()),
-                (Parameters::ARRAY | Parameters::RECORD, None) if !value.is_null() => {
-                    fail!(Type, "the parameter {name:?} must be a string, not {value}")
-                }
-                _ => {}
-            }
-            let changed = layout.clone().with_parameters(&layout.parameters().with(name, value));
-            changed.item_type().check_possible()?;
-            Ok(if name == Parameters::ARRAY { changed.with_categories(None) } else { changed })
-        })
+        self.record_items("with_parameter", |_, layout| layout.with_parameter(name, json))
     }
 
     /// Removes all parameters at every depth, like `ak.without_parameters`. Records lose their names, and strings
@@ -92,4 +78,23 @@ fn named(layout: &Layout, name: Option<&str>) -> Result<Layout> {
         _ if layout.is_text() => Ok(layout.clone()),
         _ => layout.map_raw_contents(|content| named(content, name)),
     })
+}
+
+impl Layout {
+    /// Sets one parameter from JSON text, if this layout can have it.
+    pub(crate) fn with_parameter(&self, name: &str, json: &str) -> Result<Layout> {
+        let value: Value =
+            serde_json::from_str(json).map_err(|cause| error!(Format, "the value is not JSON: {cause}"))?;
+        match (name, value.as_str()) {
+            _ if matches!(self.kind(), Kind::Unknown) => return Ok(self.clone()),
+            (Parameters::ARRAY, Some("categorical")) if is_indexed_by_category(self) => return Ok(self.clone()),
+            (Parameters::ARRAY | Parameters::RECORD, None) if !value.is_null() => {
+                fail!(Type, "the parameter {name:?} must be a string, not {value}")
+            }
+            _ => {}
+        }
+        let changed = self.clone().with_parameters(&self.parameters().with(name, value));
+        changed.item_type().check_possible()?;
+        Ok(if name == Parameters::ARRAY { changed.with_categories(None) } else { changed })
+    }
 }

@@ -6,7 +6,7 @@ mod names;
 mod operators;
 mod real;
 mod signature;
-mod text;
+pub(super) mod text;
 mod time;
 
 use names::Ufunc;

@@ -20,6 +20,9 @@ fn combinations(case: &Case) -> Result<Combinations, Refusal> {
     if let Some(names) = case.kwarg("fields").optional(Argument::strings)? {
         options = options.fields(names);
     }
+    for (name, value) in case.kwarg("parameters").json["json"].as_object().into_iter().flatten() {
+        options = options.with_parameter(name, &value.to_string());
+    }
     Ok(options)
 }
 

@@ -6,7 +6,12 @@ use super::{Case, Reply};
 
 pub fn answer(case: &Case) -> Reply {
     Ok(Some(match case.op {
-        "copy" => case.array()?.into(),
+        "copy" => case.array()?.copy().into(),
+        "to_packed" => case.array()?.to_packed().into(),
+        "to_regular" => case.array()?.to_regular(case.axis()?).into(),
+        "from_regular" => case.array()?.from_regular(case.axis()?).into(),
+        "unflatten" => case.array()?.unflatten(case.arg(1).operand()?, case.axis()?).into(),
+        "run_lengths" => case.array()?.run_lengths().into(),
         "num" => case.array()?.num(case.axis()?).into(),
         "local_index" => case.array()?.local_index(case.axis()?).into(),
         "firsts" => case.array()?.firsts(case.axis()?).into(),

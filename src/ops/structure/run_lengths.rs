@@ -1,0 +1,88 @@
+use crate::array::Array;
+use crate::error::{Result, fail};
+use crate::layout::{Kind, Layout, List};
+use crate::ops::ufunc::text;
+use crate::plan::{Domain, Node, Route, Segments};
+use crate::types::Storage;
+
+impl Array {
+    /// The lengths of the runs of equal numbers or strings in each innermost list, like `ak.run_lengths`. Missing
+    /// items equal each other, and NaN equals nothing.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[7, 7, 7, 2], [], [2, 2]]")?;
+    /// assert_eq!(x.run_lengths().to_json()?, "[[3,1],[],[2]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn run_lengths(&self) -> Array {
+        self.record(
+            "run_lengths",
+            |_, layout| if layout.depths().1 == 1 { runs(layout, None) } else { in_lists(layout) },
+        )
+    }
+}
+
+fn in_lists(layout: &Layout) -> Result<Layout> {
+    match (layout.kind(), layout.depths().1) {
+        (_, 1) => fail!(Type, "needs lists in every field and member, not {}", layout.item_type()),
+        (Kind::List(list), 2) => Ok(List::over(list.domain(), runs(&list.packed().1, Some(list.domain()))?).into()),
+        _ => layout.map_contents(in_lists),
+    }
+}
+
+/// The runs within each list of `lists`, or without it within the whole array.
+fn runs(items: &Layout, lists: Option<&Domain>) -> Result<Layout> {
+    let line = Line { lists, items: items.domain() };
+    let place = line.place();
+    let begins = place.equal(&place.like(0)).or(&same(items, &items.take(&line.shifted(-1)))?.not());
+    let runs = Line { lists, items: &Domain::filter(&begins) };
+    let start = place.spread(runs.items);
+    let is_last = runs.place().add(&start.like(1)).equal(&runs.count());
+    let stop = is_last.select(&line.count().spread(runs.items), &runs.shifted(1).apply(&start));
+    Ok(Layout::leaf(stop.sub(&start).cast(Storage::I64)))
+}
+
+/// Items in order: those of each list, which is row-local, or those of a whole array.
+struct Line<'a> {
+    lists: Option<&'a Domain>,
+    items: &'a Domain,
+}
+
+impl Line<'_> {
+    fn segments(&self) -> Option<Segments> {
+        self.lists.map(|lists| Segments::new(lists, self.items))
+    }
+
+    fn place(&self) -> Node {
+        self.segments().map_or_else(|| self.items.position(), |lists| lists.local())
+    }
+
+    /// For each item, how many are in its line.
+    fn count(&self) -> Node {
+        self.segments()
+            .map_or_else(|| self.items.length().everywhere(self.items), |lists| lists.counts().spread(self.items))
+    }
+
+    /// To each item from its neighbour.
+    fn shifted(&self, by: i64) -> Route {
+        let place = self.place();
+        let other = place.add(&place.like(by));
+        self.lists.map_or_else(|| Route::take(self.items, &other), |lists| Route::pick(self.items, lists, &other))
+    }
+}
+
+fn same(a: &Layout, b: &Layout) -> Result<Node> {
+    Ok(match (a.kind(), b.kind()) {
+        (Kind::Unknown, _) => Node::constant(a.domain(), true),
+        (Kind::Leaf(a), Kind::Leaf(b)) => {
+            let parts = a.parts().zip(b.parts()).map(|(a, b)| a.equal(b));
+            parts.reduce(|real, imaginary| real.and(&imaginary)).expect("a number has a part")
+        }
+        (Kind::Option(a), Kind::Option(b)) => {
+            a.present().equal(b.present()).and(&a.present().not().or(&same(&a.aligned(), &b.aligned())?))
+        }
+        _ if a.is_text() => text::equal(a, b),
+        _ => fail!(Type, "needs numbers or strings, not {}", a.item_type()),
+    })
+}
