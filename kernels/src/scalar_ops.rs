@@ -166,7 +166,9 @@ operations! {
             "float32: 1 1 nan -0 | 1 2 nan 0 -> 1 1 0 1";
         /// The number of ways to choose `y` of `x` items: 0 unless `0 <= y <= x`, and -1 if int32 cannot hold it.
         Binomial: &[DType::I32] => same, 0, primitives::binomial(x.as_int() as i32, y.as_int() as i32).into(),
-            "int32: 5 2 2345 2346 | 2 3 3 3 -> 10 0 2146453540 -1";
+            "int32: 5 2 2345 2346 | 2 3 3 3 -> 10 0 2146453540 -1",
+            "int32: 1300 1700 | 3 3 -> 365322100 817388900",
+            "int32: 46342 65536 | 2 2 -> 1073767311 2147450880";
     }
 }
 

@@ -10,6 +10,8 @@ mod harness;
 
 use gawky_cpu::{Cpu, CpuOptions, InstructionSet};
 use gawky_kernels::suite::Selection;
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+use gawky_shaders::{Gpu, GpuOptions};
 
 // Each line is a module of tests: its name, the kind that `GAWKY_REQUIRE` knows it by, its cases, and how to open it.
 harness::back_ends! {
@@ -17,10 +19,31 @@ harness::back_ends! {
     cpu_tiny_morsels: Cpu, up_to(5000), cpu(3, 3, InstructionSet::Avx512);
     cpu_avx2: Cpu, up_to(100_000), cpu(1, 200, InstructionSet::Avx2);
     cpu_baseline: Cpu, up_to(5000), cpu(2, 40, InstructionSet::Baseline);
+    #[cfg(feature = "wgpu")]
+    wgpu: Wgpu, Selection::default(), wgpu(GpuOptions::default());
+    #[cfg(feature = "wgpu")]
+    wgpu_shrunk: Wgpu, up_to(10_000), wgpu(shrunk());
 }
 
 fn cpu(threads: usize, morsel: usize, widest: InstructionSet) -> gawky_kernels::Result<Cpu> {
     Cpu::new(CpuOptions { threads: Some(threads), morsel: Some(morsel), instruction_set: Some(widest) })
+}
+
+#[cfg(feature = "wgpu")]
+fn wgpu(options: GpuOptions) -> gawky_kernels::Result<Gpu> {
+    Ok(Gpu::new(Box::new(gawky_shaders::WgpuDriver::open(0)?), options))
+}
+
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+fn shrunk() -> GpuOptions {
+    GpuOptions {
+        memory_budget: Some(1 << 20),
+        largest_binding: Some(1 << 15),
+        workgroups: Some(3),
+        bindings: Some(5),
+        longest_short_list: Some(0),
+        items_per_thread: Some(1),
+    }
 }
 
 fn up_to(largest: usize) -> Selection {

@@ -16,6 +16,7 @@ pub(super) fn specs() -> Vec<Spec> {
         choose(2, &["int32: 3 1 2 -> 0 0 1 0 | 1 2 2 1"]),
         choose(3, &["int32: 2 4 -> 0 0 0 1 | 1 1 2 2 | 2 3 3 3"]),
         choose(4, &["int32: 5 -> 0 0 0 0 1 | 1 1 1 2 2 | 2 2 3 3 3 | 3 4 4 4 4"]),
+        choose(9, &["int32: 8 9 -> 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8"]),
     ]);
     specs.extend(Fold::ALL.iter().flat_map(|&fold| [scan(fold), reduce(fold), total(fold)]));
     specs.extend(Extreme::ALL.iter().flat_map(|&end| [arg_reduce(end), masked_arg_reduce(end), argsort(end)]));
@@ -83,7 +84,7 @@ fn pick() -> Spec {
 }
 
 fn choose(n: u32, examples: &'static [&'static str]) -> Spec {
-    Spec::new(Expand, format!("choose {n}"), &[I32], &[("items", Choices)], move |stage, on| {
+    Spec::new(Expand, format!("choose {n}"), &[I32], &[("items", Choices(n))], move |stage, on| {
         let tuples = stage.add_domain(Domain::Choose { parent: on.domain, items: on.values[0], n });
         (0..n).flat_map(|slot| store(stage, tuples, I32, Op::Slot(slot))).collect()
     })

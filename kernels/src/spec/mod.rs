@@ -59,7 +59,8 @@ pub enum Role {
     Factors,
     Mask,
     Counts,
-    Choices,
+    /// For tuples of this size.
+    Choices(u32),
     Items,
     /// Among tuples of this size.
     Rank(u32),
@@ -82,7 +83,7 @@ impl Role {
             Role::Factors => "Values whose float product overflows in no order. Integers wrap.",
             Role::Mask => "Booleans.",
             Role::Counts => "int32 lengths, whose sum may pass 2^32. A negative one is 0.",
-            Role::Choices => "int32 numbers of items, whose tuples are all listed.",
+            Role::Choices(_) => "int32 numbers of items, whose tuples are all listed.",
             Role::Items => "int32 numbers of items, whose tuples may be too many to list.",
             Role::Rank(_) => "The int32 place of a tuple among those of the items before it; may be out of range.",
             Role::Place => "An int32 place in a list; may be out of range.",
@@ -99,7 +100,7 @@ impl Role {
         match self {
             Role::Values | Role::Keys | Role::Terms | Role::Factors | Role::Table | Role::Binned => specialised,
             Role::Mask => DType::Bool,
-            Role::Counts | Role::Choices | Role::Items | Role::Rank(_) | Role::Place => DType::I32,
+            Role::Counts | Role::Choices(_) | Role::Items | Role::Rank(_) | Role::Place => DType::I32,
             Role::Lists | Role::Offsets | Role::Length => DType::I64,
             Role::Index(dtype) => dtype,
             Role::Bins => DType::F64,

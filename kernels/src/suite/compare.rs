@@ -154,7 +154,7 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether a scalar operation gives this once any of its subnormal operands, or its result, is taken as zero.
+    /// Whether a scalar operation may give this on a device that takes subnormals as zero, at any step within it.
     fn is_flushed(&self, actual: Scalar, operands: &[Scalar]) -> bool {
         let readings = |place: usize| [operands[place], flushed(operands[place])];
         let results: Vec<Scalar> = match self.op() {
@@ -163,7 +163,12 @@ impl Judge<'_> {
             Some(Op::Cast(_)) => readings(0).map(|x| x.cast(actual.dtype())).to_vec(),
             _ => Vec::new(),
         };
-        let vanishes = |result: Scalar| actual.as_float() == 0.0 && is_subnormal(result);
-        results.into_iter().any(|result| vanishes(result) || self.is_close(result, actual, operands))
+        let least_normal = if actual.dtype() == DType::F64 { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
+        let is_tiny = |x: Scalar| x.as_float() != 0.0 && x.as_float().abs() <= least_normal;
+        let is_near = |result: Scalar| (result.as_float() - actual.as_float()).abs() <= 2.0 * least_normal;
+        let underflows = |result: Scalar| is_tiny(result) || operands.iter().copied().any(is_subnormal);
+        results
+            .into_iter()
+            .any(|result| underflows(result) && is_near(result) || self.is_close(result, actual, operands))
     }
 }

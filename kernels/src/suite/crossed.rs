@@ -96,7 +96,7 @@ fn plan(batch: &Batch, name: &str) -> Vec<(Shape, Flavour)> {
         }
         _ => {
             let plainest = matches!(batch.lists, None | Some(Lists::Stored(_)));
-            let is_choice = batch.specs[0].parameters[0].1 == Role::Choices;
+            let is_choice = matches!(batch.specs[0].parameters[0].1, Role::Choices(_));
             let widest = if batch.specs[0].dtypes.contains(&DType::F32) { DType::F32 } else { batch.dtype };
             if plainest && !is_choice && batch.dtype == widest {
                 plan.extend(shapes::huge().into_iter().zip([Flavour::Ties, Flavour::Plain]));

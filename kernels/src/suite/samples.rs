@@ -89,7 +89,7 @@ impl<'a> Sampler<'a> {
             Role::Lists | Role::Offsets => self.counts.iter().map(|&count| Scalar::from(count as i64)).collect(),
             Role::Values => self.values(dtype, len),
             Role::Table => {
-                self.extent = self.pick(&[0, 1, 2, 3, 5, 254, 1021]);
+                self.extent = self.pick(&[0, 1, 2, 3, 5, 254, 1021, 9001]);
                 self.values(dtype, self.extent)
             }
             Role::Length => {
@@ -215,8 +215,12 @@ impl<'a> Sampler<'a> {
         match role {
             Role::Counts if self.at_edge() => self.pick(&[-1, -greatest - 1, greatest, 1 << 30]),
             Role::Counts => self.rng.i128(0..9),
-            Role::Choices if place == len / 2 && self.flavour == Flavour::Wide => 23,
-            Role::Choices => self.rng.i128(-1..if len > 3000 { 5 } else { 7 }),
+            // Back ends list a few items' tuples from a table or in one thread, and many items' in another way.
+            Role::Choices(n) if place == len / 2 && (len > 9000 || self.flavour == Flavour::Wide) => {
+                let tuples = if len > 9000 { 100_000 } else { 2000 };
+                (0..200).take_while(|&items| primitives::binomial(items, n as i32) < tuples).count() as i128 - 1
+            }
+            Role::Choices(n) => self.rng.i128(-1..i128::from(n + 2).max(if len > 3000 { 5 } else { 7 })),
             // The definition takes time in proportion to the items, so only a few are many.
             Role::Items if place < 64 && self.at_edge() => {
                 self.pick(&[-1, 193, 194, 2345, 2346, 46_342, 65_536, 65_537])

@@ -6,12 +6,8 @@ use fastrand::Rng;
 
 use super::{Case, compare};
 use crate::{
-    Arguments, Backend, Buffer, DType, DeviceInfo, DomainId, Failure, Fold, HostBuffer, Interpreter, Op, Output,
-    Result, Stage,
+    Arguments, Backend, Buffer, DType, DeviceInfo, Failure, Fold, HostBuffer, Interpreter, Op, Output, Result, Stage,
 };
-
-/// The most bytes for each position that a back end may need in one binding.
-const BYTES_PER_POSITION: u64 = 16;
 
 pub enum Verdict {
     Passed,
@@ -71,7 +67,7 @@ fn lacks_types(device: &DeviceInfo, stage: &Stage) -> bool {
     !device.float64 && stage.value_ids().any(|value| stage[value].dtype.size() == 8 && !is_index(value))
 }
 
-/// Whether something that cannot be cut, such as one row or a scatter's target, may exceed a binding.
+/// Whether one row, which cannot be cut, would exceed a binding if all its values and indexes were stored.
 fn is_oversize(device: &DeviceInfo, case: &Case) -> bool {
     let Some(largest_binding) = device.largest_binding else { return false };
     let mut census = Stage { outputs: Vec::new(), ..case.stage.clone() };
@@ -80,14 +76,11 @@ fn is_oversize(device: &DeviceInfo, case: &Case) -> bool {
         for above in case.stage.lineage(domain).skip(1) {
             value = census.add_value(above, DType::I64, Op::Reduce { fold: Fold::Sum, value });
         }
-        debug_assert_eq!(census[value].domain, DomainId::ROWS);
         census.outputs.push(Output::Total { fold: Fold::Max, value });
     }
     let widest = execute(&Interpreter::default(), &census, &case.arguments).unwrap_or_default();
-    let targets = case.stage.outputs.iter().filter_map(|output| match output {
-        Output::Scatter { length, .. } => Some(case.arguments.params[length.index()]),
-        _ => None,
-    });
-    let mut sizes = widest.iter().map(|row| row.get(0)).chain(targets);
-    sizes.any(|size| size.as_int() > i128::from(largest_binding / BYTES_PER_POSITION))
+    let columns = |domain| 2 + case.stage.values.iter().filter(|value| value.domain == domain).count() as i128;
+    let elements: i128 =
+        case.stage.domain_ids().zip(widest).map(|(domain, row)| columns(domain) * row.get(0).as_int()).sum();
+    8 * elements > largest_binding.into()
 }

@@ -66,7 +66,8 @@ fn atan2_T(y: T, x: T) -> T {
     let steep = magnitude_T(y) > magnitude_T(x);
     var small = abs_T(select(y, x, steep));
     var large = abs_T(select(x, y, steep));
-    if is_inf_T(large) | !is_nonzero_T(large) {
+    // A device may take a subnormal as zero, and would then divide by it.
+    if is_inf_T(large) | (magnitude_T(large) <= FRACTION_MASK_T) {
         small = T(is_inf_T(small));
         large = 1.0;
     }
