@@ -89,6 +89,10 @@ impl Error {
         self
     }
 
+    pub(crate) fn has_note(&self, label: &str) -> bool {
+        self.0.notes.iter().any(|(known, _)| *known == label)
+    }
+
     /// Names the user's call, unless an earlier one is already at fault.
     pub(crate) fn during(mut self, call: Call) -> Error {
         Arc::make_mut(&mut self.0).call.get_or_insert(call);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::layout::Host;
 use crate::plan::HostBuffer;
 use crate::types::{Class, DType, FieldNames, Parameters, Storage};
@@ -58,7 +60,64 @@ impl Host {
         lists(Host::numbers(DType::UInt8, bytes).marked(Parameters::ARRAY, item)).marked(Parameters::ARRAY, list)
     }
 
+    /// If it is `optional`, a negative code is a missing item.
+    pub(super) fn categorical(codes: Vec<i64>, optional: bool, categories: Host) -> Host {
+        let index = Storage::I64;
+        let class = if optional { Class::IndexedOption { index } } else { Class::Indexed { index } };
+        Host::node(class, codes.len(), vec![codes.into()], vec![categories]).marked(Parameters::ARRAY, "categorical")
+    }
+
     pub(super) fn marked(self, key: &str, value: &str) -> Host {
         Host { parameters: self.parameters.with(key, value), ..self }
+    }
+}
+
+/// A growing column of strings or byte strings.
+#[derive(Clone)]
+pub(super) struct Strings {
+    offsets: Vec<i64>,
+    bytes: Vec<u8>,
+}
+
+impl Default for Strings {
+    fn default() -> Strings {
+        Strings { offsets: vec![0], bytes: Vec::new() }
+    }
+}
+
+impl Strings {
+    pub fn push(&mut self, text: &[u8]) {
+        self.bytes.extend_from_slice(text);
+        self.offsets.push(self.bytes.len() as i64);
+    }
+
+    pub fn finish(self, utf8: bool) -> Host {
+        Host::text(utf8, self.bytes, |bytes| Host::lists(self.offsets, bytes))
+    }
+}
+
+/// Distinct strings, numbered in the order in which they first came.
+#[derive(Default)]
+pub(super) struct Categories {
+    strings: Strings,
+    codes: FxHashMap<Box<[u8]>, i64>,
+}
+
+impl Categories {
+    pub fn known_code(&self, text: &[u8]) -> Option<i64> {
+        self.codes.get(text).copied()
+    }
+
+    pub fn code(&mut self, text: &[u8]) -> i64 {
+        self.known_code(text).unwrap_or_else(|| {
+            let code = self.codes.len() as i64;
+            self.codes.insert(text.into(), code);
+            self.strings.push(text);
+            code
+        })
+    }
+
+    pub fn finish(self, utf8: bool) -> Host {
+        self.strings.finish(utf8)
     }
 }

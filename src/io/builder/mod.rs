@@ -6,6 +6,7 @@ mod slots;
 use numbers::{Number, Numbers};
 use slots::{Member, Records, Slot};
 
+use super::assemble::Strings;
 use crate::Array;
 use crate::error::{Call, Error, Result, error, fail};
 use crate::layout::Host;
@@ -265,10 +266,9 @@ impl ArrayBuilder {
     fn text(&mut self, utf8: bool, value: &[u8]) -> &mut Self {
         self.step(|builder| {
             let fits = |member: &Member| matches!(member, Member::Text { utf8: held, .. } if *held == utf8);
-            let make = || Member::Text { utf8, offsets: vec![0], bytes: Vec::new() };
-            if let Member::Text { offsets, bytes, .. } = builder.member(fits, make)? {
-                bytes.extend_from_slice(value);
-                offsets.push(bytes.len() as i64);
+            let make = || Member::Text { utf8, strings: Strings::default() };
+            if let Member::Text { strings, .. } = builder.member(fits, make)? {
+                strings.push(value);
             }
             Ok(())
         })

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::numbers::Numbers;
 use crate::error::{Result, fail};
+use crate::io::assemble::Strings;
 use crate::layout::Host;
 use crate::types::{Class, DType, Parameters, Storage};
 
@@ -30,7 +31,7 @@ pub(super) enum Member {
     Booleans(Vec<bool>),
     Numbers(Numbers),
     Times(DType, Vec<i64>),
-    Text { utf8: bool, offsets: Vec<i64>, bytes: Vec<u8> },
+    Text { utf8: bool, strings: Strings },
     Lists { offsets: Vec<i64>, content: usize },
     Tuples { len: usize, fields: Range<usize> },
     Records(Records),
@@ -114,7 +115,7 @@ fn finish_member(slots: &mut [Slot], member: Member) -> Result<Host> {
         Member::Booleans(values) => Host::numbers(DType::Bool, values),
         Member::Numbers(numbers) => numbers.finish(),
         Member::Times(dtype, ticks) => Host::numbers(dtype, ticks),
-        Member::Text { utf8, offsets, bytes } => Host::text(utf8, bytes, |bytes| Host::lists(offsets, bytes)),
+        Member::Text { utf8, strings } => strings.finish(utf8),
         Member::Lists { offsets, content } => Host::lists(offsets, finish(slots, content)?),
         Member::Tuples { len, fields } => Host::records(None, len, finish_fields(slots, fields.collect(), len)?),
         Member::Records(Records { name, len, fields, .. }) => {

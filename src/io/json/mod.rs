@@ -4,9 +4,13 @@ mod read;
 mod schema;
 mod write;
 
-use crate::Array;
-use crate::error::{Call, Result};
-use crate::layout::Packing;
+use std::fs::File;
+use std::io::Read;
+
+use super::file::io_error;
+use crate::array::{Array, Shaped};
+use crate::error::{Call, Result, error};
+use crate::layout::{Host, Packing};
 
 /// How JSON is read or written.
 ///
@@ -86,6 +90,18 @@ impl JsonOptions {
     }
 }
 
+/// The items of a file, and whether they stand for a scalar.
+pub(super) fn read_file(mut file: File, options: &JsonOptions) -> Result<(Host, bool)> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(io_error)?;
+    let text = str::from_utf8(&bytes).map_err(|cause| {
+        let mut lines = bytes[..cause.valid_up_to()].rsplit(|&byte| byte == b'\n');
+        let column = lines.next().map_or(0, <[u8]>::len) + 1;
+        error!(Format, "the text is not UTF-8 at line {} column {column}", lines.count() + 1)
+    })?;
+    read::parse(text, options)
+}
+
 impl Array {
     /// Reads JSON, like `ak.from_json`. A list gives an array, and anything else a scalar.
     ///
@@ -109,7 +125,7 @@ impl Array {
         let call = Call::here("from_json");
         let array = read::parse(text, options).and_then(|(host, scalar)| {
             let array = Array::from_host(call, &host)?;
-            Ok(if scalar { Array::of(crate::array::Shaped::scalar(array.shaped()?.layout)) } else { array })
+            Ok(if scalar { Array::of(Shaped::scalar(array.shaped()?.layout)) } else { array })
         });
         array.map_err(|error| error.during(call))
     }

@@ -16,7 +16,7 @@ use crate::types::{Class, DType, Parameters};
 pub(super) type Parser<'a, 'text> = &'a mut Deserializer<&'a mut StrRead<'text>>;
 
 /// The items, and whether they stand for a scalar.
-pub(in crate::io) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
+pub(super) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches([' ', '\t', '\r', '\n']);
     let (documents, is_list) = match &options.schema {
         Some(schema) => {

@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::JsonOptions;
 use super::read::Key;
 use crate::error::{Result, error, fail};
+use crate::io::assemble::{Categories, Strings};
 use crate::layout::Host;
-use crate::types::{Class, DType, Parameters, Storage};
+use crate::types::DType;
 
 /// The values at one place in the schema.
 pub(super) struct Column {
@@ -27,29 +28,9 @@ enum Values {
     Integers(Vec<i64>),
     Reals(Vec<f64>),
     Strings(Strings),
-    Categories { names: Strings, places: FxHashMap<String, i64>, codes: Vec<i64> },
+    Categories { names: Categories, codes: Vec<i64> },
     Lists { size: Option<usize>, offsets: Vec<i64>, content: Box<Column> },
     Records { names: Vec<String>, places: FxHashMap<String, usize>, fields: Vec<Column> },
-}
-
-struct Strings {
-    offsets: Vec<i64>,
-    bytes: Vec<u8>,
-}
-
-impl Strings {
-    fn new() -> Strings {
-        Strings { offsets: vec![0], bytes: Vec::new() }
-    }
-
-    fn push(&mut self, text: &str) {
-        self.bytes.extend_from_slice(text.as_bytes());
-        self.offsets.push(self.bytes.len() as i64);
-    }
-
-    fn finish(self) -> Host {
-        Host::text(true, self.bytes, |bytes| Host::lists(self.offsets, bytes))
-    }
 }
 
 impl Column {
@@ -71,16 +52,13 @@ impl Column {
             [Some("integer")] => Values::Integers(Vec::new()),
             [Some("number")] => Values::Reals(Vec::new()),
             [Some("string")] => match schema["enum"].as_array() {
-                None => Values::Strings(Strings::new()),
+                None => Values::Strings(Strings::default()),
                 Some(choices) => {
-                    let (mut names, mut places) = (Strings::new(), FxHashMap::default());
+                    let mut names = Categories::default();
                     for name in choices.iter().filter_map(Value::as_str) {
-                        places.entry(name.to_owned()).or_insert_with(|| {
-                            names.push(name);
-                            names.offsets.len() as i64 - 2
-                        });
+                        names.code(name.as_bytes());
                     }
-                    Values::Categories { names, places, codes: Vec::new() }
+                    Values::Categories { names, codes: Vec::new() }
                 }
             },
             [Some("array")] => {
@@ -116,17 +94,12 @@ impl Column {
             Values::Booleans(values) => Host::numbers(DType::Bool, values),
             Values::Integers(values) => Host::numbers(DType::Int64, values),
             Values::Reals(values) => Host::numbers(DType::Float64, values),
-            Values::Strings(strings) => strings.finish(),
-            Values::Categories { names, codes, .. } => {
+            Values::Strings(strings) => strings.finish(true),
+            Values::Categories { names, codes } => {
                 let code = |place: i64| if place < 0 { -1 } else { codes[place as usize] };
-                let categorical = match self.index {
-                    Some(index) => Host::optional(index.into_iter().map(code).collect(), names.finish()),
-                    None => {
-                        let class = Class::Indexed { index: Storage::I64 };
-                        Host::node(class, codes.len(), vec![codes.into()], vec![names.finish()])
-                    }
-                };
-                return categorical.marked(Parameters::ARRAY, "categorical");
+                let optional = self.index.map(|index| index.into_iter().map(code).collect());
+                let is_optional = optional.is_some();
+                return Host::categorical(optional.unwrap_or(codes), is_optional, names.finish(true));
             }
             Values::Lists { size: Some(size), content, .. } => Host::regular(size, self.present, content.finish()),
             Values::Lists { offsets, content, .. } => Host::lists(offsets, content.finish()),
@@ -218,8 +191,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         match (&mut self.column.values, self.options.number_named(text)) {
-            (Values::Strings(strings), _) => strings.push(text),
-            (Values::Categories { places, codes, .. }, _) if places.contains_key(text) => codes.push(places[text]),
+            (Values::Strings(strings), _) => strings.push(text.as_bytes()),
+            (Values::Categories { names, codes }, _) => match names.known_code(text.as_bytes()) {
+                Some(code) => codes.push(code),
+                None => return self.refuse(Unexpected::Str(text)),
+            },
             (Values::Reals(values), Some(number)) => values.push(number),
             _ => return self.refuse(Unexpected::Str(text)),
         }

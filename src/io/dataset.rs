@@ -1,0 +1,218 @@
+//! Many files, a chunk at a time.
+
+use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use super::OpenOptions;
+use super::file::{Chunks, chunks, in_file};
+use super::table::Table;
+use crate::error::{Call, Error, ErrorKind, Result};
+use crate::{Array, Device};
+
+/// Few enough that a chunk's buffers are reused memory, and enough to hide the cost of planning.
+const CHUNK_ROWS: usize = 1 << 18;
+/// Memory grows with this. Further threads share the columns and the morsels of these chunks.
+const MOST_CHUNKS_AT_ONCE: usize = 8;
+
+/// Files that together may be larger than memory.
+///
+/// Several chunks are in hand at once on rayon's current pool, so that one is read or uploaded while another is
+/// computed. Results merge in the order of the rows, so they do not depend on the number of threads.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let paths = ["a.json", "b.json"].map(|name| folder.path().join(name));
+/// std::fs::write(&paths[0], "[1, 2]").unwrap();
+/// std::fs::write(&paths[1], "[3]").unwrap();
+/// let total = gawky::Dataset::new(&paths).fold(0, |chunk| chunk.sum(0).item::<i64>(), |total, sum| Ok(total + sum))?;
+/// assert_eq!(total, 6);
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[must_use]
+pub struct Dataset<'a> {
+    paths: Vec<PathBuf>,
+    options: OpenOptions,
+    device: Device,
+    chunk_rows: usize,
+    progress: Box<dyn FnMut(&Progress) + 'a>,
+    skipped: Option<SkipReport<'a>>,
+}
+
+type SkipReport<'a> = Box<dyn FnMut(&Path, &Error) + 'a>;
+
+/// How far a [`Dataset`] has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The rows whose results have been merged.
+    pub rows: u64,
+    /// An estimate from 0 to 1, which takes the files to be alike in size.
+    pub fraction: f64,
+}
+
+/// What happens next, in the order of the rows.
+enum Event<T> {
+    Chunk { rows: usize, fraction: f64, result: Receiver<std::thread::Result<Result<T>>> },
+    Failure(Error),
+    End,
+}
+
+impl<'a> Dataset<'a> {
+    /// The rows of these files, in this order, on the CPU.
+    pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Dataset<'a> {
+        Dataset {
+            paths: paths.into_iter().map(|path| path.as_ref().into()).collect(),
+            options: OpenOptions::new(),
+            device: Device::cpu(),
+            chunk_rows: CHUNK_ROWS,
+            progress: Box::new(|_| {}),
+            skipped: None,
+        }
+    }
+
+    /// How each file is opened.
+    pub fn options(self, options: OpenOptions) -> Self {
+        Dataset { options, ..self }
+    }
+
+    /// Where each chunk is computed.
+    pub fn device(self, device: &Device) -> Self {
+        Dataset { device: device.clone(), ..self }
+    }
+
+    /// About how many rows a chunk has: 262,144 by default. An Arrow batch or a JSON file is never divided.
+    pub fn chunk_rows(self, rows: usize) -> Self {
+        Dataset { chunk_rows: rows.max(1), ..self }
+    }
+
+    /// Calls `report` after each chunk and each file.
+    pub fn progress(self, report: impl FnMut(&Progress) + 'a) -> Self {
+        Dataset { progress: Box::new(report), ..self }
+    }
+
+    /// Calls `report` for a file that is unreadable or damaged, and leaves out all of its rows. Without this, such a
+    /// file stops the run.
+    pub fn skip_bad_files(self, report: impl FnMut(&Path, &Error) + 'a) -> Self {
+        Dataset { skipped: Some(Box::new(report)), ..self }
+    }
+
+    /// Runs `each` on every chunk, and merges the results into `init`. An error names its file.
+    ///
+    /// `each` should evaluate what it gives, since only its work overlaps: `merge` runs on the calling thread.
+    #[track_caller]
+    pub fn fold<A, T: Send>(
+        self,
+        init: A,
+        each: impl Fn(&Array) -> Result<T> + Sync,
+        mut merge: impl FnMut(A, T) -> Result<A>,
+    ) -> Result<A> {
+        let call = Call::here("Dataset::fold");
+        let Dataset { paths, options, device, chunk_rows, progress: mut report, mut skipped } = self;
+        let work = |table: Table, path: &Path| each(&table.into_array(call, path, &options)?.to_device(&device));
+        let at_once = rayon::current_num_threads().min(MOST_CHUNKS_AT_ONCE);
+        let mut source = Source { paths: &paths, options: &options, chunk_rows, file: 0, open: None };
+
+        rayon::in_place_scope(|scope| {
+            let (mut total, mut progress) = (init, Progress::default());
+            let (mut pending, mut held) = (VecDeque::new(), Vec::new());
+            loop {
+                while pending.iter().filter(|(_, event)| matches!(event, Event::Chunk { .. })).count() < at_once
+                    && let Some((file, next)) = source.next()
+                {
+                    let start = |(table, fraction): (Table, f64)| {
+                        let ((sender, result), rows, path) = (mpsc::channel(), table.rows, &paths[file]);
+                        let run = move || drop(sender.send(panic::catch_unwind(AssertUnwindSafe(|| work(table, path)))));
+                        if at_once == 1 { run() } else { scope.spawn(|_| run()) }
+                        Event::Chunk { rows, fraction, result }
+                    };
+                    let event = next.map(|chunk| chunk.map_or_else(Event::Failure, start));
+                    pending.push_back((file, event.unwrap_or(Event::End)));
+                }
+                let Some((file, event)) = pending.pop_front() else { return Ok(total) };
+                let is_end = matches!(event, Event::End);
+                let outcome = match event {
+                    Event::Chunk { rows, fraction, result } => {
+                        wait(&result).map(|result| held.push((rows, result))).map(|()| fraction)
+                    }
+                    Event::Failure(error) => Err(error),
+                    Event::End => Ok(1.0),
+                };
+                let fraction = match (outcome.map_err(|error| in_file(error, &paths[file]).during(call)), &mut skipped) {
+                    (Ok(fraction), _) => fraction,
+                    (Err(error), Some(skip)) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Format) => {
+                        skip(&paths[file], &error);
+                        held.clear();
+                        pending.retain(|(other, _)| *other != file);
+                        source.leave(file);
+                        1.0
+                    }
+                    (Err(error), _) => return Err(error),
+                };
+                // A file that may yet be skipped gives nothing until its end.
+                if is_end || skipped.is_none() {
+                    for (rows, result) in held.drain(..) {
+                        total = merge(total, result)?;
+                        progress.rows += rows as u64;
+                    }
+                }
+                progress.fraction = (file as f64 + fraction) / paths.len() as f64;
+                report(&progress);
+            }
+        })
+    }
+}
+
+/// One of the pool's own threads works while it waits, since no other may be free.
+fn wait<T>(result: &Receiver<std::thread::Result<T>>) -> T {
+    let mut patience = Duration::ZERO;
+    loop {
+        patience = match result.recv_timeout(patience) {
+            Ok(outcome) => return outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)),
+            Err(RecvTimeoutError::Disconnected) => unreachable!("every chunk sends its outcome"),
+            Err(RecvTimeoutError::Timeout) => match rayon::yield_now() {
+                Some(rayon::Yield::Executed) => Duration::ZERO,
+                Some(rayon::Yield::Idle) => Duration::from_millis(1),
+                None => Duration::from_secs(3600),
+            },
+        };
+    }
+}
+
+/// Opens the files in turn.
+struct Source<'a> {
+    paths: &'a [PathBuf],
+    options: &'a OpenOptions,
+    chunk_rows: usize,
+    file: usize,
+    /// The current file's chunks, and how many it has given.
+    open: Option<(Chunks, usize)>,
+}
+
+/// A chunk with the share of its file that it completes, or `None` at the file's end.
+type Next = Option<Result<(Table, f64)>>;
+
+impl Source<'_> {
+    fn next(&mut self) -> Option<(usize, Next)> {
+        let (file, path) = (self.file, self.paths.get(self.file)?);
+        let (chunks, given) = self.open.get_or_insert_with(|| {
+            let failed = |error| -> Chunks { Box::new(std::iter::once(Err(error))) };
+            (chunks(path, self.options, self.chunk_rows).unwrap_or_else(failed), 0)
+        });
+        let chunk = chunks.next();
+        *given += 1;
+        let fraction = chunks.size_hint().1.map_or(0.0, |left| *given as f64 / (*given + left) as f64);
+        if !matches!(chunk, Some(Ok(_))) {
+            self.leave(file);
+        }
+        Some((file, chunk.map(|chunk| Ok((chunk?, fraction)))))
+    }
+
+    fn leave(&mut self, file: usize) {
+        if self.file == file {
+            (self.file, self.open) = (file + 1, None);
+        }
+    }
+}

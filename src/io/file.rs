@@ -1,0 +1,148 @@
+//! Files, by path and format.
+
+use std::path::Path;
+
+use super::table::Table;
+use super::{JsonOptions, json};
+use crate::Array;
+use crate::error::{Call, Error, Result, error, fail};
+
+/// A kind of file. Parquet, Arrow and ROOT need the crate's features of those names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// `.parquet`, `.parq` or `.pq`.
+    Parquet,
+    /// The Arrow IPC file format: `.arrow`, `.feather` or `.ipc`.
+    Arrow,
+    /// The Arrow IPC stream format: `.arrows`.
+    ArrowStream,
+    /// One list of rows: `.json`.
+    Json,
+    /// One row on each line: `.jsonl` or `.ndjson`.
+    JsonLines,
+    /// A ROOT TTree, for reading only: `.root`.
+    Root,
+}
+
+impl Format {
+    /// The format that a path's extension names, in upper or lower case.
+    pub(super) fn of(path: &Path) -> Result<Format> {
+        Ok(match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "parquet" | "parq" | "pq" => Format::Parquet,
+            "arrow" | "feather" | "ipc" => Format::Arrow,
+            "arrows" => Format::ArrowStream,
+            "json" => Format::Json,
+            "jsonl" | "ndjson" => Format::JsonLines,
+            "root" => Format::Root,
+            _ => {
+                return Err(error!(Value, "the file's extension names no format")
+                    .note("help", "the extensions are .parquet, .arrow, .arrows, .json, .jsonl and .root"));
+            }
+        })
+    }
+}
+
+/// How a file is opened.
+///
+/// ```no_run
+/// let options = gawky::OpenOptions::new().group_by_prefix(true).columns(["Jet.pt", "MET"]);
+/// let events = gawky::open_with("events.parquet", &options)?;
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct OpenOptions {
+    format: Option<Format>,
+    json: JsonOptions,
+    pub(super) columns: Option<Vec<String>>,
+    pub(super) group_by_prefix: bool,
+}
+
+impl OpenOptions {
+    /// Every column, as the file has it.
+    pub fn new() -> OpenOptions {
+        OpenOptions::default()
+    }
+
+    /// The file's format, whatever its extension.
+    pub fn format(self, format: Format) -> OpenOptions {
+        OpenOptions { format: Some(format), ..self }
+    }
+
+    /// Keeps only these fields. A dot goes into a record, through any lists, and `*` stands for any part of a name.
+    pub fn columns(self, columns: impl IntoIterator<Item = impl Into<String>>) -> OpenOptions {
+        OpenOptions { columns: Some(columns.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Makes the columns `Jet_pt` and `Jet_eta` one list of records, `Jet`, and `MET_pt` a field of the record `MET`.
+    ///
+    /// A column whose lists plainly differ from the others' keeps its name. This is done before columns are selected.
+    pub fn group_by_prefix(self, group_by_prefix: bool) -> OpenOptions {
+        OpenOptions { group_by_prefix, ..self }
+    }
+
+    /// How JSON is read. The file's format decides whether it is line-delimited.
+    pub fn json(self, json: JsonOptions) -> OpenOptions {
+        OpenOptions { json, ..self }
+    }
+}
+
+/// Opens a file of the [`Format`] that its extension names.
+///
+/// A column of a Parquet or ROOT file is read when a result first needs it, so damage to it is an error of that
+/// evaluation.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("hits.jsonl");
+/// std::fs::write(&path, "[1, 2]\n[]\n").unwrap();
+/// assert_eq!(gawky::open(&path)?.to_json()?, "[[1,2],[]]");
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[track_caller]
+pub fn open(path: impl AsRef<Path>) -> Result<Array> {
+    open_with(path, &OpenOptions::new())
+}
+
+/// Like [`open`], with options.
+#[track_caller]
+pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Array> {
+    let (call, path) = (Call::here("open"), path.as_ref());
+    let whole = chunks(path, options, usize::MAX).and_then(|mut chunks| chunks.next().expect("a file has a chunk"));
+    whole.and_then(|table| table.into_array(call, path, options)).map_err(|error| in_file(error, path).during(call))
+}
+
+pub(super) type Chunks = Box<dyn Iterator<Item = Result<Table>>>;
+
+/// A file's rows, in at least one chunk, and where the format allows in chunks of about `rows`.
+#[cfg_attr(not(feature = "arrow"), allow(unused_variables))]
+pub(super) fn chunks(path: &Path, options: &OpenOptions, rows: usize) -> Result<Chunks> {
+    let file = std::fs::File::open(path).map_err(io_error)?;
+    if file.metadata().map_err(io_error)?.is_dir() {
+        fail!(Io, "this is a folder, not a file");
+    }
+    match options.format.map_or_else(|| Format::of(path), Ok)? {
+        format @ (Format::Json | Format::JsonLines) => {
+            let (host, scalar) = json::read_file(file, &options.json.clone().line_delimited(format != Format::Json))?;
+            Ok(Box::new(std::iter::once(Ok(Table { scalar, ..Table::in_memory(&host) }))))
+        }
+        #[cfg(feature = "parquet")]
+        Format::Parquet => super::parquet::chunks(file, rows),
+        #[allow(unreachable_patterns)]
+        format => Err(left_out(format)),
+    }
+}
+
+pub(super) fn left_out(format: Format) -> Error {
+    error!(Value, "gawky was built without the feature for {format:?} files")
+}
+
+pub(super) fn io_error(cause: std::io::Error) -> Error {
+    error!(Io, "{cause}")
+}
+
+/// Names the file, escaped so that a terminal obeys nothing in the name.
+pub(super) fn in_file(error: Error, path: &Path) -> Error {
+    if error.has_note("file") { error } else { error.note("file", format!("{path:?}")) }
+}

@@ -1,0 +1,125 @@
+//! Reading some rows of one column.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::PoisonError;
+
+use parquet::basic::Type as Physical;
+use parquet::column::reader::ColumnReaderImpl;
+use parquet::data_type::{
+    BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type, Int96Type,
+};
+
+use super::levels::{Levels, Structure};
+use super::values::Stored;
+use super::{Parquet, damaged};
+use crate::error::{Result, fail};
+use crate::io::table::Named;
+use crate::layout::Host;
+
+/// Rows are decoded this many at a time, so that their levels stay in the cache.
+const BATCH_ROWS: usize = 4096;
+
+/// A reader of one column in one row group.
+pub(super) struct Cursor {
+    column: usize,
+    group: usize,
+    /// The file's row that it gives next.
+    row: usize,
+    reader: Box<dyn Any + Send>,
+}
+
+impl Parquet {
+    pub(super) fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Named>> {
+        let values = self.leaves[column].values;
+        match self.metadata.file_metadata().schema_descr().column(column).physical_type() {
+            Physical::BOOLEAN => self.decode::<BoolType>(column, rows, |stored| Ok(values.numbers(stored.spread()))),
+            Physical::FLOAT => self.decode::<FloatType>(column, rows, |stored| Ok(values.numbers(stored.spread()))),
+            Physical::DOUBLE => self.decode::<DoubleType>(column, rows, |stored| Ok(values.numbers(stored.spread()))),
+            Physical::INT32 => self.decode::<Int32Type>(column, rows, |stored| values.of_int32(stored)),
+            Physical::INT64 => self.decode::<Int64Type>(column, rows, |stored| values.of_int64(stored)),
+            Physical::INT96 => self.decode::<Int96Type>(column, rows, |stored| values.of_int96(stored)),
+            Physical::BYTE_ARRAY => self.decode::<ByteArrayType>(column, rows, |stored| values.of_bytes(stored)),
+            Physical::FIXED_LEN_BYTE_ARRAY => {
+                self.decode::<FixedLenByteArrayType>(column, rows, |stored| values.of_bytes(stored))
+            }
+        }
+    }
+
+    fn decode<T: DataType>(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        convert: impl FnOnce(Stored<T::T>) -> Result<Host>,
+    ) -> Result<Vec<Named>> {
+        let leaf = &self.leaves[column];
+        let shares = self.bounds.windows(2).map(|group| rows.start.max(group[0])..rows.end.min(group[1]));
+        let shares: Vec<_> = shares.enumerate().filter(|(_, share)| !share.is_empty()).collect();
+        let room = shares.iter().map(|(group, share)| self.likely_values(column, *group, share.len())).sum();
+        let (mut values, mut levels) = (Vec::with_capacity(room), Levels::default());
+        let mut structure = Structure::new(&leaf.steps, rows.len().min(room));
+
+        for (group, share) in shares {
+            let mut reader = self.reader::<T>(column, group, share.start)?;
+            let mut read = |count: usize| {
+                levels.definition.clear();
+                levels.repetition.clear();
+                let (definition, repetition) = (Some(&mut levels.definition), Some(&mut levels.repetition));
+                let (rows, values, _) = reader.read_records(count, definition, repetition, &mut values).map_err(damaged)?;
+                structure.extend(&mut levels, values).map(|()| rows)
+            };
+            for start in share.clone().step_by(BATCH_ROWS) {
+                let count = BATCH_ROWS.min(share.end - start);
+                if read(count)? != count {
+                    fail!(Format, "row group {group} has fewer rows than it declares");
+                }
+            }
+            if share.end < self.bounds[group + 1] {
+                let mut paused = self.paused.lock().unwrap_or_else(PoisonError::into_inner);
+                paused.retain(|cursor| cursor.group >= group);
+                paused.push(Cursor { column, group, row: share.end, reader: Box::new(reader) });
+            } else if read(1)? != 0 {
+                fail!(Format, "row group {group} has more rows than it declares");
+            }
+        }
+
+        let (mut buffers, valued) = structure.finish();
+        let host = convert(Stored { values, valued })?;
+        let forms = std::iter::successors(Some(&leaf.form), |form| form.contents.first());
+        for (form, node) in forms.zip(host.nodes()) {
+            let roles = form.class.roles().into_iter().zip(&node.buffers);
+            buffers.extend(roles.map(|((role, _), buffer)| (form.key().into(), role, buffer.clone())));
+        }
+        Ok(buffers)
+    }
+
+    /// Room for the values of some of a group's rows, but never far more than the bytes that are really there.
+    fn likely_values(&self, column: usize, group: usize, rows: usize) -> usize {
+        let group = self.metadata.row_group(group);
+        let share = (1.05 * rows as f64 / group.num_rows() as f64).min(1.0);
+        let values = (group.column(column).num_values() as f64 * share) as usize;
+        values.min(8 * group.column(column).compressed_size() as usize)
+    }
+
+    /// A reader that gives the file's `row` next.
+    fn reader<T: DataType>(&self, column: usize, group: usize, row: usize) -> Result<ColumnReaderImpl<T>> {
+        let nearest = {
+            let mut paused = self.paused.lock().unwrap_or_else(PoisonError::into_inner);
+            let usable = |&place: &usize| (paused[place].column, paused[place].group) == (column, group);
+            let before = (0..paused.len()).filter(usable).filter(|&place| paused[place].row <= row);
+            before.max_by_key(|&place| paused[place].row).map(|place| paused.swap_remove(place))
+        };
+        let (mut reader, next) = match nearest.and_then(|cursor| Some((*cursor.reader.downcast().ok()?, cursor.row))) {
+            Some(resumed) => resumed,
+            None => {
+                let (chunk, first) = (self.metadata.row_group(group).column(column), self.bounds[group]);
+                let pages = self.file.pages(chunk, self.bounds[group + 1] - first).map_err(damaged)?;
+                (ColumnReaderImpl::<T>::new(chunk.column_descr_ptr(), pages), first)
+            }
+        };
+        if row > next && reader.skip_records(row - next).map_err(damaged)? != row - next {
+            fail!(Format, "row group {group} has fewer rows than it declares");
+        }
+        Ok(reader)
+    }
+}

@@ -1,0 +1,185 @@
+//! From a file's schema to a Form, and to the steps that fill it from each column's levels.
+
+use arrow_schema::{DataType, Field, Fields, Schema};
+use parquet::basic::Type as Physical;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+
+use super::levels::Step;
+use super::values::Values;
+use crate::error::{Result, error, fail};
+use crate::io::arrow::{Notes, dtype_of};
+use crate::types::{Class, DEEPEST_NESTING, DType, Form, Storage};
+
+/// One column of the file.
+pub(super) struct Leaf {
+    pub name: String,
+    /// Of every node above and in it.
+    pub keys: Vec<String>,
+    pub steps: Vec<Step>,
+    pub values: Values,
+    /// The Form of its values.
+    pub form: Form,
+    pub bytes: u64,
+    /// One for each value, missing item and empty list.
+    pub entries: u64,
+}
+
+pub(super) fn describe(schema: &Schema, metadata: &ParquetMetaData) -> Result<(Form, Vec<Leaf>)> {
+    let mut walk = Walk { metadata, leaves: Vec::new(), nodes: 0 };
+    let form = walk.record(schema.fields(), &Notes::of_schema(schema), Above::default())?;
+    if walk.leaves.len() != metadata.file_metadata().schema_descr().num_columns() {
+        return Err(unusual(""));
+    }
+    Ok((form, walk.leaves))
+}
+
+struct Walk<'a> {
+    metadata: &'a ParquetMetaData,
+    leaves: Vec<Leaf>,
+    nodes: usize,
+}
+
+/// The path to a field.
+#[derive(Clone, Default)]
+struct Above {
+    names: Vec<String>,
+    keys: Vec<String>,
+    steps: Vec<Step>,
+}
+
+impl Above {
+    /// Each step has a definition level of its own.
+    fn level(&self) -> usize {
+        self.steps.len()
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn key(&mut self, above: &mut Above) -> String {
+        self.nodes += 1;
+        above.keys.push(self.nodes.to_string());
+        self.nodes.to_string()
+    }
+
+    /// The parts of the next column, which is the first under the field in hand.
+    fn chunks(&self) -> impl Iterator<Item = &'a ColumnChunkMetaData> + use<'a> {
+        let (groups, number) = (self.metadata.row_groups().iter(), self.leaves.len());
+        groups.filter(|group| group.num_rows() > 0).filter_map(move |group| group.columns().get(number))
+    }
+
+    fn total(&self, measure: fn(&ColumnChunkMetaData) -> i64) -> u64 {
+        self.chunks().fold(0, |total, chunk| total.saturating_add(measure(chunk) as u64))
+    }
+
+    /// Whether the statistics show that nothing is missing from the option below `level`. It then needs no mask.
+    fn is_full(&self, level: usize) -> bool {
+        self.chunks().all(|chunk| {
+            let innermost = chunk.column_descr().max_def_level() as usize == level + 1;
+            match chunk.definition_level_histogram().and_then(|counts| counts.get(level)) {
+                Some(missing) => missing == 0,
+                // Writers differ on whether nulls further out are counted.
+                None => innermost && chunk.statistics().and_then(|known| known.null_count_opt()) == Some(0),
+            }
+        })
+    }
+
+    fn field(&mut self, field: &Field, notes: &Notes, mut above: Above) -> Result<Form> {
+        if above.keys.len() > 2 * DEEPEST_NESTING {
+            fail!(Limit, "the schema is nested more than {DEEPEST_NESTING} deep");
+        }
+        if !notes.is_option(field) {
+            above.steps.extend(field.is_nullable().then_some(Step::Present));
+            return self.content(field.data_type(), notes, above);
+        }
+        let key = self.key(&mut above);
+        let (class, step) = match field.data_type() {
+            DataType::Null => (Class::IndexedOption { index: Storage::I32 }, Step::Null(key.clone())),
+            _ if self.is_full(above.level()) => (Class::Unmasked, Step::Present),
+            _ => (Class::ByteMasked { valid_when: true }, Step::Mask(key.clone())),
+        };
+        above.steps.push(step);
+        let content = self.content(field.data_type(), notes, above)?;
+        Ok(Form { parameters: notes.option_parameters(), ..Form::node(class, key, vec![content]) })
+    }
+
+    fn content(&mut self, arrow: &DataType, notes: &Notes, mut above: Above) -> Result<Form> {
+        use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map, Struct};
+        let form = match arrow {
+            Struct(fields) => self.record(fields, notes, above)?,
+            List(item) | LargeList(item) | ListView(item) | LargeListView(item) | Map(item, _) => {
+                let wide = self.total(ColumnChunkMetaData::num_values) > i32::MAX as u64;
+                let key = self.key(&mut above);
+                above.steps.push(Step::List { key: key.clone(), wide });
+                let mut content = self.field(item, &notes.child(0, item), above)?;
+                if matches!(arrow, Map(..)) && content.contents.len() == 2 {
+                    content.class = Class::Record { names: Some(["key".into(), "value".into()].into()) };
+                }
+                let index = if wide { Storage::I64 } else { Storage::I32 };
+                Form::node(Class::ListOffset { index }, key, vec![content])
+            }
+            FixedSizeList(item, size) => {
+                let (key, size) = (self.key(&mut above), usize::try_from(*size).map_err(|_| unusual(item.name()))?);
+                above.steps.push(Step::Regular(size));
+                Form::node(Class::Regular { size }, key, vec![self.field(item, &notes.child(0, item), above)?])
+            }
+            _ => self.leaf(arrow, above)?,
+        };
+        Ok(Form { parameters: form.parameters.overlaid(&notes.parameters()), ..form })
+    }
+
+    fn record(&mut self, fields: &Fields, notes: &Notes, mut above: Above) -> Result<Form> {
+        let (key, mut contents) = (self.key(&mut above), Vec::new());
+        for (place, field) in fields.iter().enumerate() {
+            let mut above = above.clone();
+            above.names.push(field.name().clone());
+            contents.push(self.field(field, &notes.child(place, field), above)?);
+        }
+        Ok(Form::node(Class::Record { names: notes.names(fields)? }, key, contents))
+    }
+
+    fn leaf(&mut self, arrow: &DataType, mut above: Above) -> Result<Form> {
+        let name = above.names.join(".");
+        let lists = above.steps.iter().filter(|step| matches!(step, Step::List { .. } | Step::Regular(_))).count();
+        let column = (self.metadata.file_metadata().schema_descr().columns().get(self.leaves.len()))
+            .filter(|column| (column.max_def_level() as usize, column.max_rep_level() as usize) == (above.level(), lists))
+            .ok_or_else(|| unusual(&name))?;
+        let values = values_of(arrow, column.physical_type(), column.type_length());
+        let mut form = values.empty().form();
+        self.rekey(&mut form, &mut above);
+        let (bytes, entries) = (ColumnChunkMetaData::uncompressed_size, ColumnChunkMetaData::num_values);
+        let (bytes, entries, Above { keys, steps, .. }) = (self.total(bytes), self.total(entries), above);
+        self.leaves.push(Leaf { name, keys, steps, values, form: form.clone(), bytes, entries });
+        Ok(form)
+    }
+
+    fn rekey(&mut self, form: &mut Form, above: &mut Above) {
+        form.key = Some(self.key(above));
+        form.contents.iter_mut().for_each(|content| self.rekey(content, above));
+    }
+}
+
+fn values_of(arrow: &DataType, physical: Physical, width: i32) -> Values {
+    use DataType::*;
+    let is_text = |arrow: &DataType| matches!(arrow, Utf8 | LargeUtf8 | Utf8View);
+    match (arrow, physical) {
+        (Null, _) => Values::Nothing,
+        (Dictionary(_, values), Physical::BYTE_ARRAY) => Values::Categories { utf8: is_text(values) },
+        (Dictionary(_, values), _) => values_of(values, physical, width),
+        (Decimal32(_, scale) | Decimal64(_, scale) | Decimal128(_, scale) | Decimal256(_, scale), _) => {
+            Values::Decimals { scale: *scale }
+        }
+        (_, Physical::BYTE_ARRAY) => Values::Text { utf8: is_text(arrow) },
+        (Float16, _) => Values::Numbers(DType::Float16),
+        (_, Physical::FIXED_LEN_BYTE_ARRAY) => Values::Bytes(width.max(0) as usize),
+        (Timestamp(..), Physical::INT96) if *arrow != Timestamp(arrow_schema::TimeUnit::Nanosecond, None) => {
+            values_of(&Timestamp(arrow_schema::TimeUnit::Nanosecond, None), physical, width)
+        }
+        (Date64, Physical::INT32) => values_of(&Date32, physical, width),
+        _ => Values::Numbers(dtype_of(arrow).unwrap_or(DType::Int64)),
+    }
+}
+
+fn unusual(column: &str) -> crate::Error {
+    error!(Format, "the nesting of column {column:?} is of an old or unusual kind that cannot be read")
+        .note("help", "rewrite the file with pyarrow")
+}
