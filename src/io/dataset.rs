@@ -124,8 +124,13 @@ impl<'a> Dataset<'a> {
                 {
                     let start = |(table, fraction): (Table, f64)| {
                         let ((sender, result), rows, path) = (mpsc::channel(), table.rows, &paths[file]);
-                        let run = move || drop(sender.send(panic::catch_unwind(AssertUnwindSafe(|| work(table, path)))));
-                        if at_once == 1 { run() } else { scope.spawn(|_| run()) }
+                        let run =
+                            move || drop(sender.send(panic::catch_unwind(AssertUnwindSafe(|| work(table, path)))));
+                        if at_once == 1 {
+                            run()
+                        } else {
+                            scope.spawn(|_| run())
+                        }
                         Event::Chunk { rows, fraction, result }
                     };
                     let event = next.map(|chunk| chunk.map_or_else(Event::Failure, start));
@@ -140,7 +145,8 @@ impl<'a> Dataset<'a> {
                     Event::Failure(error) => Err(error),
                     Event::End => Ok(1.0),
                 };
-                let fraction = match (outcome.map_err(|error| in_file(error, &paths[file]).during(call)), &mut skipped) {
+                let fraction = match (outcome.map_err(|error| in_file(error, &paths[file]).during(call)), &mut skipped)
+                {
                     (Ok(fraction), _) => fraction,
                     (Err(error), Some(skip)) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Format) => {
                         skip(&paths[file], &error);

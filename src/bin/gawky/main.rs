@@ -3,6 +3,7 @@
 mod adl;
 mod devices;
 mod eval;
+mod show;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,8 @@ enum Command {
     Devices(devices::Arguments),
     /// Answer conformance cases, one JSON line each, from standard input
     Eval(eval::Arguments),
+    /// Print a file's type and first rows
+    Show(show::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -27,6 +30,7 @@ fn main() -> ExitCode {
         Command::Adl(arguments) => adl::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

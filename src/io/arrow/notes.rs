@@ -37,7 +37,8 @@ impl Notes {
     }
 
     pub fn is_option(&self, field: &Field) -> bool {
-        let denied = field.metadata().get(IS_OPTION).is_some_and(|flag| flag == "False") || self.0[IS_OPTION] == "False";
+        let denied =
+            field.metadata().get(IS_OPTION).is_some_and(|flag| flag == "False") || self.0[IS_OPTION] == "False";
         match field.data_type() {
             DataType::Null => !denied && self.0["is_nonnullable_nulltype"] != true,
             _ => !denied && field.is_nullable(),

@@ -65,7 +65,8 @@ impl Parquet {
                 levels.definition.clear();
                 levels.repetition.clear();
                 let (definition, repetition) = (Some(&mut levels.definition), Some(&mut levels.repetition));
-                let (rows, values, _) = reader.read_records(count, definition, repetition, &mut values).map_err(damaged)?;
+                let (rows, values, _) =
+                    reader.read_records(count, definition, repetition, &mut values).map_err(damaged)?;
                 structure.extend(&mut levels, values).map(|()| rows)
             };
             for start in share.clone().step_by(BATCH_ROWS) {

@@ -193,7 +193,9 @@ impl Levels {
             }
             count += usize::from(items.starts_item(entry));
             padded.definition.extend(std::iter::repeat_n(definition, copies));
-            padded.repetition.extend((0..copies).map(|copy| if copy == 0 { repetition } else { items.most_repetition }));
+            padded
+                .repetition
+                .extend((0..copies).map(|copy| if copy == 0 { repetition } else { items.most_repetition }));
         }
         if count == size { Ok(padded) } else { uneven() }
     }

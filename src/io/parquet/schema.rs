@@ -141,7 +141,9 @@ impl<'a> Walk<'a> {
         let name = above.names.join(".");
         let lists = above.steps.iter().filter(|step| matches!(step, Step::List { .. } | Step::Regular(_))).count();
         let column = (self.metadata.file_metadata().schema_descr().columns().get(self.leaves.len()))
-            .filter(|column| (column.max_def_level() as usize, column.max_rep_level() as usize) == (above.level(), lists))
+            .filter(|column| {
+                (column.max_def_level() as usize, column.max_rep_level() as usize) == (above.level(), lists)
+            })
             .ok_or_else(|| unusual(&name))?;
         let values = values_of(arrow, column.physical_type(), column.type_length());
         let mut form = values.empty().form();

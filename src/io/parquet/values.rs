@@ -38,7 +38,8 @@ impl<T> Stored<T> {
     fn items(&self) -> impl Iterator<Item = Option<&T>> {
         let mut values = self.values.iter();
         let count = self.valued.as_ref().map_or(self.values.len(), Vec::len);
-        (0..count).map(move |at| if self.valued.as_ref().is_none_or(|valued| valued[at]) { values.next() } else { None })
+        (0..count)
+            .map(move |at| if self.valued.as_ref().is_none_or(|valued| valued[at]) { values.next() } else { None })
     }
 
     fn mapped<U: Default>(&self, convert: impl Fn(&T) -> U) -> Vec<U> {
@@ -101,7 +102,10 @@ impl Values {
             Values::Numbers(_) => Ok(self.numbers(fixed_width(&stored, 2))),
             Values::Decimals { .. } => self.decimals(&stored, |digits| {
                 let sign = digits.as_ref().first().map_or(0, |&first| i128::from(first as i8 >> 7));
-                digits.as_ref().iter().try_fold(sign, |value: i128, &byte| Some(value.checked_mul(256)? + i128::from(byte)))
+                digits
+                    .as_ref()
+                    .iter()
+                    .try_fold(sign, |value: i128, &byte| Some(value.checked_mul(256)? + i128::from(byte)))
             }),
             _ => Ok(self.text(&stored)),
         }

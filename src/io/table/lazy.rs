@@ -79,7 +79,10 @@ impl Reading {
         columns.sort();
         let [one, other] = columns.map(|number| &self.columns[number].name);
         if role != "offsets" {
-            return error!(Format, "columns {one:?} and {other:?} make one record, but are missing in different places");
+            return error!(
+                Format,
+                "columns {one:?} and {other:?} make one record, but are missing in different places"
+            );
         }
         let at = first.scalars().zip(second.scalars()).take_while(|(a, b)| a == b).count().saturating_sub(1);
         error!(Format, "columns {one:?} and {other:?} make one list of records, but differ in the length of list {at}")

@@ -13,7 +13,8 @@ pub(super) fn columns(form: &Form, columns: &[String]) -> Result<Form> {
     let kept = pruned(form, &columns.iter().map(String::as_str).zip(&found).collect::<Vec<_>>());
     if let Some((absent, _)) = columns.iter().zip(&found).find(|(_, found)| !found.get()) {
         let distance = |known: &String| strsim::damerau_levenshtein(&known.to_lowercase(), &absent.to_lowercase());
-        let near = paths(form).into_iter().min_by_key(distance).filter(|near| distance(near) <= absent.len().div_ceil(3));
+        let near =
+            paths(form).into_iter().min_by_key(distance).filter(|near| distance(near) <= absent.len().div_ceil(3));
         let error = error!(Field, "there is no column {absent:?}");
         return Err(near.into_iter().fold(error, |error, near| error.note("help", format!("did you mean {near:?}?"))));
     }

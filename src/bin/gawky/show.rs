@@ -1,0 +1,63 @@
+//! `gawky show`: a file's type and rows.
+
+use std::io::{BufWriter, Write, stdout};
+use std::path::PathBuf;
+
+use gawky::{Array, JsonOptions, OpenOptions, s};
+
+use crate::Outcome;
+
+const SHOWN_ROWS: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// Print every row, as one JSON list
+    #[arg(long, conflicts_with = "layout")]
+    json: bool,
+    /// Print how the array is stored, and not its rows
+    #[arg(long)]
+    layout: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A .parquet, .arrow, .arrows, .json, .jsonl or .root file
+    file: PathBuf,
+    /// Keep only these fields, such as Jet.pt,MET_*
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    columns: Option<Vec<String>>,
+    /// Make columns such as Jet_pt and Jet_eta the fields of Jet
+    #[arg(long)]
+    group: bool,
+}
+
+impl Input {
+    pub fn open(&self) -> gawky::Result<Array> {
+        let options = OpenOptions::new().group_by_prefix(self.group);
+        gawky::open_with(&self.file, &self.columns.iter().fold(options, OpenOptions::columns))
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let array = arguments.input.open()?;
+    let mut out = BufWriter::new(stdout().lock());
+    if arguments.json {
+        writeln!(out, "{}", array.to_json_with(&JsonOptions::new().tuples_as_lists(true))?)?;
+    } else if arguments.layout {
+        writeln!(out, "{}\n{}", array.array_type()?, array.layout_dump()?.trim_end())?;
+    } else if array.is_scalar()? {
+        writeln!(out, "{}\n{:.100}", array.array_type()?, array.eval()?)?;
+    } else {
+        let head = array.slice(s![..SHOWN_ROWS as i64]).eval()?;
+        writeln!(out, "{}", array.array_type()?)?;
+        for row in 0..head.len()? {
+            writeln!(out, "{:.100}", head.slice(s![row as i64]))?;
+        }
+        if array.len()? > SHOWN_ROWS {
+            writeln!(out, "... and {} more", array.len()? - SHOWN_ROWS)?;
+        }
+    }
+    Ok(out.flush()?)
+}
