@@ -147,10 +147,14 @@ fn check_nesting(form: &Form) -> Result<()> {
     let bytes = Numpy { dtype: DType::UInt8, inner_shape: vec![] };
     let holds_bytes =
         matches!(form.class, Regular { .. } | ListOffset { .. } | List { .. }) && form.contents[0].class == bytes;
-    if form.parameters.is_text() && !holds_bytes {
-        fail!(Format, "a {:?} must be a list of uint8", form.parameters.text(Parameters::ARRAY).unwrap_or_default());
+    match form.parameters.text(Parameters::ARRAY) {
+        Some(role @ ("string" | "bytestring")) if !holds_bytes => fail!(Format, "a {role:?} must be a list of uint8"),
+        Some(role @ ("char" | "byte")) if form.class != bytes => fail!(Format, "a {role:?} must be a uint8"),
+        Some("categorical") if !matches!(form.class, Indexed { .. } | IndexedOption { .. }) => {
+            fail!(Format, "a {name} cannot be categorical")
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 struct Raw {

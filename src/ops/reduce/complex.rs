@@ -4,6 +4,7 @@ use super::groups::fold_of;
 use super::{Groups, Numbers};
 use crate::error::Result;
 use crate::layout::{Context, LONGEST_LIST};
+use crate::ops::ufunc::Complex;
 use crate::plan::{Binary, Extreme, Node, Segments};
 
 fn imaginary(numbers: &Numbers) -> &Node {
@@ -45,7 +46,8 @@ pub(super) fn nearer(end: Extreme, a: [&Node; 2], b: [&Node; 2]) -> Vec<Node> {
 /// Multiplies neighbours, round after round, so that the product is as exact as its factors allow.
 pub(super) fn product(cx: &Context, groups: &Groups, numbers: &Numbers) -> Result<[Node; 2]> {
     let (lists, route) = groups.as_lists(cx)?;
-    let mut parts = or_one(&numbers.present, [&numbers.values, imaginary(numbers)]).map(|part| route.apply(&part));
+    let items = Complex { re: numbers.values.clone(), im: imaginary(numbers).clone() };
+    let mut factors = or_one(&numbers.present, &items).map(|part| route.apply(part));
     let (results, mut counts) = (lists.outer(), lists.counts());
     let longest = groups.items().known_length().map_or(LONGEST_LIST, |length| LONGEST_LIST.min(length as i64));
     for _ in 0..(longest as u64).next_power_of_two().ilog2() {
@@ -53,15 +55,15 @@ pub(super) fn product(cx: &Context, groups: &Groups, numbers: &Numbers) -> Resul
         let pairs = Segments::with_counts(&halves);
         let left = pairs.local().add(&pairs.local());
         let right = left.add(&left.like(1));
-        let [[a, b], [c, d]] = [&left, &right].map(|place| parts.each_ref().map(|part| part.pick(results, place)));
-        let has_right = right.lt(&counts.spread(pairs.inner()));
-        parts = [has_right.select(&a.mul(&c).sub(&b.mul(&d)), &a), has_right.select(&a.mul(&d).add(&b.mul(&c)), &b)];
+        let [a, b] = [&left, &right].map(|place| factors.map(|part| part.pick(results, place)));
+        factors = Complex::select(&right.lt(&counts.spread(pairs.inner())), &a.mul(&b), &a);
         counts = halves;
     }
-    let first = parts.map(|part| part.pick(results, &counts.like(0)));
-    Ok(or_one(&counts.gt(&counts.like(0)), first.each_ref()))
+    let Complex { re, im } =
+        or_one(&counts.gt(&counts.like(0)), &factors.map(|part| part.pick(results, &counts.like(0))));
+    Ok([re, im])
 }
 
-fn or_one(present: &Node, [real, imaginary]: [&Node; 2]) -> [Node; 2] {
-    [present.select(real, &real.like(1)), present.select(imaginary, &imaginary.like(0))]
+fn or_one(present: &Node, z: &Complex) -> Complex {
+    Complex::select(present, z, &Complex { re: z.re.like(1), im: z.im.like(0) })
 }

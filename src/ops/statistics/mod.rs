@@ -3,6 +3,7 @@
 mod formulas;
 mod sample;
 mod softmax;
+mod value;
 
 use super::reduce::{Nan, Reduce};
 use crate::array::Array;

@@ -1,11 +1,11 @@
 //! The softmax, which gives a result for every item and not for every group.
 
-use super::sample::real;
 use crate::array::Array;
 use crate::error::{Result, fail};
 use crate::layout::{Context, Layout};
 use crate::ops::reduce::{Groups, Numbers, Reduce, axis_from_top, stored};
 use crate::plan::{Fold, Unary};
+use crate::types::Family;
 
 impl Array {
     /// The exponential of each number over the sum of those in its list, like `ak.softmax`. The axis must be the
@@ -36,7 +36,7 @@ impl Array {
                 let around = |shares| Layout::packed_list(&lists, list.size(), shares);
                 let shares = shares(cx, &groups, &items)?;
                 // As if divided by the sums, which are missing for empty lists.
-                Ok(match (masks, options.keepdims) {
+                Ok(match (masks, options.keepdims || list.size().is_some()) {
                     (false, _) => around(shares),
                     (true, true) => around(shares.optional()),
                     (true, false) => Layout::option(&groups.any(&items.present()), around(shares)),
@@ -48,7 +48,10 @@ impl Array {
 
 fn shares(cx: &Context, groups: &Groups, items: &Layout) -> Result<Layout> {
     let numbers = Numbers::of(items)?;
-    let dtype = real(&numbers).map(|_| numbers.dtype.inexact())?;
+    let dtype = numbers.dtype.inexact();
+    if dtype.family() != Family::Float {
+        fail!(Type, "needs real numbers, not {dtype}");
+    }
     let x = numbers.values.cast(dtype.storage().carrier());
     let greatest = groups.fold(cx, Fold::Max, &x, &numbers.present)?;
     let shift = greatest.unary(Unary::IsInf).select(&greatest.like(0), &greatest);

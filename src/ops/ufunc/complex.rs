@@ -9,9 +9,9 @@ use crate::layout::{Layout, Leaf};
 use crate::plan::{Binary, Node, Unary};
 
 #[derive(Clone)]
-struct Complex {
-    re: Node,
-    im: Node,
+pub(in crate::ops) struct Complex {
+    pub re: Node,
+    pub im: Node,
 }
 
 pub(super) fn apply(ufunc: Ufunc, leaves: &[Leaf]) -> Option<Layout> {
@@ -103,11 +103,11 @@ fn binary(ufunc: Ufunc, a: &Complex, b: &Complex) -> Option<Complex> {
 }
 
 impl Complex {
-    fn map(&self, change: impl Fn(&Node) -> Node) -> Complex {
+    pub fn map(&self, change: impl Fn(&Node) -> Node) -> Complex {
         Complex { re: change(&self.re), im: change(&self.im) }
     }
 
-    fn select(mask: &Node, then: &Complex, otherwise: &Complex) -> Complex {
+    pub fn select(mask: &Node, then: &Complex, otherwise: &Complex) -> Complex {
         Complex { re: mask.select(&then.re, &otherwise.re), im: mask.select(&then.im, &otherwise.im) }
     }
 
@@ -145,7 +145,7 @@ impl Complex {
         Some(if ufunc == NotEqual { ordered } else { ordered.and(&self.is_nan().or(&other.is_nan()).not()) })
     }
 
-    fn mul(&self, other: &Complex) -> Complex {
+    pub fn mul(&self, other: &Complex) -> Complex {
         Complex {
             re: self.re.mul(&other.re).sub(&self.im.mul(&other.im)),
             im: self.re.mul(&other.im).add(&self.im.mul(&other.re)),
@@ -153,7 +153,7 @@ impl Complex {
     }
 
     /// Smith's method, which does not overflow where the quotient does not.
-    fn div(&self, other: &Complex) -> Complex {
+    pub fn div(&self, other: &Complex) -> Complex {
         let is_wide = other.re.unary(Unary::Abs).ge(&other.im.unary(Unary::Abs));
         let [a, b] = [self, other].map(|z| Complex::select(&is_wide, z, &z.times_i()));
         let slope = b.im.div(&b.re);
@@ -163,7 +163,7 @@ impl Complex {
         Complex::select(&other.is_zero(), &over_zero, &turned.map(|part| part.div(&scale)))
     }
 
-    fn sqrt(&self) -> Complex {
+    pub fn sqrt(&self) -> Complex {
         let Complex { re, im } = self;
         let half = |x: &Node| x.mul(&x.like_real(0.5));
         let major = half(&re.unary(Unary::Abs)).add(&half(&self.abs())).unary(Unary::Sqrt);

@@ -9,6 +9,7 @@ mod signature;
 pub(super) mod text;
 mod time;
 
+pub(super) use complex::Complex;
 use names::Ufunc;
 
 use crate::array::{Array, Operand};
