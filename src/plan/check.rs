@@ -33,10 +33,6 @@ pub(crate) struct Culprit {
 pub(crate) struct Checks(Vec<(u64, Arc<Check>)>);
 
 impl Checks {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn push(&mut self, check: Check) {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let passes = check.failed.known().is_some_and(|failed| !failed.as_bool());

@@ -2,6 +2,9 @@
 
 mod support;
 
+mod analysis;
 mod buffers;
 mod forth;
 mod placement;
+mod planner;
+mod strings;

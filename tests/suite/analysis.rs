@@ -1,0 +1,69 @@
+use gawky::{Array, Bins, ErrorKind, P4, Result, zip};
+
+use crate::support::{failure, test_devices};
+
+#[test]
+fn float32_values_on_an_edge_fall_in_the_bin_above() -> Result<()> {
+    for device in test_devices() {
+        let values = vec![-0.0f32, 58.0, 58.0f32.next_down(), 114.0, 116.0, 200.0, -1e-30, f32::NAN, f32::INFINITY];
+        let counts =
+            Array::from(values).to_device(&device).histogram(Bins::regular(100, 0.0, 200.0)).to_vec::<i64>()?;
+        let filled: Vec<_> = counts.into_iter().enumerate().filter(|(_, count)| *count > 0).collect();
+        assert_eq!(filled, [(0, 1), (1, 1), (29, 1), (30, 1), (58, 1), (59, 1), (101, 3)], "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn histograms_of_one_array_are_filled_in_one_pass() -> Result<()> {
+    for device in test_devices() {
+        let x = Array::from_json("[[1, null, 3], null, [2, 9]]")?.to_device(&device);
+        let both = zip([&x, &x.sum(1)].map(|values| values.histogram(Bins::regular(2, 0.0, 6.0))));
+        assert_eq!(both.to_json()?, r#"[{"0":0,"1":0},{"0":2,"1":0},{"0":1,"1":1},{"0":1,"1":1}]"#, "on {device}");
+
+        let flat = Array::from(vec![1.0f32, 2.0]).to_device(&device);
+        let both = zip([&flat, &flat.square()].map(|values| values.histogram(Bins::regular(2, 0.0, 6.0))));
+        assert_eq!(both.explain()?.stages(), 1, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn impossible_bins_are_refused() {
+    for bins in [Bins::regular(0, 0.0, 1.0), Bins::regular(5, 1.0, 1.0), Bins::regular(5, 0.0, f64::NAN)] {
+        assert_eq!(Array::from(vec![1.0]).histogram(bins).check().unwrap_err().kind(), ErrorKind::Value);
+    }
+}
+
+#[test]
+fn a_sum_of_four_vectors_has_the_textbook_coordinates() -> Result<()> {
+    for device in test_devices() {
+        let particles = |json| Ok(P4::of(&Array::from_json(json)?.to_device(&device)));
+        let a = particles(r#"[{"pt": 30.0, "eta": 1.0, "phi": 3.0, "mass": 5.0}]"#)?;
+        let b = particles(r#"[{"px": -10.0, "py": -20.0, "pz": 5.0, "energy": 25.0}]"#)?;
+        let sum = &a + &b;
+
+        let (x, y, z) = (30.0 * 3f64.cos() - 10.0, 30.0 * 3f64.sin() - 20.0, 30.0 * 1f64.sinh() + 5.0);
+        let energy = (30.0 * 1f64.cosh()).hypot(5.0) + 25.0;
+        let across_pi = 3.0 - (-20f64).atan2(-10.0) - std::f64::consts::TAU;
+        for (got, expected) in [
+            (sum.pt(), x.hypot(y)),
+            (sum.phi(), y.atan2(x)),
+            (sum.eta(), (z / x.hypot(y)).asinh()),
+            (sum.mass(), (energy * energy - x * x - y * y - z * z).sqrt()),
+            (a.delta_phi(&b), across_pi),
+            (a.delta_r(&b), across_pi.hypot(1.0 - (5.0 / 500f64.sqrt()).asinh())),
+        ] {
+            assert!((got.to_vec::<f64>()?[0] - expected).abs() < 1e-11, "on {device}: {got} is not {expected}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_missing_coordinate_fails_only_what_needs_it() -> Result<()> {
+    let massless = P4::of(&Array::from_json(r#"[{"pt": 2.0, "eta": 0.0, "phi": 0.0}]"#)?);
+    assert_eq!(massless.px().to_json()?, "[2.0]");
+    assert!(failure(&massless.energy()).contains(r#"no field "mass""#));
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! The planner's promises: fusing, rewriting, cutting and encoding never change a result, and what is fused stays so.
+
+mod programs;
+mod values;
+
+use fastrand::Rng;
+use gawky::{Array, Bins, Device, ErrorKind, P4, Reduce, Result, s};
+
+use self::programs::Step;
+use self::values::Shape;
+use crate::support::{failure, private_gpus, test_devices};
+
+/// A GPU compiles shaders for every program, so it runs only one in this many.
+const GPU_SAMPLE: u64 = 60;
+
+/// The type and values, or the kind of error and the operation at fault.
+fn outcome(array: &Array) -> std::result::Result<(String, String), (ErrorKind, Option<String>)> {
+    let evaluated = array.to_json().and_then(|json| Ok((array.array_type()?.to_string(), json.replace("-0.0", "0.0"))));
+    evaluated.map_err(|error| (error.kind(), error.operation().map(str::to_owned)))
+}
+
+/// Picks steps that the interpreter can run one at a time. Now and then the last fails on the data.
+fn random_program(rng: &mut Rng, input: Array) -> (Vec<Step>, Array) {
+    let (mut steps, mut values) = (Vec::new(), vec![input]);
+    let length = rng.usize(2..8);
+    for _ in 0..200 {
+        let step = Step::random(rng, values.len());
+        let result = step.apply(&values);
+        let is_usable = result.to_json().is_ok_and(|json| json.len() < 20_000 && json.len() > 8);
+        let fails_late = result.check().is_ok() && result.eval().is_err() && rng.u32(..8) == 0;
+        if is_usable || fails_late {
+            steps.push(step);
+            values.push(result);
+        }
+        if fails_late || steps.len() == length {
+            break;
+        }
+    }
+    (steps, values.pop().unwrap())
+}
+
+/// `GAWKY_PROGRAMS` sets how many there are.
+#[test]
+fn random_programs_agree_fused_eager_and_interpreted_in_every_encoding() -> Result<()> {
+    let count = std::env::var("GAWKY_PROGRAMS").map_or(1200, |count| count.parse().unwrap());
+    let (devices, interpreter) = (test_devices(), Device::open("interpreter")?);
+    for seed in 0..count {
+        let rng = &mut Rng::with_seed(seed);
+        let shape = Shape::random(rng, 1 + seed as u32 % 3);
+        let items: Vec<_> = (0..[1, 3, 6, 40][rng.usize(..4)]).map(|_| shape.value(rng)).collect();
+        let input = shape.encode(&items, rng).to_device(&interpreter);
+        let (steps, eager) = random_program(rng, input.clone());
+        let expected = outcome(&eager);
+
+        for device in devices.iter().filter(|device| !device.is_gpu() || seed % GPU_SAMPLE == 0) {
+            let mut values = vec![shape.encode(&items, rng).to_device(device)];
+            for step in &steps {
+                values.push(step.apply(&values));
+            }
+            assert_eq!(outcome(&values[steps.len()]), expected, "seed {seed} on {device}: {steps:#?} of {input:.300?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_masked_sum_is_one_stage() -> Result<()> {
+    for device in test_devices() {
+        let pt = Array::from_json("[[10, 40, 50], [], [20]]")?.to_device(&device);
+        let total = pt.slice(pt.gt(30)).sum(1);
+
+        assert_eq!(total.explain()?.stages(), 1, "on {device}");
+        assert_eq!(total.to_json()?, "[90,0,0]", "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn trigonometry_runs_once_a_particle_and_winners_are_picked_first() -> Result<()> {
+    let jets = Array::from_json(r#"[[{"pt": 1.0, "eta": 0.5, "phi": 2.0, "mass": 0.1}]]"#)?;
+    let [a, b, c] = jets.combinations(3).unzip();
+    let trijet = P4::of(&a) + P4::of(&b) + P4::of(&c);
+    let plan = trijet.pt().slice(trijet.mass().argmin(Reduce::axis(1).keepdims(true))).sum(1).explain()?.to_string();
+
+    let domains_of = |op: &str| -> Vec<&str> {
+        plan.lines().filter_map(|line| line.split_once(&format!(" = {op} "))?.0.split(' ').next_back()).collect()
+    };
+    assert_eq!(domains_of("cos"), domains_of("lists"), "{plan}");
+    assert_eq!(domains_of("sqrt"), [domains_of("lists")[0], domains_of("choose")[0], "d0"], "{plan}");
+    Ok(())
+}
+
+#[test]
+fn a_check_fails_even_where_its_result_is_masked_away() -> Result<()> {
+    for device in test_devices() {
+        let lists = Array::from_json("[[1, 2], [], [3]]")?.to_device(&device);
+        let message = failure(&lists.slice(s![.., 0]).slice(lists.num(1).gt(0)));
+        assert!(message.contains("at [1]") && message.contains(file!()), "on {device}: {message}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_earliest_failing_check_is_the_error() -> Result<()> {
+    for device in test_devices() {
+        let lists = Array::from_json("[[1, 2], [], [3]]")?.to_device(&device);
+        let (earlier, later) = (&lists + Array::from_json("[[1, 2], [], [3, 4]]")?, lists.slice(s![.., 0]));
+        assert_eq!((later + earlier).eval().unwrap_err().kind(), ErrorKind::Broadcast, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn scanning_a_cut_compiles_once() -> Result<()> {
+    for device in private_gpus() {
+        let pt = Array::from(vec![10.0f32, 40.0, 50.0]).to_device(&device);
+        let survivors = |cut: f64| pt.slice(pt.gt(cut)).histogram(Bins::regular(1, 0.0, 99.0)).to_vec::<i64>();
+        assert_eq!(survivors(20.0)?, [0, 2, 0]);
+        let before = device.counters();
+        assert_eq!(survivors(45.0)?, [0, 1, 0]);
+        assert_eq!(device.counters().since(&before).compilations, 0, "on {device}");
+    }
+    Ok(())
+}
