@@ -14,6 +14,7 @@ pub(crate) struct Record {
     /// From the fields to the records. It is applied to a field only when that is asked for, so that selecting
     /// events is one step however many fields they have.
     route: Route,
+    raw_domain: Domain,
     fields_depth: u32,
 }
 
@@ -21,15 +22,18 @@ impl Layout {
     /// Records, or without names tuples, of fields on `domain`. The names are distinct.
     pub fn record(domain: &Domain, names: FieldNames, fields: Vec<Layout>) -> Layout {
         debug_assert!(fields.iter().all(|field| field.domain() == domain), "a field on another domain");
-        Record::new(names, fields, Route::identity(domain))
+        Record::new(names, fields, domain.clone(), Route::identity(domain))
     }
 }
 
 impl Record {
     #[allow(clippy::new_ret_no_self)]
-    fn new(names: FieldNames, fields: Vec<Layout>, route: Route) -> Layout {
+    fn new(names: FieldNames, fields: Vec<Layout>, raw_domain: Domain, route: Route) -> Layout {
         let fields_depth = fields.iter().map(Layout::plan_depth).max().unwrap_or(0);
-        Layout::new(&route.to().clone(), Kind::Record(Record { names, fields: fields.into(), route, fields_depth }))
+        Layout::new(
+            &route.to().clone(),
+            Kind::Record(Record { names, fields: fields.into(), route, raw_domain, fields_depth }),
+        )
     }
 
     pub fn len(&self) -> usize {
@@ -88,9 +92,14 @@ impl Record {
         &self.fields
     }
 
+    /// The domain of [`Record::raw_fields`].
+    pub fn raw_domain(&self) -> &Domain {
+        &self.raw_domain
+    }
+
     /// The same records with other fields on the domain of [`Record::raw_fields`].
     pub fn with_raw_fields(&self, names: FieldNames, fields: Vec<Layout>) -> Layout {
-        Record::new(names, fields, self.route.clone())
+        Record::new(names, fields, self.raw_domain.clone(), self.route.clone())
     }
 
     pub(super) fn take(&self, route: &Route) -> Record {

@@ -4,7 +4,9 @@
 mod axis;
 mod combinatorics;
 mod combine;
+mod compare;
 mod fields;
+mod records;
 mod reduce;
 mod slice;
 mod sort;
@@ -19,13 +21,15 @@ pub use combinatorics::{Cartesian, Combinations, argcartesian, cartesian};
 pub use combine::{
     Broadcast, Concatenate, Condition, FieldPath, Zip, ZipField, broadcast, concatenate, if_else, zip, zip_no_broadcast,
 };
+pub use compare::Compare;
+pub use records::broadcast_fields;
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
 pub use sort::Sort;
 pub use strings::{Pattern, Strings};
 pub use structure::Padding;
 pub use types::{AsType, Like};
-pub use ufunc::{divmod, ufunc};
+pub use ufunc::{NanToNum, divmod, ufunc};
 
 /// Lets a count stand for the options that a constructor makes from it.
 macro_rules! from_integers {

@@ -3,7 +3,7 @@
 //! Numbers merge by promotion, and booleans with them only if `mergebool` says so. Lists and records merge if their
 //! contents do. What does not merge forms a union.
 
-use super::{Family, Parameters, Type, TypeKind};
+use super::{DType, Family, Parameters, Type, TypeKind};
 
 /// The parameters that make a type what it is: types that differ in one do not merge.
 const NOMINAL: [&str; 3] = [Parameters::ARRAY, Parameters::RECORD, "__list__"];
@@ -35,9 +35,44 @@ impl Type {
 
     /// Which of the members of a [common](Type::common) type this alternative went into.
     pub(crate) fn place_among(&self, members: &[Type]) -> Option<usize> {
-        let holds = |member: &Type, mergebool| member.merged(self, mergebool) == member.merged(member, mergebool);
-        let exact = || [false, true].into_iter().find_map(|bools| members.iter().position(|it| holds(it, bools)));
-        exact().or_else(|| members.iter().position(|member| member.merged(self, true).is_some()))
+        [false, true].into_iter().find_map(|mergebool| members.iter().position(|member| member.holds(self, mergebool)))
+    }
+
+    /// Whether merging would make this type of the other.
+    fn holds(&self, other: &Type, mergebool: bool) -> bool {
+        use TypeKind::*;
+        match (&self.kind, &other.kind) {
+            (_, Unknown) => true,
+            (_, Union(members)) => members.iter().all(|member| self.holds(member, mergebool)),
+            (Union(members), _) => members.iter().any(|member| member.holds(other, mergebool)),
+            (Option(a), Option(b)) => a.holds(b, mergebool),
+            (Option(item), _) => item.holds(other, mergebool),
+            _ if !self.has_name_of(other) => false,
+            (Leaf(a), Leaf(b)) => merged_dtype(*a, *b, mergebool) == Some(*a),
+            (List { size, item: a }, List { size: other_size, item: b }) => {
+                (size.is_none() || size == other_size) && a.holds(b, mergebool)
+            }
+            _ => self.paired_fields(other).is_some_and(|pairs| pairs.iter().all(|(a, b)| a.holds(b, mergebool))),
+        }
+    }
+
+    fn has_name_of(&self, other: &Type) -> bool {
+        NOMINAL.iter().all(|key| self.parameters.get(key) == other.parameters.get(key))
+    }
+
+    /// The fields of two tuples of one length, or of two records with the same names, in this one's order.
+    fn paired_fields<'a>(&'a self, other: &'a Type) -> Option<Vec<(&'a Type, &'a Type)>> {
+        let (TypeKind::Record { names, fields }, TypeKind::Record { names: other_names, fields: others }) =
+            (&self.kind, &other.kind)
+        else {
+            return None;
+        };
+        let partner = |place: usize| match (names, other_names) {
+            (Some(own), Some(others)) if own[place] != others[place] => others.iter().position(|it| *it == own[place]),
+            _ => Some(place),
+        };
+        let pairs = fields.iter().enumerate().map(|(place, field)| Some((field, &others[partner(place)?])));
+        (fields.len() == others.len() && names.is_some() == other_names.is_some()).then(|| pairs.collect())?
     }
 
     pub(crate) fn is_option(&self) -> bool {
@@ -77,30 +112,23 @@ impl Type {
             }
             (Option(a), _) => return option(a.merged(other, mergebool)?, self.parameters.clone()),
             (_, Option(b)) => return option(self.merged(b, mergebool)?, other.parameters.clone()),
-            _ if NOMINAL.iter().any(|key| self.parameters.get(key) != other.parameters.get(key)) => return None,
-            (Leaf(a), Leaf(b)) if a == b => Leaf(*a),
-            (Leaf(a), Leaf(b)) => {
-                let merges = |family| family < Family::Timedelta && (mergebool || family != Family::Bool);
-                Leaf(a.promote(*b).filter(|_| merges(a.family()) && merges(b.family()))?)
-            }
+            _ if !self.has_name_of(other) => return None,
+            (Leaf(a), Leaf(b)) => Leaf(merged_dtype(*a, *b, mergebool)?),
             (List { size, item: a }, List { size: other_size, item: b }) => {
                 List { size: size.filter(|_| size == other_size), item: a.merged(b, mergebool)?.into() }
             }
-            (Record { names, fields }, Record { names: other_names, fields: others })
-                if fields.len() == others.len() && names.is_some() == other_names.is_some() =>
-            {
-                let partner = |place: usize| match (names, other_names) {
-                    (Some(names), Some(others)) if names[place] != others[place] => {
-                        others.iter().position(|other| *other == names[place])
-                    }
-                    _ => Some(place),
-                };
-                let merged = |(place, field): (usize, &Type)| field.merged(&others[partner(place)?], mergebool);
-                let fields = fields.iter().enumerate().map(merged).collect::<std::option::Option<_>>()?;
-                Record { names: names.clone(), fields }
+            (Record { names, .. }, _) => {
+                let fields = self.paired_fields(other)?.into_iter().map(|(a, b)| a.merged(b, mergebool));
+                Record { names: names.clone(), fields: fields.collect::<std::option::Option<_>>()? }
             }
             _ => return None,
         };
         Some(Type { kind, parameters: self.parameters.shared_with(&other.parameters).without(Parameters::CATEGORICAL) })
     }
+}
+
+fn merged_dtype(a: DType, b: DType, mergebool: bool) -> Option<DType> {
+    let is_number = |dtype: DType| (Family::Integer..=Family::Complex).contains(&dtype.family());
+    let merges = if a == DType::Bool || b == DType::Bool { mergebool } else { is_number(a) && is_number(b) };
+    if a == b { Some(a) } else { a.promote(b).filter(|_| merges) }
 }

@@ -58,6 +58,11 @@ impl Lists {
         }
     }
 
+    /// Their items, missing wherever the list is.
+    fn on(&self, segments: &Segments, items: Layout) -> Layout {
+        self.present.iter().fold(items, |items, present| Layout::option(&present.spread(segments.inner()), items))
+    }
+
     fn stretches(&self) -> bool {
         self.list.size() == Some(1)
     }
@@ -70,12 +75,13 @@ impl Broadcaster<'_> {
         let size = common_size(&firm, level.axis + 1)?;
         let segments = match size {
             None => variable_segments(&firm),
-            Some(size) => (firm.first().filter(|first| first.present.is_none()))
+            Some(size) => (firm.iter().find(|lists| lists.present.is_none() && lists.list.size() == Some(size)))
                 .map_or(Segments::new(level.domain(), &level.domain().regular(size)), |first| first.list.packed().0),
         };
         let counts = size.map_or_else(|| segments.counts(), |size| Node::scalar(level.domain(), size as i32));
 
         let content = |((input, lists), &scalar): ((&Layout, &Option<Lists>), &bool)| match lists {
+            Some(lists) if size == Some(0) => Ok(lists.on(&segments, lists.list.items_on(&segments))),
             Some(lists) => self.items(lists, &segments, &counts),
             None => {
                 if !scalar && (size.is_some() || !self.left) {
@@ -108,7 +114,7 @@ impl Broadcaster<'_> {
             }
             list.items_on(segments)
         };
-        Ok(present.iter().fold(items, |items, present| Layout::option(&present.spread(segments.inner()), items)))
+        Ok(lists.on(segments, items))
     }
 
     fn forbid_repeating(&self, counts: &Node, regular: bool) -> Result<()> {
@@ -124,8 +130,9 @@ impl Broadcaster<'_> {
 /// The size of the result's lists, if all that do not stretch are regular.
 fn common_size(firm: &[&Lists], axis: usize) -> Result<Option<usize>> {
     let Some(sizes) = firm.iter().map(|lists| lists.list.size()).collect::<Option<Vec<_>>>() else { return Ok(None) };
-    let size = sizes.first().copied().unwrap_or(1);
-    if let Some(other) = sizes.iter().find(|&&other| other != size) {
+    let size = sizes.iter().copied().min().unwrap_or(1);
+    // As in Awkward Array, a size of 0 meets any other.
+    if let Some(other) = sizes.iter().find(|&&other| other != size && size != 0) {
         fail!(Broadcast, "the regular lists at axis {axis} have different sizes: {size} and {other}");
     }
     Ok(Some(size))

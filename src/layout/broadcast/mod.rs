@@ -65,6 +65,10 @@ impl Level<'_> {
     }
 }
 
+fn is_union(input: &Layout) -> bool {
+    matches!(input.kind(), Kind::Union(_))
+}
+
 impl Broadcaster<'_> {
     pub fn new(cx: &Context) -> Broadcaster<'_> {
         Broadcaster { cx, left: true, right: true, missing: Missing::Masked, one_to_one: false }
@@ -81,13 +85,16 @@ impl Broadcaster<'_> {
     }
 
     fn step(&self, mut level: Level, visit: Visit) -> Result<Vec<Layout>> {
-        if self.right && level.arrays().any(lists::is_list) {
+        let is_list = if self.missing == Missing::Kept { lists::holds_list } else { lists::is_list };
+        if self.right && level.arrays().any(is_list) {
             level.inputs = lists::aligned_right(&level, |input| Ok(input.each_in_a_list()))?;
         }
         if let Some(results) = visit(&level)? {
             return Ok(results);
         }
-        let is_union = |input: &Layout| matches!(input.kind(), Kind::Union(_));
+        for unknown in level.inputs.iter_mut().filter(|input| matches!(input.kind(), Kind::Unknown)) {
+            *unknown = unknown.numbers().expect("unknown items count as numbers").into();
+        }
         let is_option = |input: &Layout| input.is_option() && self.missing != Missing::Kept;
         // A scalar waits for the leaves, so that one that may be missing makes numbers optional, and not lists.
         let any = |test: &dyn Fn(&Layout) -> bool| {
@@ -155,7 +162,7 @@ impl Broadcaster<'_> {
             results.resize(members.len(), Vec::new());
             results.iter_mut().zip(members).for_each(|(result, member)| result.push(member));
         }
-        let is_union = |input: &Layout| matches!(input.kind(), Kind::Union(_));
+
         let wrap = |(result, members)| Layout::union(&tags, members, &self.parameters(level, result, is_union));
         results.into_iter().enumerate().map(wrap).collect()
     }

@@ -32,6 +32,10 @@ impl Blend {
     }
 
     pub fn layouts(&self, parts: &[Layout], target: &Type) -> Result<Layout> {
+        if parts.is_empty() {
+            // A member of a union that no part has. No item is reachable.
+            return Blend::choice(&self.onto, &[]).layouts(&[Layout::unknown(&self.onto)], target);
+        }
         if let [only] = parts
             && only.item_type() == *target
         {
@@ -120,11 +124,8 @@ impl Blend {
         let field = |(place, target): (usize, &Type)| {
             let of_part = |part: &Layout| {
                 let Kind::Record(record) = part.kind() else { return Layout::unknown(part.domain()) };
-                let found = match names {
-                    Some(own) if names != record.names() => record.place_of(&own[place]),
-                    _ => (place < record.len()).then_some(place),
-                };
-                found.map_or_else(|| Layout::missing(part.domain()), |place| record.field(place))
+                let reordered = names.as_ref().filter(|_| names != record.names());
+                record.field(reordered.and_then(|names| record.place_of(&names[place])).unwrap_or(place))
             };
             self.layouts(&parts.iter().map(of_part).collect::<Vec<_>>(), target)
         };

@@ -15,12 +15,7 @@ impl Layout {
     ///
     /// It is row-local, and each position pays for every layout.
     pub fn choose(masks: &[Node], layouts: &[Layout], mergebool: bool) -> Result<Layout> {
-        Layout::choose_as(masks, layouts, &common_type(layouts, mergebool))
-    }
-
-    /// [`Layout::choose`] with a given type, which holds every layout's. Fields that a record lacks are missing.
-    pub fn choose_as(masks: &[Node], layouts: &[Layout], target: &Type) -> Result<Layout> {
-        Blend::choice(layouts[0].domain(), masks).layouts(layouts, target)
+        Blend::choice(layouts[0].domain(), masks).layouts(layouts, &common_type(layouts, mergebool))
     }
 
     /// The items of one or more layouts end to end, as a new array. It ends a stage.
@@ -47,7 +42,7 @@ impl Layout {
         }
         let masks: Vec<Node> = (0..members.len()).map(|tag| Union::has_tag(tags, tag)).collect();
         let aligned: Vec<Layout> = members.iter().map(|member| member.unprojected(tags.domain())).collect();
-        let merged = Layout::choose_as(&masks, &aligned, &target)?;
+        let merged = Blend::choice(tags.domain(), &masks).layouts(&aligned, &target)?;
         let parameters = merged.parameters().overlaid(parameters);
         Ok(merged.with_parameters(&parameters))
     }

@@ -1,6 +1,6 @@
 use super::{arrays_of, last_axis};
-use crate::array::{Array, Operand};
-use crate::layout::{Broadcaster, Kind, Layout};
+use crate::array::{Array, Operand, Shaped};
+use crate::layout::{Broadcaster, Layout};
 
 /// The arrays and options of [`broadcast`]. Any collection of arrays and plain numbers converts to it.
 #[must_use]
@@ -56,7 +56,9 @@ pub fn broadcast(arrays: impl Into<Broadcast>) -> Vec<Array> {
     let Broadcast { arrays, depth_limit, left, right } = arrays.into();
     let results = Array::record_many("broadcast", &arrays.iter().collect::<Vec<_>>(), |cx, operands| {
         let last = last_axis(depth_limit)?;
-        Broadcaster { left, right, one_to_one: true, ..Broadcaster::new(cx) }.many(operands, &|level| {
+        // Here a scalar is an array of one item.
+        let operands: Vec<Shaped> = operands.iter().map(|operand| operand.layout.clone().into()).collect();
+        Broadcaster { left, right, one_to_one: true, ..Broadcaster::new(cx) }.many(&operands, &|level| {
             Ok((Some(level.axis) == last || level.inputs.iter().all(is_single)).then(|| level.inputs.clone()))
         })
     });
@@ -64,5 +66,5 @@ pub fn broadcast(arrays: impl Into<Broadcast>) -> Vec<Array> {
 }
 
 fn is_single(input: &Layout) -> bool {
-    input.is_text() || matches!(input.kind(), Kind::Unknown | Kind::Leaf(_) | Kind::Record(_))
+    input.list_depth() == Some(1) && !input.is_option()
 }

@@ -5,6 +5,7 @@ mod concatenate;
 mod fill_none;
 mod if_else;
 mod mask;
+mod nonzero;
 mod with_field;
 mod zip;
 

@@ -52,7 +52,7 @@ impl Array {
 fn with_field(cx: &Context, base: &Shaped, path: &[String], value: &Shaped) -> Result<Shaped> {
     let value = match path {
         [outer, rest @ ..] if !rest.is_empty() => {
-            with_field(cx, &Shaped { layout: field(&base.layout, outer)?, ..*base }, rest, value)?
+            with_field(cx, &Shaped { layout: base.layout.field(outer)?, ..*base }, rest, value)?
         }
         _ => value.clone(),
     };
@@ -62,23 +62,13 @@ fn with_field(cx: &Context, base: &Shaped, path: &[String], value: &Shaped) -> R
         let [base, value] = [0, 1].map(|input| &level.inputs[input]);
         match base.kind() {
             Kind::Record(record) => Ok(Some(set(record, path.first(), value).with_parameters(base.parameters()))),
-            _ if base.is_text() || base.raw_contents().is_empty() => no_records(base),
+            _ if base.is_text() || base.raw_contents().is_empty() => {
+                fail!(Type, "needs records, and found {}", base.item_type())
+            }
             _ => Ok(None),
         }
     })?;
     Ok(Shaped { scalar: base.scalar && value.scalar, ..result })
-}
-
-fn field(layout: &Layout, name: &str) -> Result<Layout> {
-    match layout.kind() {
-        Kind::Record(record) => Ok(record.field(record.find(name)?)),
-        _ if layout.is_text() || layout.raw_contents().is_empty() => no_records(layout),
-        _ => layout.map_raw_contents(|content| field(content, name)),
-    }
-}
-
-fn no_records<T>(layout: &Layout) -> Result<T> {
-    fail!(Type, "needs records, and found {}", layout.item_type())
 }
 
 fn set(record: &Record, name: Option<&String>, value: &Layout) -> Layout {

@@ -1,7 +1,7 @@
 use crate::array::Array;
 use crate::error::{Result, fail};
 use crate::layout::{Kind, Layout, List};
-use crate::ops::ufunc::text;
+use crate::ops::compare::same_values;
 use crate::plan::{Domain, Node, Route, Segments};
 use crate::types::Storage;
 
@@ -82,7 +82,7 @@ fn same(a: &Layout, b: &Layout) -> Result<Node> {
         (Kind::Option(a), Kind::Option(b)) => {
             a.present().equal(b.present()).and(&a.present().not().or(&same(&a.aligned(), &b.aligned())?))
         }
-        _ if a.is_text() => text::equal(a, b),
+        _ if a.is_text() => same_values(a, b),
         _ => fail!(Type, "needs numbers or strings, not {}", a.item_type()),
     })
 }

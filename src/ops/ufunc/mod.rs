@@ -6,15 +6,18 @@ mod names;
 mod operators;
 mod real;
 mod signature;
-pub(super) mod text;
+pub(super) mod special;
 mod time;
 
 pub(super) use complex::Complex;
 use names::Ufunc;
+pub use special::NanToNum;
 
-use crate::array::{Array, Operand};
+use super::compare::same_values;
+use crate::array::{Array, Operand, Plain};
 use crate::error::{Call, Result, error, fail};
 use crate::layout::{Broadcaster, Context, Kind, Layout, Leaf, Level, Missing};
+use crate::plan::{Binary, Node, Unary};
 use crate::types::{Family, Parameters};
 
 /// Applies the NumPy ufunc of this name, such as `"arctan2"`, to arrays and plain numbers.
@@ -66,13 +69,20 @@ impl Ufunc {
             if values.len() != self.arity() {
                 fail!(Value, "takes {} operands, not {}", self.arity(), values.len());
             }
-            let makes_checks = self == Ufunc::Power && operands[1].plain.is_none();
+            let makes_checks =
+                self == Ufunc::Power && !matches!(operands[1].plain, Some(Plain::Int(0..) | Plain::Float(_)));
             let missing = if makes_checks { Missing::Skipped } else { Missing::Masked };
             Broadcaster { missing, ..Broadcaster::new(cx) }.one(values, |level| self.on_level(cx, level, operands))
         })
     }
 
     fn on_level(self, cx: &Context, level: &Level, operands: &[Operand]) -> Result<Option<Layout>> {
+        if let ([a, b], Ufunc::Equal | Ufunc::NotEqual) = (&level.inputs[..], self)
+            && (a.is_text() && b.is_text() || is_categorical(a) && is_categorical(b))
+        {
+            let equal = same_values(a, b);
+            return Ok(Some(Layout::leaf(if self == Ufunc::Equal { equal } else { equal.not() })));
+        }
         if let Some(record) = level.inputs.iter().find(|input| matches!(input.kind(), Kind::Record(_))) {
             let refusal = error!(Type, "is not defined for records such as {}", record.item_type());
             return Err(refusal.note("help", "apply it to a `field`"));
@@ -81,29 +91,56 @@ impl Ufunc {
             let parameters = Parameters::shared(level.arrays().map(Layout::parameters));
             let leaves = signature::with_plain_numbers(self, leaves, operands)?;
             // Bytes of a string that have been computed with are only numbers.
-            return Ok(Some(self.on_numbers(cx, &leaves)?.with_parameters(&parameters.without(Parameters::ARRAY))));
-        }
-        match &level.inputs[..] {
-            [a, b] if a.is_text() && b.is_text() && matches!(self, Ufunc::Equal | Ufunc::NotEqual) => {
-                let equal = text::equal(a, b);
-                Ok(Some(Layout::leaf(if self == Ufunc::Equal { equal } else { equal.not() })))
+            let parameters = parameters.without(Parameters::ARRAY);
+            let result = self.on_numbers(&leaves).ok_or_else(|| undefined(leaves.iter().map(Leaf::dtype)))?;
+            if self == Ufunc::Power && result.numbers().is_some_and(|powers| powers.dtype().family() == Family::Integer)
+            {
+                require_whole_powers(cx, leaves[1].values())?;
             }
-            inputs if inputs.iter().all(|input| input.is_text() || input.numbers().is_some()) => {
-                Err(undefined(inputs.iter().map(Layout::item_type)))
-            }
-            _ => Ok(None),
+            return Ok(Some(result.with_parameters(&parameters)));
         }
+        if level.inputs.iter().all(|input| input.is_text() || input.numbers().is_some()) {
+            return Err(undefined(level.inputs.iter().map(Layout::item_type)));
+        }
+        Ok(None)
     }
 
-    fn on_numbers(self, cx: &Context, leaves: &[Leaf]) -> Result<Layout> {
-        let result = match leaves.iter().map(|leaf| leaf.dtype().family()).max() {
+    /// `None` if NumPy does not define it for these dtypes.
+    fn on_numbers(self, leaves: &[Leaf]) -> Option<Layout> {
+        match leaves.iter().map(|leaf| leaf.dtype().family()).max()? {
+            Family::Timedelta | Family::Datetime if self == Ufunc::LogicalNot => None,
             _ if self.is_logical() => real::logical(self, leaves).map(Layout::leaf),
-            Some(Family::Timedelta | Family::Datetime) => time::apply(self, leaves),
-            Some(Family::Complex) => complex::apply(self, leaves),
-            _ => real::apply(cx, self, leaves)?.map(Layout::leaf),
-        };
-        result.ok_or_else(|| undefined(leaves.iter().map(Leaf::dtype)))
+            Family::Timedelta | Family::Datetime => time::apply(self, leaves),
+            Family::Complex => complex::apply(self, leaves),
+            _ => real::apply(self, leaves).map(Layout::leaf),
+        }
     }
+}
+
+/// NumPy's `==`, if it is defined for the dtypes.
+pub(super) fn equal_numbers(a: &Leaf, b: &Leaf) -> Option<Node> {
+    Some(Ufunc::Equal.on_numbers(&[a.clone(), b.clone()])?.numbers()?.values().clone())
+}
+
+/// The absolute value of floats or complex numbers.
+pub(super) fn magnitude(z: &Leaf) -> Node {
+    z.imaginary().map_or_else(|| z.values().unary(Unary::Abs), |imaginary| z.values().binary(Binary::Hypot, imaginary))
+}
+
+/// Categories compare as wholes, and among them a missing item is one more category.
+fn is_categorical(layout: &Layout) -> bool {
+    layout.categories().is_some() || layout.is_option() && layout.raw_contents()[0].categories().is_some()
+}
+
+fn require_whole_powers(cx: &Context, exponent: &Node) -> Result<()> {
+    if !exponent.storage().is_signed() {
+        return Ok(());
+    }
+    cx.require(&exponent.ge(&exponent.like(0)), &[exponent], |culprit| {
+        let (path, exponent) = (&culprit.path, culprit.details[0]);
+        error!(Value, "the integer at {path} cannot be raised to the negative power {exponent}")
+            .note("help", "make either operand a float")
+    })
 }
 
 fn undefined(types: impl Iterator<Item = impl ToString>) -> crate::Error {

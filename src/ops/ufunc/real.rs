@@ -4,23 +4,21 @@ use std::f64::consts::PI;
 
 use super::Ufunc::{self, *};
 use super::signature::working_dtype;
-use crate::error::{Result, error};
-use crate::layout::{Context, Leaf};
+use crate::layout::Leaf;
 use crate::plan::{Binary, Node, Unary};
 use crate::types::Storage;
 
-pub(super) fn apply(cx: &Context, ufunc: Ufunc, leaves: &[Leaf]) -> Result<Option<Node>> {
+pub(super) fn apply(ufunc: Ufunc, leaves: &[Leaf]) -> Option<Node> {
     if let ([a, b], true) = (leaves, ufunc.is_comparison())
         && let Some(exact) = compare_across_signs(ufunc, a.values(), b.values())
     {
-        return Ok(Some(exact));
+        return Some(exact);
     }
-    let Some(dtype) = working_dtype(ufunc, leaves.iter().map(Leaf::dtype)) else { return Ok(None) };
-    Ok(match &leaves.iter().map(|leaf| leaf.values().cast(dtype.storage())).collect::<Vec<_>>()[..] {
-        [base, exponent] if ufunc == Power => Some(power(cx, base, exponent)?),
+    let storage = working_dtype(ufunc, leaves.iter().map(Leaf::dtype))?.storage();
+    match &leaves.iter().map(|leaf| leaf.values().cast(storage)).collect::<Vec<_>>()[..] {
         [a, b] => binary(ufunc, a, b),
         operands => unary(ufunc, &operands[0]),
-    })
+    }
 }
 
 pub(super) fn logical(ufunc: Ufunc, leaves: &[Leaf]) -> Option<Node> {
@@ -104,6 +102,8 @@ pub(super) fn binary(ufunc: Ufunc, a: &Node, b: &Node) -> Option<Node> {
         GreaterEqual => return binary(LessEqual, b, a),
         Fmin => return Some(skipping_nan(a.minimum(b))),
         Fmax => return Some(skipping_nan(a.maximum(b))),
+        Power if b.known().is_some_and(|exponent| exponent.as_float() == 2.0) => return Some(a.mul(a)),
+        Power => Binary::Pow,
         Add => Binary::Add,
         Subtract => Binary::Sub,
         Multiply => Binary::Mul,
@@ -128,18 +128,6 @@ pub(super) fn binary(ufunc: Ufunc, a: &Node, b: &Node) -> Option<Node> {
         _ => return None,
     };
     Some(a.binary(op, b))
-}
-
-fn power(cx: &Context, base: &Node, exponent: &Node) -> Result<Node> {
-    if exponent.storage().is_signed() {
-        cx.require(&exponent.ge(&exponent.like(0)), &[exponent], |culprit| {
-            let (path, exponent) = (&culprit.path, culprit.details[0]);
-            error!(Value, "the integer at {path} cannot be raised to the negative power {exponent}")
-                .note("help", "make either operand a float")
-        })?;
-    }
-    let is_square = exponent.known().is_some_and(|exponent| exponent.as_float() == 2.0);
-    Ok(if is_square { base.mul(base) } else { base.binary(Binary::Pow, exponent) })
 }
 
 /// A signed integer and a uint64 promote to float64, which would round them.

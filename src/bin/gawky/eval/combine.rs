@@ -1,6 +1,9 @@
 //! Broadcasting, zipping and merging.
 
-use gawky::{Broadcast, Concatenate, Condition, Operand, Zip, broadcast, concatenate, if_else, zip, zip_no_broadcast};
+use gawky::{
+    Broadcast, Concatenate, Condition, Operand, Zip, broadcast, broadcast_fields, concatenate, if_else, zip,
+    zip_no_broadcast,
+};
 
 use super::case::Argument;
 use super::{Answer, Case, Refusal, Reply};
@@ -8,6 +11,10 @@ use super::{Answer, Case, Refusal, Reply};
 pub fn answer(case: &Case) -> Reply {
     let result = match case.op {
         "broadcast_arrays" => return Ok(Some(Answer::Tuple(broadcast(broadcast_options(case)?)))),
+        "broadcast_fields" => return Ok(Some(Answer::Tuple(broadcast_fields(operands(case.args()?)?)))),
+        "where" if case.args()?.len() == 1 => return Ok(Some(Answer::Tuple(case.array()?.nonzero()?))),
+        "merge_option_of_records" => case.array()?.merge_option_of_records(case.axis()?),
+        "merge_union_of_records" => case.array()?.merge_union_of_records(case.axis()?),
         "zip" => zip(zip_options(case)?),
         "zip_no_broadcast" => zip_no_broadcast(zip_options(case)?),
         "concatenate" => {

@@ -4,6 +4,7 @@ mod answer;
 mod case;
 mod combinatorics;
 mod combine;
+mod compare;
 mod json;
 mod reduce;
 mod slice;
@@ -27,6 +28,7 @@ type Reply = Result<Option<Answer>, Refusal>;
 const FAMILIES: &[fn(&Case) -> Reply] = &[
     combinatorics::answer,
     combine::answer,
+    compare::answer,
     json::answer,
     reduce::answer,
     slice::answer,
