@@ -98,6 +98,7 @@ impl Iterator for Checked {
 
 impl PageReader for Checked {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
+        self.peek_next_page()?;
         let Some(page) = self.pages.get_next_page()? else { return Ok(None) };
         let most = if page.is_dictionary_page() { 8 * page.buffer().len() as i64 + 1 } else { self.entries };
         if i64::from(page.num_values()) > most {
@@ -106,15 +107,17 @@ impl PageReader for Checked {
         Ok(Some(page))
     }
 
+    /// Passes over empty pages, which the crate's column reader would take for the end of the column.
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        self.pages.peek_next_page()
+        loop {
+            match self.pages.peek_next_page()? {
+                Some(page) if page.num_levels == Some(0) => self.pages.skip_next_page()?,
+                next => return Ok(next),
+            }
+        }
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
         self.pages.skip_next_page()
-    }
-
-    fn at_record_boundary(&mut self) -> Result<bool> {
-        self.pages.at_record_boundary()
     }
 }

@@ -2,11 +2,13 @@
 
 mod chart;
 mod clock;
+mod files;
 mod queries;
 mod synthetic;
 
 use std::io::{Write, stdout};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use gawky::{Array, Bins, Counters, Device, Result, zip};
 use serde_json::json;
@@ -19,6 +21,12 @@ const BINS: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Files of events, with columns such as Jet_pt or records such as Jet
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "events")]
+    input: Vec<PathBuf>,
+    /// Report a file that cannot be read, and go on without it
+    #[arg(long, requires = "input", conflicts_with = "repeat")]
+    skip_bad_files: bool,
     /// How many synthetic events to make
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(..=200_000_000))]
     events: u32,
@@ -60,15 +68,21 @@ pub fn run(arguments: &Arguments) -> Outcome {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }
     let device = Device::open(&*arguments.device)?;
-    let events = synthetic::events(arguments.events as usize)?.to_device(&device);
+    let made = arguments.input.is_empty().then(|| synthetic::events(arguments.events as usize)).transpose()?;
+    // Files are opened for each query, so that each pays for its own columns and then frees them.
+    let events =
+        || made.as_ref().map_or_else(|| files::open(&arguments.input, &device), |all| Ok(all.to_device(&device)));
 
     for (number, query) in (1..).zip(&QUERIES).filter(|(number, _)| arguments.query.is_none_or(|only| only == *number))
     {
         let analysis = Analysis { query, btag: arguments.btag.as_deref() };
         let text = if arguments.explain {
-            format!("Q{number}: {}\n{}", query.title, analysis.record(&events).explain()?)
+            format!("Q{number}: {}\n{}", query.title, analysis.record(&events()?).explain()?)
         } else {
-            let run = analysis.resident(&events, arguments.repeat.map_or(0, NonZeroUsize::get))?;
+            let run = match arguments.repeat {
+                None if made.is_none() => analysis.streamed(&arguments.input, &device, arguments.skip_bad_files)?,
+                repeat => analysis.resident(&events()?, repeat.map_or(0, NonZeroUsize::get))?,
+            };
             if arguments.json {
                 result_line(number, query, &run, &device)
             } else {
