@@ -1,8 +1,8 @@
-//! Compiles CUDA C++ files with NVIDIA's NVRTC, which needs no GPU: `nvrtc_check ARCHITECTURE FILE...`.
+//! Compiles a folder of CUDA C++ with NVIDIA's NVRTC, which needs no GPU: `nvrtc_check ARCHITECTURE FOLDER`.
 
 use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{env, fs, thread};
+use std::{env, fs, io, thread};
 
 use gawky_cuda::{Cache, Compiler};
 use gawky_kernels::Failure;
@@ -11,7 +11,8 @@ const NEWEST_CUDA: u32 = 13;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let [architecture, files @ ..] = &arguments[..] else { return Err("usage: nvrtc_check 90 FILE...".into()) };
+    let [architecture, folder] = &arguments[..] else { return Err("usage: nvrtc_check 90 FOLDER".into()) };
+    let files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     let (compiler, cache) = (Compiler::find(NEWEST_CUDA, architecture.parse()?)?, Cache::from_environment());
 
     let (next, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
@@ -19,7 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         while let Some(file) = files.get(next.fetch_add(1, Relaxed)) {
             let source = fs::read_to_string(file).map_err(|error| Failure::Invalid(error.to_string()));
             if let Err(failure) = source.and_then(|source| cache.load(&compiler, &source, require_machine_code)) {
-                eprintln!("{file}: {failure}");
+                eprintln!("{}: {failure}", file.display());
                 failures.fetch_add(1, Relaxed);
             }
         }
