@@ -23,6 +23,10 @@ harness::back_ends! {
     wgpu: Wgpu, Selection::default(), wgpu(GpuOptions::default());
     #[cfg(feature = "wgpu")]
     wgpu_shrunk: Wgpu, up_to(10_000), wgpu(shrunk());
+    #[cfg(feature = "cuda")]
+    cuda: Cuda, Selection::default(), cuda(GpuOptions::default());
+    #[cfg(feature = "cuda")]
+    cuda_shrunk: Cuda, Selection { one_in: 4, ..up_to(10_000) }, cuda(shrunk());
 }
 
 fn cpu(threads: usize, morsel: usize, widest: InstructionSet) -> gawky_kernels::Result<Cpu> {
@@ -32,6 +36,11 @@ fn cpu(threads: usize, morsel: usize, widest: InstructionSet) -> gawky_kernels::
 #[cfg(feature = "wgpu")]
 fn wgpu(options: GpuOptions) -> gawky_kernels::Result<Gpu> {
     Ok(Gpu::new(Box::new(gawky_shaders::WgpuDriver::open(0)?), options))
+}
+
+#[cfg(feature = "cuda")]
+fn cuda(options: GpuOptions) -> gawky_kernels::Result<Gpu> {
+    Ok(Gpu::new(Box::new(gawky_cuda::CudaDriver::open(0)?), options))
 }
 
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
