@@ -4,8 +4,11 @@ use std::sync::OnceLock;
 
 use gawky_kernels::primitives::binomial;
 
-use super::expand::{STRIDE, fill_lists};
+use super::expand::{clip, lists_in};
 use crate::simd::{Simd, vectorized};
+
+/// Tuples are copied this many at a time, past their list's end, so that a short list costs no branch miss.
+const STRIDE: usize = 16;
 
 /// For each of `items`, the ways to choose `n`.
 pub fn ways(simd: Simd, out: &mut [i32], items: &[i32], n: i32) {
@@ -36,7 +39,7 @@ pub fn binomials(simd: Simd, out: &mut [i32], items: &[i32], n: &[i32]) {
 
 /// The tuples of the longest list that is worth a table. Those of a shorter list are its last rows, because they
 /// are the tuples of its last items: so an item is kept as its distance from the end.
-pub struct Table {
+struct Table {
     /// For each slot, one distance for each tuple, and [`STRIDE`] of padding.
     distances: Vec<Vec<u8>>,
     /// For each number of items, the row of its first tuple.
@@ -46,7 +49,7 @@ pub struct Table {
 impl Table {
     const MOST_ROWS: i32 = 1 << 16;
 
-    pub fn of(n: u32) -> Option<&'static Table> {
+    fn of(n: u32) -> Option<&'static Table> {
         static TABLES: [OnceLock<Table>; 9] = [const { OnceLock::new() }; 9];
         Some(TABLES.get(n as usize)?.get_or_init(|| Table::new(n)))
     }
@@ -57,56 +60,67 @@ impl Table {
         let (items, rows) = (counts.len() as i32 - 1, counts[counts.len() - 1]);
         let column = |slot| {
             let mut column = vec![0; rows as usize];
-            walk(&mut column, items, 0, n, slot);
+            walk(&mut column, items, 0, n, slot, 0);
             column.iter().map(|item| (items - 1 - item) as u8).chain([0; STRIDE]).collect()
         };
         let first_rows = counts.iter().map(|count| (rows - count) as u32).collect();
         Table { distances: (0..n).map(column).collect(), first_rows }
     }
 
-    pub fn most_items(&self) -> i32 {
-        self.first_rows.len() as i32 - 1
+    fn of_slot(&self, slot: u32) -> (&[u8], &[u32]) {
+        (&self.distances[slot as usize], &self.first_rows)
     }
 }
 
-/// The item in `slot` of each tuple in the window that begins at position `first`.
-pub fn slots(simd: Simd, out: &mut [i32], starts: &[u32], first: usize, items: &[i32], n: u32, slot: u32) {
-    let lists = super::expand::list_at(starts, first)..super::expand::list_at(starts, first + out.len() - 1) + 1;
-    let mut covered = -1;
-    if let Some(table) = Table::of(n) {
-        covered = table.most_items();
-        let (out, distances, first_rows) = (&mut *out, &table.distances[slot as usize][..], &table.first_rows[..]);
-        let items_here = &items[lists.clone()];
-        let all_covered = vectorized!(simd => {
-            fill_lists(out, starts, first, #[inline(always)] |list, local| {
-                let items = items[list];
-                let row = first_rows.get(items as usize).and_then(|&row| distances.get(row as usize + local..));
-                let distances = row.and_then(<[u8]>::first_chunk).unwrap_or(&[0; STRIDE]);
-                std::array::from_fn(|step| items.wrapping_sub(1 + i32::from(distances[step])))
-            });
-            items_here.iter().fold(0, |most, &items| most.max(items)) <= covered
+/// Lists of tuples.
+#[derive(Clone, Copy)]
+pub struct Lists<'a> {
+    pub starts: &'a [u32],
+    pub items: &'a [i32],
+    pub n: u32,
+}
+
+impl Lists<'_> {
+    /// The item in `slot` of each tuple in the window that begins at position `first`, plus its list's base.
+    pub fn slots(self, simd: Simd, out: &mut [i32], first: usize, slot: u32, bases: Option<&[u32]>) {
+        let Lists { starts, items, n } = self;
+        let base = move |list: usize| bases.map_or(0, |bases| bases[list] as i32);
+        let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
+        let (window, lists) = (first..first + out.len(), lists_in(starts, first..first + out.len()));
+        vectorized!(simd => {
+            for list in lists {
+                let (place, items) = (clip(starts, list, &window), items[list]);
+                let rank = first + place.start - starts[list] as usize;
+                let Some(&row) = first_rows.get(items as usize) else {
+                    walk(&mut out[place], items, rank as i32, n, slot, base(list));
+                    continue;
+                };
+                let (distances, last) = (&distances[row as usize + rank..], base(list) + items - 1);
+                let room = if place.len() <= STRIDE { out[place.start..].first_chunk_mut::<STRIDE>() } else { None };
+                match room.zip(distances.first_chunk::<STRIDE>().copied()) {
+                    Some((out, distances)) => *out = std::array::from_fn(|step| last - i32::from(distances[step])),
+                    None => out[place].iter_mut().zip(distances).for_each(|(out, &distance)| *out = last - i32::from(distance)),
+                }
+            }
         });
-        if all_covered {
-            return;
-        }
-    }
-    for list in lists.filter(|&list| items[list] > covered && starts[list] < starts[list + 1]) {
-        let (start, end) = ((starts[list] as usize).max(first), (starts[list + 1] as usize).min(first + out.len()));
-        walk(&mut out[start - first..end - first], items[list], (start - starts[list] as usize) as i32, n, slot);
     }
 }
 
 /// The item in `slot` of consecutive tuples from `rank` on. It steps by runs, in which only the last slot changes.
-fn walk(mut out: &mut [i32], items: i32, rank: i32, n: u32, slot: u32) {
+#[inline(never)]
+fn walk(mut out: &mut [i32], items: i32, rank: i32, n: u32, slot: u32, base: i32) {
+    if out.is_empty() {
+        return;
+    }
     let mut tuple: Vec<i32> = tuple_at(items, rank, n).collect();
     let (last, slot) = (tuple.len() - 1, slot as usize);
     loop {
         let len = out.len().min((items - tuple[last]) as usize);
         let run = super::split_front(&mut out, len);
         if slot == last {
-            run.iter_mut().zip(tuple[last]..).for_each(|(out, item)| *out = item);
+            run.iter_mut().zip(base + tuple[last]..).for_each(|(out, item)| *out = item);
         } else {
-            run.fill(tuple[slot]);
+            run.fill(base + tuple[slot]);
         }
         let can_advance = |&slot: &usize| tuple[slot] < items - (tuple.len() - slot) as i32;
         let Some(moved) = (0..last).rfind(can_advance).filter(|_| !out.is_empty()) else { return };
@@ -133,10 +147,7 @@ fn tuple_at(items: i32, rank: i32, n: u32) -> impl Iterator<Item = i32> {
 
 /// The item in `slot` of the tuple at each rank, or any value if there is none.
 pub fn unrank(out: &mut [i32], items: &[i32], ranks: &[i32], n: u32, slot: u32) {
-    let (distances, first_rows) = match Table::of(n) {
-        Some(table) => (&table.distances[slot as usize][..], &table.first_rows[..]),
-        None => (&[][..], &[][..]),
-    };
+    let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
     for ((out, &items), &rank) in out.iter_mut().zip(items).zip(ranks) {
         *out = match first_rows.get(items as usize) {
             Some(&row) => {

@@ -1,11 +1,16 @@
 //! The Rust types that kernels compute with, and the folds over them.
 
-use gawky_kernels::{Native, Scalar};
+use std::ops::{Add, BitAnd, BitOr, Mul, Not, Sub};
 
-/// A compute type. `u8` stands for booleans.
+use bytemuck::cast;
+use gawky_kernels::Native;
+
+/// A number. `u8` serves for booleans where they are only moved or counted.
 pub trait Element: Native + PartialOrd {
     /// What long sums and products accumulate in.
     type Wide: Element;
+    /// The unsigned integer of its size.
+    type Bits: Word;
     const ZERO: Self;
     const ONE: Self;
     const LOWEST: Self;
@@ -22,17 +27,13 @@ pub trait Element: Native + PartialOrd {
     fn is_nan(self) -> bool {
         self.partial_cmp(&self).is_none()
     }
-
-    /// A boolean stays a boolean.
-    fn to_scalar(self) -> Scalar {
-        if size_of::<Self>() == 1 { Scalar::from(self != Self::ZERO) } else { Scalar::from(self) }
-    }
 }
 
 macro_rules! elements {
-    ($($T:ident: $Wide:ty, $lowest:expr, $highest:expr, $plus:path, $minus:path, $times:path;)*) => {$(
+    ($($T:ident: $Wide:ty, $Bits:ty, $lowest:expr, $highest:expr, $plus:path, $minus:path, $times:path;)*) => {$(
         impl Element for $T {
             type Wide = $Wide;
+            type Bits = $Bits;
             const ZERO: $T = 0 as $T;
             const ONE: $T = 1 as $T;
             const LOWEST: $T = $lowest;
@@ -64,16 +65,46 @@ macro_rules! elements {
             }
         }
     )*};
-    (integers $($T:ident up to $highest:expr),*) => {
-        elements!($($T: $T, $T::MIN, $highest, $T::wrapping_add, $T::wrapping_sub, $T::wrapping_mul;)*);
+    (integers $($T:ident as $Bits:ty),*) => {
+        elements!($($T: $T, $Bits, $T::MIN, $T::MAX, $T::wrapping_add, $T::wrapping_sub, $T::wrapping_mul;)*);
     };
-    (floats $($T:ident),*) => {
-        elements!($($T: f64, $T::NEG_INFINITY, $T::INFINITY, std::ops::Add::add, std::ops::Sub::sub, std::ops::Mul::mul;)*);
+    (floats $($T:ident as $Bits:ty),*) => {
+        elements!($($T: f64, $Bits, $T::NEG_INFINITY, $T::INFINITY, Add::add, Sub::sub, Mul::mul;)*);
     };
 }
 
-elements!(integers u8 up to 1, i32 up to i32::MAX, i64 up to i64::MAX, u32 up to u32::MAX, u64 up to u64::MAX);
-elements!(floats f32, f64);
+elements!(integers u8 as u8, u32 as u32, u64 as u64, i32 as u32, i64 as u64);
+elements!(floats f32 as u32, f64 as u64);
+
+/// An unsigned integer, as a mask of all its bits or none.
+pub trait Word: Element + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Into<u64> {
+    /// Eight full masks and eight empty ones.
+    const STEP: &'static [Self; 16];
+
+    /// Wraps.
+    fn from_usize(value: usize) -> Self;
+}
+
+macro_rules! words {
+    ($($T:ident),*) => {$(
+        impl Word for $T {
+            const STEP: &'static [$T; 16] = &[!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0, 0, 0];
+
+            #[inline(always)]
+            fn from_usize(value: usize) -> $T {
+                value as $T
+            }
+        }
+    )*};
+}
+
+words!(u8, u32, u64);
+
+/// Chooses by a mask. Unlike an `if`, it never becomes a branch.
+#[inline(always)]
+pub fn blend<T: Element>(mask: T::Bits, then: T, otherwise: T) -> T {
+    cast(cast::<T, T::Bits>(then) & mask | cast::<T, T::Bits>(otherwise) & !mask)
+}
 
 /// A [`Fold`](gawky_kernels::Fold) as a type, so that loops are compiled for it.
 pub trait Folder {
@@ -134,7 +165,7 @@ macro_rules! with_folder {
     }};
     (@ordered $folder:ident, $dtype:expr, $F:ident, $T:ident => $body:expr) => {{
         type $F = $crate::kernels::element::$folder;
-        with_element!($dtype, $T => $body)
+        with_number!($dtype, $T => $body)
     }};
 }
 pub(super) use with_folder;

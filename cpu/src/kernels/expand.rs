@@ -1,54 +1,66 @@
 //! From the starts of lists to facts about their elements, for any window of positions.
 
+use std::ops::Range;
+
+use super::element::Max;
+use super::scan::run_in_place;
 use crate::simd::{Simd, vectorized};
 
-/// A list is written this many elements at a time, past its end if need be, so that short lists cost no branch miss.
-pub const STRIDE: usize = 16;
-
 /// The list that holds a position.
-pub fn list_at(starts: &[u32], position: usize) -> usize {
+fn list_at(starts: &[u32], position: usize) -> usize {
     starts.partition_point(|&start| start as usize <= position) - 1
 }
 
-/// Fills the window that begins at position `first` from `stride(list, local)`: a list's elements from `local` on.
-#[inline(always)]
-pub fn fill_lists<T: Copy>(
-    out: &mut [T],
-    starts: &[u32],
-    first: usize,
-    mut stride: impl FnMut(usize, usize) -> [T; STRIDE],
-) {
-    let first_list = list_at(starts, first);
-    let (mut filled, mut local) = (0, first - starts[first_list] as usize);
-    for (list, &end) in (first_list..).zip(&starts[first_list + 1..]) {
-        let end = end as usize - first;
-        loop {
-            let elements = stride(list, local);
-            match &mut out[filled..] {
-                rest if rest.len() >= STRIDE => rest[..STRIDE].copy_from_slice(&elements),
-                [] => return,
-                rest => copy_front(rest, elements),
-            }
-            if end.min(out.len()) <= filled + STRIDE {
-                break;
-            }
-            (filled, local) = (filled + STRIDE, local + STRIDE);
-        }
-        (filled, local) = (end.min(out.len()), 0);
+/// The lists that hold some of a window of positions, and the empty ones between them.
+pub fn lists_in(starts: &[u32], window: Range<usize>) -> Range<usize> {
+    let first = list_at(starts, window.start);
+    // The last is probably near, and galloping there spares the cache.
+    let rest = &starts[first..];
+    let mut reach = window.len().min(rest.len());
+    while reach < rest.len() && (rest[reach - 1] as usize) < window.end {
+        reach = (2 * reach).min(rest.len());
     }
+    first..first + list_at(&rest[..reach], window.end - 1) + 1
 }
 
-#[cold]
-fn copy_front<T: Copy>(out: &mut [T], elements: [T; STRIDE]) {
-    out.copy_from_slice(&elements[..out.len()]);
+/// Each list's part of a window, counted from the window's start.
+#[inline(always)]
+pub fn clip(starts: &[u32], list: usize, window: &Range<usize>) -> Range<usize> {
+    let clip = |position: u32| (position as usize).max(window.start).min(window.end) - window.start;
+    clip(starts[list])..clip(starts[list + 1])
+}
+
+/// Gives each element in the window that begins at `first` its list's `label(list, start)`, which never decreases.
+#[inline(always)]
+fn label_lists(simd: Simd, out: &mut [u32], starts: &[u32], first: usize, label: impl Fn(usize, u32) -> u32) {
+    let window = first..first + out.len();
+    let lists = lists_in(starts, window.clone());
+    if 64 * lists.len() < out.len() {
+        return vectorized!(simd => lists.for_each(|list| out[clip(starts, list, &window)].fill(label(list, starts[list]))));
+    }
+    // A loop over a short list costs a branch miss. So each list marks its start, and a running maximum does the rest.
+    out.fill(0);
+    out[0] = label(lists.start, starts[lists.start]);
+    let (later, marks) = (&starts[lists.start + 1..lists.end], out.as_mut_ptr().wrapping_sub(first));
+    for (list, &start) in (lists.start + 1..).zip(later) {
+        // SAFETY: starts never decrease, so those after the first list's and up to the last list's lie in the window.
+        unsafe { marks.wrapping_add(start as usize).write(label(list, start)) };
+    }
+    run_in_place::<Max>(simd, out);
 }
 
 pub fn parents(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
-    vectorized!(simd => fill_lists(out, starts, first, |list, _| [list as u32; STRIDE]));
+    label_lists(simd, out, starts, first, |list, _| list as u32);
 }
 
 pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
-    vectorized!(simd => fill_lists(out, starts, first, |_, local| std::array::from_fn(|step| local as u32 + step as u32)));
+    label_lists(simd, out, starts, first, |_, start| start);
+    vectorized!(simd => out.iter_mut().zip(first as u32..).for_each(|(out, position)| *out = position - *out));
+}
+
+/// For each element, where its list ends.
+pub fn ends(simd: Simd, out: &mut [u32], starts: &[u32]) {
+    label_lists(simd, out, starts, starts[0] as usize, |list, _| starts[list + 1]);
 }
 
 pub fn counts(simd: Simd, out: &mut [u32], starts: &[u32]) {

@@ -29,6 +29,11 @@ impl Spans<'_> {
     pub fn new(starts: &[u32], size: usize) -> Spans<'_> {
         Spans { starts, size, list: 0, element: 0 }
     }
+
+    /// The spans of one list.
+    pub fn of_list(starts: &[u32], size: usize, list: usize) -> Spans<'_> {
+        Spans { starts: &starts[..list + 2], size, list, element: starts[list] as usize }
+    }
 }
 
 impl Iterator for Spans<'_> {

@@ -1,7 +1,7 @@
 //! The scalar operations, over tiles.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use gawky_kernels::{Binary, DType, RegularBins, Scalar, Unary};
+use gawky_kernels::{Binary, DType, Scalar, Unary};
 
 use super::element::Element;
 use super::{combinations, math};
@@ -55,18 +55,8 @@ macro_rules! kernel {
 }
 pub(super) use kernel;
 
-macro_rules! with_float {
-    ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; F32: f32; f64) };
-}
-
 macro_rules! with_integer {
     ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; I32: i32, I64: i64, U32: u32; u64) };
-}
-
-macro_rules! with_number {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        with_type!($dtype, $T => $body; I32: i32, I64: i64, U32: u32, U64: u64, F32: f32; f64)
-    };
 }
 
 /// For operations in which the sign of an integer plays no part.
@@ -143,7 +133,9 @@ pub fn binary(op: Binary, dtype: DType) -> MapKernel {
 }
 
 pub fn select(dtype: DType) -> MapKernel {
-    with_bits!(dtype, T => kernel!(|condition: u8, then: T, otherwise| if condition != 0 { then } else { otherwise }))
+    with_bits!(dtype, T => kernel!(|condition: u8, then: T, otherwise| {
+        std::hint::select_unpredictable(condition != 0, then, otherwise)
+    }))
 }
 
 #[inline(always)]
@@ -153,7 +145,7 @@ fn minimum<T: Element>(x: T, y: T) -> T {
 }
 
 #[inline(always)]
-fn maximum<T: Element>(x: T, y: T) -> T {
+pub fn maximum<T: Element>(x: T, y: T) -> T {
     let greatest = if x > y { x } else { y };
     if x.is_nan() { x } else { greatest }
 }
@@ -179,17 +171,4 @@ pub fn fill(simd: Simd, out: &mut [u8], dtype: DType, value: Scalar) {
 
 pub fn positions(simd: Simd, out: &mut [i64], first: i64) {
     vectorized!(simd => out.iter_mut().zip(first..).for_each(|(out, position)| *out = position));
-}
-
-/// The histogram slot of each float.
-pub fn bin(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], bins: RegularBins) {
-    let overflow = f64::from(bins.count.min(i32::MAX as u32 - 1));
-    let slot = move |value: f64| {
-        let bin = (value - bins.low) * bins.scale;
-        let bin = if bin < overflow { bin } else { overflow };
-        let bin = if bin > -1.0 { bin } else { -1.0 };
-        // SAFETY: it lies between -1 and `overflow`, so it is not NaN and fits. A saturating cast is not vectorised.
-        unsafe { bin.floor().to_int_unchecked::<i32>() + 1 }
-    };
-    with_float!(dtype, T => vectorized!(simd => each1(out, values, |value: T| slot(value.widen()))));
 }

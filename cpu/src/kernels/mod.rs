@@ -2,11 +2,15 @@
 //!
 //! Lists are given by `starts`: positions inside a piece that never decrease, one more than there are lists.
 
-/// Evaluates an expression with `$T` naming the Rust type of a compute dtype. Booleans are `u8`.
-macro_rules! with_element {
+/// Evaluates an expression with `$T` naming the Rust type of a dtype that has arithmetic.
+macro_rules! with_number {
     ($dtype:expr, $T:ident => $body:expr) => {
-        with_type!($dtype, $T => $body; Bool: u8, I32: i32, I64: i64, U32: u32, U64: u64, F32: f32; f64)
+        with_type!($dtype, $T => $body; I32: i32, I64: i64, U32: u32, U64: u64, F32: f32; f64)
     };
+}
+
+macro_rules! with_float {
+    ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; F32: f32; f64) };
 }
 
 /// Evaluates an expression with `$T` naming the unsigned integer as wide as a dtype.
@@ -32,13 +36,17 @@ macro_rules! with_type {
     };
 }
 
+pub mod arg_reduce;
 pub mod argsort;
+pub mod bin;
 pub mod cast;
 pub mod combinations;
 pub mod compact;
 mod element;
 pub mod expand;
+pub mod fused;
 pub mod gather;
+pub mod lanes;
 mod lists;
 pub mod map;
 mod math;

@@ -1,99 +1,156 @@
-//! Folds lists, and finds their best items.
+//! Folds lists.
+//!
+//! A loop over a short list costs a branch miss, which is more than its work. So each list is read as whole vectors,
+//! masked past its end, and the vectors of many lists are then folded together, pair by pair.
+
+use std::array::from_fn;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use gawky_kernels::{DType, Extreme, Fold, Scalar};
+use gawky_kernels::{DType, Fold, Result, Scalar};
 
-use super::element::{Element, Folder, Seeker, with_folder};
-use super::lists::ranges;
+use super::element::{Element, Folder, Word, blend, with_folder};
+
+use super::{expand, gather, scan};
+use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
-/// Independent accumulators, enough to hide the latency of the widest vectors.
-const ACCUMULATORS: usize = 32;
+pub const LANES: usize = 8;
+
+/// Longer lists are folded alone, in their wide type.
+const LONG: usize = 256;
 
 /// The dtype of a partial fold.
 pub fn wide(dtype: DType) -> DType {
     if dtype.is_float() { DType::F64 } else { dtype }
 }
 
-/// Folds all values into their [`wide`] dtype.
+/// Folds all values into their [`wide`] dtype. Booleans sum to an int32.
 pub fn total(simd: Simd, fold: Fold, dtype: DType, values: &[u8]) -> Scalar {
-    let total = with_folder!(fold, dtype, F, T => fold_long::<F, T>(simd, cast_slice(values)).to_scalar());
+    if dtype == DType::Bool {
+        let count = vectorized!(simd => values.iter().map(|&value| i32::from(value)).sum::<i32>());
+        return match fold {
+            Fold::Min => Scalar::from(count as usize == values.len()),
+            Fold::Max => Scalar::from(count > 0),
+            _ => Scalar::from(count),
+        };
+    }
+    let total = with_folder!(fold, dtype, F, T => Scalar::from(fold_long::<F, T>(simd, cast_slice(values))));
     Scalar::from_bits(wide(dtype), total.bits())
 }
 
 #[inline(never)]
 pub(super) fn fold_long<F: Folder, T: Element>(simd: Simd, values: &[T]) -> T::Wide {
+    // Enough to hide the latency of the widest vectors.
+    const ACCUMULATORS: usize = 32;
+    let mut totals = [F::identity::<T::Wide>(); ACCUMULATORS];
+    let (chunks, tail) = values.as_chunks::<ACCUMULATORS>();
+    let accumulators = &mut totals;
     vectorized!(simd => {
-        let mut totals = [F::identity::<T::Wide>(); ACCUMULATORS];
-        let (chunks, tail) = values.as_chunks::<ACCUMULATORS>();
+        let mut totals = *accumulators;
         for chunk in chunks {
             for (total, item) in totals.iter_mut().zip(chunk) {
                 *total = F::apply(*total, item.widen());
             }
         }
-        let total = totals.into_iter().fold(F::identity(), F::apply);
-        tail.iter().fold(total, |total, item| F::apply(total, item.widen()))
-    })
-}
-
-/// Folds each list. `values` begins with the first list.
-pub fn reduce(simd: Simd, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8], starts: &[u32]) {
-    with_folder!(fold, dtype, F, T => fold_lists::<F, T>(simd, cast_slice_mut(out), cast_slice(values), starts));
-}
-
-fn fold_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: &[u32]) {
-    for (out, list) in out.iter_mut().zip(ranges(starts)) {
-        *out = T::narrow(match &values[list] {
-            long if long.len() > 2 * ACCUMULATORS => fold_long::<F, T>(simd, long),
-            short => short.iter().fold(F::identity(), |total, item| F::apply(total, item.widen())),
-        });
+        *accumulators = totals;
+        accumulators.iter_mut().zip(tail).for_each(|(total, item)| *total = F::apply(*total, item.widen()));
+    });
+    for half in [16, 8, 4, 2, 1] {
+        (0..half).for_each(|lane| totals[lane] = F::apply(totals[lane], totals[lane + half]));
     }
+    totals[0]
 }
 
-/// The items that an arg reduction chooses among.
-#[derive(Clone, Copy)]
-pub struct Contest<'a> {
-    pub extreme: Extreme,
-    pub dtype: DType,
-    pub values: &'a [u8],
-    pub mask: Option<&'a [u8]>,
+/// Folds each list. `values` begins with the first list. Booleans can only be summed, to int32.
+pub fn reduce(simd: Simd, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8], starts: &[u32]) -> Result<()> {
+    if dtype == DType::Bool {
+        return count_lists(simd, cast_slice_mut(out), values, starts);
+    }
+    with_folder!(fold, dtype, F, T => reduce_lists::<F, T>(simd, cast_slice_mut(out), cast_slice(values), starts));
+    Ok(())
 }
 
-macro_rules! with_seeker {
-    ($contest:expr, $S:ident, $T:ident => $body:expr) => {
-        match $contest.extreme {
-            Extreme::Min => with_folder!(@ordered Min, $contest.dtype, $S, $T => $body),
-            Extreme::Max => with_folder!(@ordered Max, $contest.dtype, $S, $T => $body),
-        }
+/// A list's count is a difference of running counts.
+fn count_lists(simd: Simd, out: &mut [u32], mask: &[u8], starts: &[u32]) -> Result<()> {
+    let mut scratch = Block::new(mask.len() + 1 + 2 * starts.len(), size_of::<u32>())?;
+    let (running, rest) = scratch.elements_mut::<u32>().split_at_mut(mask.len() + 1);
+    let (at_starts, rebased) = rest.split_at_mut(starts.len());
+    scan::starts_of_mask(simd, running, mask);
+    if starts[0] != 0 {
+        expand::rebase(simd, rebased, DType::U32, cast_slice(starts));
+    }
+    let index = cast_slice(if starts[0] == 0 { starts } else { rebased });
+    gather::gather(simd, cast_slice_mut(at_starts), DType::U32, cast_slice(running), DType::U32, index);
+    expand::counts(simd, out, at_starts);
+    Ok(())
+}
+
+#[inline(never)]
+pub(super) fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: &[u32]) {
+    const BATCH: usize = 256;
+    let (mut cells, mut halves, mut longer) = ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0u8; BATCH]);
+    let (cells, halves, longer) = (&mut cells, &mut halves, &mut longer);
+    let (first, roomy) = (starts[0], roomy_lists(starts, values.len(), LANES));
+    let masked = |position: usize, len: usize| -> [T; LANES] {
+        let (items, masks) = (&values[position..position + LANES], &T::Bits::STEP[LANES - len.min(LANES)..][..LANES]);
+        from_fn(|lane| blend(masks[lane], items[lane], F::identity()))
     };
-}
+    vectorized!(simd => {
+        for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
+            let (starts, quick) = (&starts[batch..=batch + out.len()], roomy.saturating_sub(batch).min(out.len()));
+            let range = |list: usize| (starts[list] - first) as usize..(starts[list + 1] - first) as usize;
 
-impl Contest<'_> {
-    /// The place of the best item in each list, or -1.
-    pub fn winners(self, _simd: Simd, out: &mut [i32], starts: &[u32]) {
-        with_seeker!(self, S, T => {
-            let values: &[T] = cast_slice(self.values);
-            for (out, list) in out.iter_mut().zip(ranges(starts)) {
-                let entrants = list.clone().filter(|&item| self.mask.is_none_or(|mask| mask[item] != 0));
-                *out = best::<S, T>(values, entrants).map_or(-1, |best| (best - list.start) as i32);
+            let mut unfinished = 0;
+            for (list, (cell, bounds)) in cells[..quick].iter_mut().zip(starts.windows(2)).enumerate() {
+                let len = (bounds[1] - bounds[0]) as usize;
+                let items = masked((bounds[0] - first) as usize, len);
+                // The identity turns NaN into the worst number, and a negative zero into a positive one.
+                *cell = from_fn(|lane| F::apply(F::identity(), items[lane]));
+                longer[unfinished % BATCH] = list as u8;
+                unfinished += usize::from(len > LANES);
             }
-        });
-    }
+            for &list in &longer[..unfinished] {
+                let (cell, list) = (&mut cells[usize::from(list)], range(list.into()));
+                if list.len() <= LONG {
+                    let mut totals = *cell;
+                    for position in (list.start + LANES..list.end).step_by(LANES) {
+                        let items = masked(position, list.end - position);
+                        totals = from_fn(|lane| F::apply(totals[lane], items[lane]));
+                    }
+                    *cell = totals;
+                } else {
+                    fold_alone::<F, T>(simd, cell, &values[list]);
+                }
+            }
+            (quick..out.len()).for_each(|list| fold_alone::<F, T>(simd, &mut cells[list], &values[range(list)]));
 
-    /// Of a part of a list, the places and values of the items that could win the whole list, in order: the first
-    /// to take part, in case it is a leading NaN, and the best of the others.
-    pub fn finalists(self, _simd: Simd) -> impl Iterator<Item = (usize, Scalar)> {
-        let finalists = with_seeker!(self, S, T => {
-            let values: &[T] = cast_slice(self.values);
-            let mut entrants = (0..values.len()).filter(|&item| self.mask.is_none_or(|mask| mask[item] != 0));
-            let first = entrants.next();
-            let other = best::<S, T>(values, entrants.filter(|&item| !Element::is_nan(values[item])));
-            [first, other].map(|item| item.map(|item| (item, values[item].to_scalar())))
-        });
-        finalists.into_iter().flatten()
+            let (lanes, lists) = (cells.as_flattened_mut(), out.len());
+            fold_pairs::<F, T>(&mut halves[..4 * lists], lanes);
+            fold_pairs::<F, T>(&mut lanes[..2 * lists], halves);
+            fold_pairs::<F, T>(out, lanes);
+        }
+    });
+}
+
+/// How many of the first lists end at least `room` before the end of the `len` values.
+pub(super) fn roomy_lists(starts: &[u32], len: usize, room: usize) -> usize {
+    starts[1..].partition_point(|&end| (end - starts[0]) as usize + room <= len)
+}
+
+/// Folds a list into a cell, in the same order as its neighbours unless it is long.
+#[inline(never)]
+fn fold_alone<F: Folder, T: Element>(simd: Simd, cell: &mut [T; LANES], items: &[T]) {
+    *cell = [F::identity(); LANES];
+    if items.len() > LONG {
+        cell[0] = T::narrow(fold_long::<F, T>(simd, items));
+    } else {
+        items.iter().zip((0..LANES).cycle()).for_each(|(&item, lane)| cell[lane] = F::apply(cell[lane], item));
     }
 }
 
-fn best<S: Seeker, T: Element>(values: &[T], entrants: impl Iterator<Item = usize>) -> Option<usize> {
-    entrants.reduce(|best, item| if S::prefers(values[item], values[best]) { item } else { best })
+#[inline(always)]
+fn fold_pairs<F: Folder, T: Element>(out: &mut [T], pairs: &[T]) {
+    for (out, &[left, right]) in out.iter_mut().zip(pairs.as_chunks().0) {
+        *out = F::apply(left, right);
+    }
 }

@@ -1,9 +1,9 @@
 //! Running folds, and the offsets of counted lists.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use gawky_kernels::{DType, Fold, Result};
+use gawky_kernels::{DType, Fold, Result, Scalar};
 
-use super::element::{Element, Folder, with_folder};
+use super::element::{Element, Folder, Sum, with_folder};
 use super::lists::ranges;
 use super::reduce::fold_long;
 use super::{Span, Spans, split_front};
@@ -24,7 +24,7 @@ pub struct Sharing<'a> {
 pub fn scan(sharing: Sharing, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8], starts: &[u32]) {
     let spans: Vec<Span> = Spans::new(starts, sharing.share).collect();
     let (total, fill): (TotalKernel, ScanKernel) = with_folder!(fold, dtype, F, T => (
-        |simd, values| fold_long::<F, T>(simd, cast_slice(values)).to_scalar().bits(),
+        |simd, values| Scalar::from(fold_long::<F, T>(simd, cast_slice(values))).bits(),
         scan_span::<F, T>,
     ));
     let bytes = |span: &Span| &values[span.elements.start * dtype.size()..span.elements.end * dtype.size()];
@@ -36,7 +36,7 @@ pub fn scan(sharing: Sharing, out: &mut [u8], fold: Fold, dtype: DType, values: 
     let jobs = spans.iter().map(|span| {
         let before = if span.elements.start == starts[span.lists.start] as usize { identity } else { carry };
         if let Some(total) = span.is_part.then(|| totals.next()).flatten() {
-            carry = fold.apply(before, gawky_kernels::Scalar::from_bits(identity.dtype(), total));
+            carry = fold.apply(before, Scalar::from_bits(identity.dtype(), total));
         }
         (split_front(&mut rest, bytes(span).len()), span, before.bits())
     });
@@ -64,23 +64,83 @@ fn scan_span<F: Folder, T: Element>(out: &mut [u8], values: &[u8], starts: &[u32
 
 /// The starts of lists with these counts, modulo 2^32, and their true total. A negative count is 0.
 pub fn starts_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> u64 {
-    running_sum(out, counts.iter().map(|&count| count.max(0) as u32));
-    sum_counts(simd, counts)
+    out[0] = 0;
+    let ends = &mut out[1..];
+    let total = vectorized!(simd => {
+        ends.iter_mut().zip(counts).fold(0, |total, (end, &count)| {
+            *end = count.max(0) as u32;
+            total + u64::from(*end)
+        })
+    });
+    run_in_place::<Sum>(simd, &mut out[1..]);
+    total
+}
+
+/// Replaces each element by the sum or the maximum of all up to it.
+#[inline(never)]
+pub(super) fn run_in_place<F: Folder>(simd: Simd, elements: &mut [u32]) {
+    let mut done = 0;
+    #[cfg(target_arch = "x86_64")]
+    if simd.has(crate::InstructionSet::Avx2) {
+        // SAFETY: `simd` proves the feature.
+        unsafe { run_vectors::<F>(elements.as_chunks_mut().0) };
+        done = elements.len() / 8 * 8;
+    }
+    let _ = simd;
+    let mut total = elements[..done].last().copied().unwrap_or(0);
+    for element in &mut elements[done..] {
+        total = F::apply(total, *element);
+        *element = total;
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn run_vectors<F: Folder>(vectors: &mut [[u32; 8]]) {
+    use std::arch::x86_64::*;
+    let is_sum = F::apply(1u32, 1) == 2;
+    let join = |a, b| if is_sum { _mm256_add_epi32(a, b) } else { _mm256_max_epu32(a, b) };
+    let mut carry = _mm256_setzero_si256();
+    for vector in vectors {
+        let totals: __m256i = bytemuck::cast(*vector);
+        let totals = join(totals, _mm256_slli_si256::<4>(totals));
+        let totals = join(totals, _mm256_slli_si256::<8>(totals));
+        let halves = _mm256_shuffle_epi32::<0xff>(totals);
+        let swapped = _mm256_permute2x128_si256::<1>(halves, halves);
+        let totals = join(totals, _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), swapped));
+        *vector = bytemuck::cast(join(totals, carry));
+        carry = join(carry, join(halves, swapped));
+    }
 }
 
 /// The starts of lists that hold one position where a mask is true.
-pub fn starts_of_mask(_simd: Simd, out: &mut [u32], mask: &[u8]) {
-    running_sum(out, mask.iter().map(|&kept| kept.into()));
+pub fn starts_of_mask(simd: Simd, out: &mut [u32], mask: &[u8]) {
+    out[0] = 0;
+    let ((ends, last_ends), (chunks, tail)) = (out[1..].as_chunks_mut::<8>(), mask.as_chunks::<8>());
+    vectorized!(simd => {
+        let mut total = 0;
+        for (ends, &chunk) in ends.iter_mut().zip(chunks) {
+            let bits = super::compact::pack(chunk);
+            let running = RUNNING_COUNTS[usize::from(bits)];
+            *ends = std::array::from_fn(|place| total + running[place]);
+            total += bits.count_ones();
+        }
+        for (end, &kept) in last_ends.iter_mut().zip(tail) {
+            total += u32::from(kept);
+            *end = total;
+        }
+    });
 }
 
-fn running_sum(out: &mut [u32], counts: impl Iterator<Item = u32>) {
-    let mut total = 0u32;
-    out[0] = 0;
-    for (out, count) in out[1..].iter_mut().zip(counts) {
-        total = total.wrapping_add(count);
-        *out = total;
+/// For each byte and each place in it, the set bits up to that place.
+static RUNNING_COUNTS: [[u32; 8]; 256] = {
+    let (mut table, mut entry) = ([[0; 8]; 256], 0);
+    while entry < 256 * 8 {
+        table[entry / 8][entry % 8] = ((entry / 8) & ((2 << (entry % 8)) - 1)).count_ones();
+        entry += 1;
     }
-}
+    table
+};
 
 fn sum_counts(simd: Simd, counts: &[i32]) -> u64 {
     vectorized!(simd => counts.iter().map(|&count| u64::from(count.max(0) as u32)).sum())

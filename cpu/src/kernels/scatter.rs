@@ -3,12 +3,13 @@
 use bytemuck::{Pod, cast_slice};
 use gawky_kernels::{DType, Failure, HostBuffer, Result};
 
+use super::compact;
 use super::element::Element;
 use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
 /// Targets shorter than this are counted in copies that fit the first-level cache.
-const SHORT: usize = 1024;
+const SHORT: usize = 2048;
 
 /// Neighbouring entries go to different copies, so that equal indexes do not wait for each other.
 const COPIES: usize = 4;
@@ -29,17 +30,22 @@ pub struct Tally {
     listed: Vec<(usize, u64)>,
     /// Has a last slot for the indexes that are out of range.
     sums: Option<Block>,
+    counts: Option<Counts>,
 }
 
 impl Tally {
     pub fn new(dtype: DType, length: usize) -> Tally {
-        Tally { dtype, length, listed: Vec::new(), sums: None }
+        Tally { dtype, length, listed: Vec::new(), sums: None, counts: None }
     }
 
     pub fn add(&mut self, simd: Simd, entries: Entries) -> Result<()> {
         let count = entries.index.len() / entries.index_dtype.size();
-        if entries.weights.is_none() && entries.index_dtype == DType::I32 && self.length < SHORT.min(count / 8) {
-            count_short(simd, self.sums()?.elements_mut(), cast_slice(entries.index));
+        if entries.weights.is_none() && entries.index_dtype == DType::I32 && (1..SHORT).contains(&self.length) {
+            if self.counts.as_ref().is_some_and(|counts| counts.entries + count > u32::MAX as usize) {
+                self.settle()?;
+            }
+            let counts = self.counts.take().map_or_else(|| Counts::new(self.length), Ok)?;
+            self.counts.insert(counts).add(simd, cast_slice(entries.index));
             return Ok(());
         }
         self.make_room(count)?;
@@ -56,8 +62,9 @@ impl Tally {
     }
 
     /// Adds the entries of a later tally.
-    pub fn absorb(&mut self, later: Tally) -> Result<()> {
-        if self.sums.is_none() && self.listed.is_empty() {
+    pub fn absorb(&mut self, mut later: Tally) -> Result<()> {
+        later.settle()?;
+        if self.sums.is_none() && self.counts.is_none() && self.listed.is_empty() {
             *self = later;
             return Ok(());
         }
@@ -75,6 +82,7 @@ impl Tally {
     }
 
     pub fn finish(mut self) -> Result<HostBuffer> {
+        self.settle()?;
         let mut sums = std::mem::take(self.sums()?);
         if self.dtype == DType::F32 {
             let mut narrow = Block::new(self.length, size_of::<f32>())?;
@@ -83,6 +91,16 @@ impl Tally {
         }
         sums.truncate(self.length * self.dtype.size());
         Ok(sums.into_buffer(self.dtype))
+    }
+
+    /// Moves the counts into the sums, and frees their memory.
+    pub fn settle(&mut self) -> Result<()> {
+        let Some(Counts { cells, length, .. }) = self.counts.take() else { return Ok(()) };
+        let sums = self.sums()?.elements_mut::<u64>();
+        for copy in cells.elements::<u32>().chunks(length).take(COPIES) {
+            sums.iter_mut().zip(copy).for_each(|(sum, &count)| *sum += u64::from(count));
+        }
+        Ok(())
     }
 
     fn make_room(&mut self, entries: usize) -> Result<()> {
@@ -124,21 +142,40 @@ impl Tally {
     }
 }
 
-fn count_short(simd: Simd, sums: &mut [u64], index: &[u32]) {
-    let outside = sums.len() as u32 - 1;
-    let mut counts = [0u32; SHORT * COPIES];
-    let mut cells = [0u16; 512];
-    for index in index.chunks(cells.len()) {
-        let cells = &mut cells[..index.len()];
-        let room = &mut *cells;
-        vectorized!(simd => {
-            for (entry, (cell, &index)) in room.iter_mut().zip(index).enumerate() {
-                *cell = index.min(outside) as u16 * COPIES as u16 + entry as u16 % COPIES as u16;
-            }
-        });
-        cells.iter().for_each(|&cell| counts[usize::from(cell) % (SHORT * COPIES)] += 1);
+/// Counts of a short target that have yet to join its sums.
+struct Counts {
+    /// [`COPIES`] of the target, and room to sift [`Counts::TILE`] indexes.
+    cells: Block,
+    length: usize,
+    entries: usize,
+}
+
+impl Counts {
+    const TILE: usize = 2048;
+
+    fn new(length: usize) -> Result<Counts> {
+        let mut cells = Block::new(COPIES * length + Counts::TILE, size_of::<u32>())?;
+        cells.elements_mut::<u32>()[..COPIES * length].fill(0);
+        Ok(Counts { cells, length, entries: 0 })
     }
-    for (sum, copies) in sums.iter_mut().zip(counts.as_chunks::<COPIES>().0) {
-        *sum += u64::from(copies.iter().sum::<u32>());
+
+    fn add(&mut self, simd: Simd, index: &[u32]) {
+        let (counts, sifted) = self.cells.elements_mut::<u32>().split_at_mut(COPIES * self.length);
+        self.entries += index.len();
+        for mut index in index.chunks(Counts::TILE) {
+            if vectorized!(simd => index.iter().copied().fold(0, u32::max)) as usize >= self.length {
+                let inside = compact::keep_below(simd, sifted, index, self.length as u32);
+                index = &sifted[..inside];
+            }
+            // SAFETY: every index is now less than the length, and `counts` holds that many of each copy.
+            let mut count = |copy: usize, index: u32| {
+                *unsafe { counts.get_unchecked_mut(copy * self.length + index as usize) } += 1
+            };
+            let (chunks, tail) = index.as_chunks::<{ 2 * COPIES }>();
+            for chunk in chunks {
+                (0..2 * COPIES).for_each(|entry| count(entry % COPIES, chunk[entry]));
+            }
+            tail.iter().for_each(|&index| count(0, index));
+        }
     }
 }

@@ -51,6 +51,12 @@ pub enum Map {
     Take(InputId),
     /// From a whole operand.
     Gather,
+    /// A gather at each position's parent.
+    Spread,
+    /// A gather of the item in a slot. The second whole operand says where each list's items begin in the first.
+    Member {
+        slot: u32,
+    },
     // These read whole starts.
     Parent,
     Local,
@@ -64,6 +70,7 @@ pub enum Map {
 /// Consumes its domain a span at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sink {
+    /// The sum of booleans is their int32 count, which is cheap enough to serve "any" and "all" too.
     Reduce(Fold),
     ArgReduce(Extreme),
     Total(Fold),
@@ -82,10 +89,13 @@ pub enum Whole {
 }
 
 /// Nodes come after their operands, and no two are equal.
+#[derive(Clone)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     /// For each output, the node whose elements or sums it is made of.
     pub outputs: Vec<NodeId>,
+    /// For each computed domain that is used, the node that finds its length.
+    pub openers: Vec<Option<NodeId>>,
 }
 
 impl Node {
@@ -105,6 +115,18 @@ impl Node {
     /// Whether it ends in a partial output, and not in a column.
     pub fn is_summary(&self) -> bool {
         matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(_)))
+    }
+
+    /// Whether it takes several times as long as copying its result.
+    pub fn is_costly(&self) -> bool {
+        match self.work {
+            Work::Map(Map::Unary(op)) => op.ulps() > 0,
+            Work::Map(Map::Binary(op)) => op.ulps() > 0,
+            Work::Map(Map::Slot { .. } | Map::Parent | Map::Local)
+            | Work::Whole(Whole::Scan(_) | Whole::ArgSort(_)) => true,
+            Work::Sink(Sink::ArgReduce(_)) => true,
+            _ => false,
+        }
     }
 
     /// The domain that its column has an element for each position of.
@@ -131,8 +153,10 @@ impl Graph {
             let node = builder.value(value)?;
             builder.values.push(node);
         }
-        let outputs = stage.outputs.iter().map(|output| builder.output(output)).collect();
-        Ok(Graph { nodes: builder.nodes, outputs })
+        let operands: Vec<_> = stage.outputs.iter().map(|output| builder.output_operands(output)).collect();
+        let sinks = stage.outputs.iter().zip(operands);
+        let outputs = sinks.map(|(output, (domain, operands))| builder.output(output, domain, &operands)).collect();
+        Ok(Graph { nodes: builder.nodes, outputs, openers: builder.openers.into_iter().map(Option::flatten).collect() })
     }
 
     /// For each node, how many of the outputs and of the nodes that they need read it.
@@ -159,7 +183,7 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn value(&mut self, value: &Value) -> Result<NodeId> {
         let Value { domain, dtype, op } = *value;
-        let operands: Vec<NodeId> = op.operands().map(|operand| self.node(operand)).collect();
+        let mut operands: Vec<NodeId> = op.operands().map(|operand| self.node(operand)).collect();
         let map = match op {
             Op::Param(param) => Map::Param(param),
             Op::Const(constant) => Map::Const(constant),
@@ -173,37 +197,73 @@ impl Builder<'_> {
             Op::Take { from, .. } => Map::Take(from),
             Op::Input(input) => return Ok(self.add(domain, dtype, Work::Input(input), &[], &[])),
             Op::Local => return Ok(self.local(domain)),
-            Op::Count(child) => {
-                let starts = self.starts(child);
-                return Ok(self.add(domain, dtype, Work::Map(Map::Count), &[], &[starts]));
-            }
+            Op::Count(child) => return Ok(self.count(child)),
             Op::Slot(slot) => return self.slot(domain, slot),
             Op::Spread(from) => return Ok(self.spread(operands[0], self.stage[from].domain, domain)),
-            Op::Pick { from, within, .. } => {
-                let first = self.first_under(within, self.stage[from].domain);
-                let first = self.spread(first, within, domain);
-                let index =
-                    self.add(domain, DType::I32, Work::Map(Map::Binary(Binary::Add)), &[first, operands[1]], &[]);
-                return Ok(self.gather(domain, operands[0], index));
-            }
-            Op::Reduce { fold, value } => return Ok(self.per_list(value, dtype, Sink::Reduce(fold), &operands)),
+            Op::Pick { from, within, local } => return Ok(self.pick(from, within, local)),
+            Op::Reduce { fold, value } => return Ok(self.reduce(fold, self.stage[value].domain, operands[0])),
             Op::ArgReduce { extreme, value, .. } => {
-                return Ok(self.per_list(value, dtype, Sink::ArgReduce(extreme), &operands));
+                operands[0] = self.as_number(value);
+                return Ok(self.per_list(self.stage[value].domain, dtype, Sink::ArgReduce(extreme), &operands));
             }
-            Op::Scan { fold, .. } => return Ok(self.in_lists(domain, dtype, Whole::Scan(fold), operands[0])),
-            Op::ArgSort { first, .. } => return Ok(self.in_lists(domain, dtype, Whole::ArgSort(first), operands[0])),
+            Op::Scan { fold, value } => {
+                let number = self.as_number(value);
+                let scan = self.in_lists(domain, self.nodes[number].dtype, Whole::Scan(fold), number);
+                return Ok(if dtype == DType::Bool { self.map(domain, dtype, Map::Cast, &[scan]) } else { scan });
+            }
+            Op::ArgSort { first, key } => {
+                let key = self.as_number(key);
+                return Ok(self.in_lists(domain, dtype, Whole::ArgSort(first), key));
+            }
         };
-        Ok(self.add(domain, dtype, Work::Map(map), &operands, &[]))
+        Ok(self.map(domain, dtype, map, &operands))
     }
 
-    fn output(&mut self, output: &Output) -> NodeId {
+    /// The node that an output is made of, or the operands of its sink.
+    fn output_operands(&mut self, output: &Output) -> (DomainId, Vec<NodeId>) {
         let operands: Vec<NodeId> = output.operands().map(|operand| self.node(operand)).collect();
-        let (first, sink) = match *output {
+        let domain = self.nodes[operands[0]].home(self.stage);
+        match (*output, self.stage[domain]) {
+            // Tuples are reduced fastest list by list, and an exact total does not mind.
+            (Output::Total { fold, value }, Domain::Choose { parent, .. }) if !self.stage[value].dtype.is_float() => {
+                (parent, vec![self.reduce(fold, domain, operands[0])])
+            }
+            _ => (domain, operands),
+        }
+    }
+
+    fn output(&mut self, output: &Output, domain: DomainId, operands: &[NodeId]) -> NodeId {
+        let sink = match *output {
             Output::Values(_) | Output::Offsets(_) => return operands[0],
-            Output::Total { fold, value } => (value, Sink::Total(fold)),
-            Output::Scatter { index, length, .. } => (index, Sink::Scatter(length)),
+            Output::Total { fold, .. } => Sink::Total(fold),
+            Output::Scatter { length, .. } => Sink::Scatter(length),
         };
-        self.add(self.stage[first].domain, self.stage.output_dtype(output), Work::Sink(sink), &operands, &[])
+        self.add(domain, self.stage.output_dtype(output), Work::Sink(sink), operands, &[])
+    }
+
+    /// Booleans are ordered as the numbers 0 and 1.
+    fn as_number(&mut self, value: ValueId) -> NodeId {
+        let (Value { domain, dtype, .. }, node) = (self.stage[value], self.node(value));
+        if dtype == DType::Bool { self.map(domain, DType::U32, Map::Cast, &[node]) } else { node }
+    }
+
+    fn pick(&mut self, from: ValueId, within: DomainId, local: ValueId) -> NodeId {
+        let (domain, dtype, column) = (self.stage[local].domain, self.stage[from].dtype, self.node(from));
+        let first = self.first_under(within, self.stage[from].domain);
+        // Where lists multiply their parents, it is cheaper to reach the parent first.
+        let step = match self.stage[domain] {
+            Domain::Expand { parent, .. } | Domain::Choose { parent, .. } if domain != within => parent,
+            _ => within,
+        };
+        let first = self.spread(first, within, step);
+        let terms = [self.spread(first, step, domain), self.node(local)];
+        let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
+        match self.nodes[terms[1]].work {
+            Work::Map(Map::Slot { slot, .. }) if domain != within => {
+                self.add(domain, dtype, Work::Map(Map::Member { slot }), &[index], &[column, first])
+            }
+            _ => self.gather(domain, column, index),
+        }
     }
 
     fn node(&self, value: ValueId) -> NodeId {
@@ -238,7 +298,7 @@ impl Builder<'_> {
     fn starts(&mut self, domain: DomainId) -> NodeId {
         let counts = match self.stage[domain] {
             Domain::Choose { parent, items, n } => {
-                Some(self.add(parent, DType::I32, Work::Map(Map::Ways(n)), &[self.node(items)], &[]))
+                Some(self.map(parent, DType::I32, Map::Ways(n), &[self.node(items)]))
             }
             other => other.operand().map(|operand| self.node(operand)),
         };
@@ -256,10 +316,10 @@ impl Builder<'_> {
     fn local(&mut self, domain: DomainId) -> NodeId {
         match self.stage[domain] {
             Domain::Rows => {
-                let position = self.add(domain, DType::I64, Work::Map(Map::Position), &[], &[]);
-                self.add(domain, DType::I32, Work::Map(Map::Cast), &[position], &[])
+                let position = self.map(domain, DType::I64, Map::Position, &[]);
+                self.map(domain, DType::I32, Map::Cast, &[position])
             }
-            Domain::Filter { .. } => self.add(domain, DType::I32, Work::Map(Map::Const(0i32.into())), &[], &[]),
+            Domain::Filter { .. } => self.map(domain, DType::I32, Map::Const(0i32.into()), &[]),
             _ => {
                 let starts = self.starts(domain);
                 self.add(domain, DType::I32, Work::Map(Map::Local), &[], &[starts])
@@ -282,7 +342,8 @@ impl Builder<'_> {
         if self.nodes[from].is_uniform() {
             return self.add(domain, dtype, work, &[], &[]);
         }
-        self.add(domain, dtype, Work::Map(Map::Gather), &[index], &[from])
+        let map = if self.nodes[index].work == Work::Map(Map::Parent) { Map::Spread } else { Map::Gather };
+        self.add(domain, dtype, Work::Map(map), &[index], &[from])
     }
 
     /// Gives each position of `inner` the element that its ancestor has in a node on `outer`.
@@ -307,8 +368,37 @@ impl Builder<'_> {
         }
     }
 
-    fn per_list(&mut self, value: ValueId, dtype: DType, sink: Sink, operands: &[NodeId]) -> NodeId {
-        let domain = self.stage[value].domain;
+    fn reduce(&mut self, fold: Fold, domain: DomainId, node: NodeId) -> NodeId {
+        let parent = self.stage[domain].parent().unwrap_or(domain);
+        let Node { dtype, work, ref each, .. } = self.nodes[node];
+        let is_indicator = work == Work::Map(Map::Cast) && self.nodes[each[0]].dtype == DType::Bool;
+        match fold {
+            Fold::Sum if is_indicator => {
+                let count = self.per_list(domain, DType::I32, Sink::Reduce(Fold::Sum), &[each[0]]);
+                if dtype == DType::I32 { count } else { self.map(parent, dtype, Map::Cast, &[count]) }
+            }
+            Fold::Min | Fold::Max if dtype == DType::Bool => {
+                let count = self.per_list(domain, DType::I32, Sink::Reduce(Fold::Sum), &[node]);
+                if fold == Fold::Max {
+                    return self.map(parent, dtype, Map::Cast, &[count]);
+                }
+                let all = self.count(domain);
+                self.map(parent, dtype, Map::Binary(Binary::Eq), &[count, all])
+            }
+            _ => self.per_list(domain, dtype, Sink::Reduce(fold), &[node]),
+        }
+    }
+
+    fn count(&mut self, child: DomainId) -> NodeId {
+        let (parent, starts) = (self.stage[child].parent().unwrap_or(child), self.starts(child));
+        self.add(parent, DType::I32, Work::Map(Map::Count), &[], &[starts])
+    }
+
+    fn map(&mut self, domain: DomainId, dtype: DType, map: Map, operands: &[NodeId]) -> NodeId {
+        self.add(domain, dtype, Work::Map(map), operands, &[])
+    }
+
+    fn per_list(&mut self, domain: DomainId, dtype: DType, sink: Sink, operands: &[NodeId]) -> NodeId {
         let starts = self.starts(domain);
         self.add(domain, dtype, Work::Sink(sink), operands, &[starts])
     }

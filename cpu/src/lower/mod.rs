@@ -1,16 +1,21 @@
 //! Turns a stage into the program that is run on each piece of its rows.
 
 mod graph;
+mod lanes;
 mod pass;
 mod schedule;
+mod select;
 mod text;
 
 use gawky_kernels::{Result, Stage};
 
 use self::graph::Graph;
 pub use self::graph::{Map, Node, NodeId, Sink, Whole, Work};
+use self::lanes::Lookups;
+pub use self::lanes::{Lanes, Table};
 pub use self::pass::{Drain, Home, Instruction, Pass, PlaceId};
 use self::schedule::{Group, Schedule};
+pub use self::select::Code;
 
 pub struct Program {
     pub nodes: Vec<Node>,
@@ -25,6 +30,9 @@ pub struct Program {
     pub outputs: Vec<NodeId>,
     /// For each domain, whether a piece holds a column as long as it.
     pub stores: Vec<bool>,
+    /// Only opens the computed domains that outputs are on. If that is cheap and they may be huge, it runs first,
+    /// so that outputs are allocated once and written in place.
+    pub measure: Option<Box<Program>>,
 }
 
 pub struct Step {
@@ -35,22 +43,38 @@ pub struct Step {
 
 pub enum Action {
     Whole(NodeId, Whole),
-    Pass(Pass),
+    /// With a faster way for most of its lists, if there is one.
+    Pass(Box<Pass>, Option<Box<Lanes>>),
 }
 
 impl Program {
     pub fn lower(stage: &Stage) -> Result<Program> {
         stage.validate()?;
         let graph = Graph::new(stage)?;
+        let openers = graph.outputs.iter().filter(|&&id| !graph.nodes[id].is_summary());
+        let openers = openers.filter_map(|&id| graph.openers[graph.nodes[id].home(stage).index()]).collect();
+        let measure = Graph { outputs: openers, ..graph.clone() };
+        let is_cheap = |(node, readers): (&Node, usize)| readers == 0 || !node.is_costly();
+        let may_dwarf_inputs =
+            |&id: &NodeId| stage.lineage(measure.nodes[id].domain).any(|domain| schedule::generates(stage[domain]));
+        let can_measure =
+            measure.outputs.iter().any(may_dwarf_inputs) && measure.nodes.iter().zip(measure.readers()).all(is_cheap);
+        let measure = can_measure.then(|| Box::new(Program { kept: Vec::new(), ..Program::of_graph(stage, measure) }));
+        Ok(Program { measure, ..Program::of_graph(stage, graph) })
+    }
+
+    fn of_graph(stage: &Stage, graph: Graph) -> Program {
         let Schedule { groups, is_stored } = Schedule::new(stage, &graph);
-        let Graph { nodes, outputs } = graph;
+        let Graph { nodes, outputs, .. } = graph;
 
         let mut steps = Vec::new();
         let mut last_step = vec![None; nodes.len()];
         for group in &groups {
             let (members, action) = match group {
                 Group::Pass(domain, members) => {
-                    (&members[..], Action::Pass(Pass::new(&nodes, &is_stored, *domain, members)))
+                    let pass = Pass::new(&nodes, &is_stored, *domain, members, &Lookups::default());
+                    let lanes = Lanes::new(&nodes, &is_stored, *domain, members);
+                    (&members[..], Action::Pass(Box::new(pass), lanes.map(Box::new)))
                 }
                 Group::Whole(id) => {
                     let Work::Whole(whole) = nodes[*id].work else { continue };
@@ -83,6 +107,6 @@ impl Program {
         };
         let kept = distinct(|node| !node.is_summary() && !matches!(node.work, Work::Input(_)));
         let summaries = distinct(Node::is_summary);
-        Ok(Program { nodes, steps, inputs, kept, summaries, outputs, stores })
+        Program { nodes, steps, inputs, kept, summaries, outputs, stores, measure: None }
     }
 }

@@ -3,9 +3,9 @@
 use gawky_kernels::DomainId;
 use rustc_hash::FxHashMap;
 
-use super::graph::{Map, Node, NodeId, Sink, Work};
-use crate::kernels::map::MapKernel;
-use crate::kernels::{cast, map};
+use super::graph::{Node, NodeId, Sink, Work};
+use super::lanes::Lookups;
+use super::select::{Code, Selected, select};
 
 /// The bytes of first-level cache that a pass's registers may fill.
 const REGISTER_BYTES: usize = 16 << 10;
@@ -32,11 +32,11 @@ pub struct Place {
 
 pub struct Instruction {
     pub node: NodeId,
-    /// For the maps that need nothing but their operands' tiles.
-    pub kernel: Option<MapKernel>,
+    pub code: Code,
     pub out: PlaceId,
-    /// Unused operands repeat the first.
-    pub operands: Option<[PlaceId; 3]>,
+    pub arity: usize,
+    /// Those past the arity mean nothing.
+    pub operands: [PlaceId; 3],
 }
 
 pub struct Drain {
@@ -54,6 +54,8 @@ pub struct Pass {
     pub constants: Vec<Instruction>,
     /// Run for each tile.
     pub instructions: Vec<Instruction>,
+    /// The places that are inputs, if there is work to hide their loading behind.
+    pub prefetched: Vec<PlaceId>,
     /// Run for each span.
     pub drains: Vec<Drain>,
     /// The domain's starts, if a sink reduces its lists.
@@ -63,13 +65,14 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId]) -> Pass {
+    pub fn new(nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId], lookups: &Lookups) -> Pass {
+        let selected = select(nodes, is_stored, members, lookups);
         let mut last_reader = FxHashMap::default();
         let mut is_drained = FxHashMap::default();
-        for &member in members {
-            for &operand in &nodes[member].each {
-                last_reader.insert(operand, member);
-                *is_drained.entry(operand).or_insert(false) |= !nodes[member].is_map();
+        for Selected { node, reads, .. } in &selected {
+            for &operand in reads {
+                last_reader.insert(operand, *node);
+                *is_drained.entry(operand).or_insert(false) |= !nodes[*node].is_map();
             }
         }
 
@@ -79,16 +82,17 @@ impl Pass {
             places: Vec::new(),
             constants: Vec::new(),
             instructions: Vec::new(),
+            prefetched: Vec::new(),
             drains: Vec::new(),
             starts: None,
             columns: members.iter().copied().filter(|&member| is_stored[member]).collect(),
         };
         let mut place_of: FxHashMap<NodeId, PlaceId> = FxHashMap::default();
         let mut free: Vec<PlaceId> = Vec::new();
-        for &id in members {
+        for Selected { node: id, code, reads } in selected {
             let node = &nodes[id];
             let column = |pass: &mut Pass, id: NodeId| pass.add_place(Home::Column(id), &nodes[id]);
-            let operands: Vec<PlaceId> = (node.each.iter())
+            let operands: Vec<PlaceId> = (reads.iter())
                 .map(|&operand| *place_of.entry(operand).or_insert_with(|| column(&mut pass, operand)))
                 .collect();
             if let Work::Sink(sink) = node.work {
@@ -106,7 +110,7 @@ impl Pass {
                 _ => pass.add_place(Home::Register, node),
             };
             place_of.insert(id, out);
-            for (&operand, &place) in node.each.iter().zip(&operands) {
+            for (&operand, &place) in reads.iter().zip(&operands) {
                 let is_register = matches!(pass.places[place].home, Home::Register);
                 if is_register && last_reader[&operand] == id && !nodes[operand].is_uniform() && !free.contains(&place)
                 {
@@ -114,30 +118,24 @@ impl Pass {
                 }
             }
 
-            let operands = operands.first().map(|&first| std::array::from_fn(|k| *operands.get(k).unwrap_or(&first)));
+            let (arity, operands) = (operands.len(), std::array::from_fn(|k| *operands.get(k).unwrap_or(&out)));
             let list = if in_register && node.is_uniform() { &mut pass.constants } else { &mut pass.instructions };
-            list.push(Instruction { node: id, kernel: kernel(nodes, node), out, operands });
+            list.push(Instruction { node: id, code, out, arity, operands });
         }
 
         let registers = pass.places.iter().filter(|place| matches!(place.home, Home::Register));
         let bytes_per_position = registers.map(|place| place.size).sum::<usize>().max(1);
-        pass.tile = (REGISTER_BYTES / bytes_per_position / 128 * 128).clamp(256, 2048);
+        pass.tile = (REGISTER_BYTES / bytes_per_position / 128 * 128).clamp(256, 1024);
+        if pass.instructions.len() > 1 {
+            let is_input =
+                |place: &Place| matches!(place.home, Home::Column(id) if matches!(nodes[id].work, Work::Input(_)));
+            pass.prefetched = (0..pass.places.len()).filter(|&place| is_input(&pass.places[place])).collect();
+        }
         pass
     }
 
     fn add_place(&mut self, home: Home, node: &Node) -> PlaceId {
         self.places.push(Place { home, size: node.dtype.size() });
         self.places.len() - 1
-    }
-}
-
-fn kernel(nodes: &[Node], node: &Node) -> Option<MapKernel> {
-    let operand = nodes[*node.each.first()?].dtype;
-    match node.work {
-        Work::Map(Map::Unary(op)) => Some(map::unary(op, operand)),
-        Work::Map(Map::Binary(op)) => Some(map::binary(op, operand)),
-        Work::Map(Map::Cast) => Some(cast::cast(operand, node.dtype)),
-        Work::Map(Map::Select) => Some(map::select(node.dtype)),
-        _ => None,
     }
 }

@@ -34,9 +34,8 @@ impl Schedule {
             node.whole.iter().for_each(|&operand| is_stored[operand] = true);
         }
 
-        // The lists of these domains may dwarf the inputs, so nothing is stored on them unless something must be.
-        let generates = |domain| !matches!(stage[domain], Domain::Rows | Domain::Stored { .. } | Domain::Filter { .. });
-        let mut is_streamed: Vec<bool> = stage.domain_ids().map(generates).collect();
+        // Nothing is stored on a generated domain unless something must be.
+        let mut is_streamed: Vec<bool> = stage.domains.iter().copied().map(generates).collect();
         live().filter(|&(id, _)| is_stored[id]).for_each(|(_, node)| is_streamed[node.home(stage).index()] = false);
 
         let rounds = rounds(graph, &readers);
@@ -74,6 +73,11 @@ impl Schedule {
         }
         Schedule { groups, is_stored }
     }
+}
+
+/// Whether a domain's lists may dwarf the inputs.
+pub fn generates(domain: Domain) -> bool {
+    matches!(domain, Domain::Regular { .. } | Domain::Expand { .. } | Domain::Choose { .. })
 }
 
 /// The first round in which each node can run. A map runs in the same round as the nodes that read it tile by tile.

@@ -2,12 +2,12 @@
 
 use gawky_kernels::Kernel;
 
-use super::{Action, Home, NodeId, Pass, PlaceId, Program, Work};
+use super::{Action, Code, Home, Map, NodeId, Pass, PlaceId, Program, Work};
 
 impl Program {
     /// A piece runs the whole program while its columns are in the cache, so it counts as one kernel.
     pub fn describe(&self) -> Vec<Kernel> {
-        let passes = self.steps.iter().filter(|step| matches!(step.action, Action::Pass(_))).count();
+        let passes = self.steps.iter().filter(|step| matches!(step.action, Action::Pass(..))).count();
         let summary = format!("{passes} fused loops and {} other steps on each morsel", self.steps.len() - passes);
         let mut lines: Vec<String> = self.inputs.iter().map(|&id| self.line(&format!("c{id}"), id, [])).collect();
         for step in &self.steps {
@@ -15,22 +15,36 @@ impl Program {
                 Action::Whole(id, _) => {
                     lines.push(format!("{} on {}", self.line(&format!("c{id}"), *id, []), self.nodes[*id].domain));
                 }
-                Action::Pass(pass) => self.describe_pass(pass, &mut lines),
+                Action::Pass(_, Some(lanes)) => self.describe_pass(&lanes.pass, ", a list in each lane", &mut lines),
+                Action::Pass(pass, None) => self.describe_pass(pass, "", &mut lines),
             }
         }
         vec![Kernel { summary, source: lines.join("\n") + "\n" }]
     }
 
-    fn describe_pass(&self, pass: &Pass, lines: &mut Vec<String>) {
+    fn describe_pass(&self, pass: &Pass, manner: &str, lines: &mut Vec<String>) {
         let name = |&place: &PlaceId| match pass.places[place].home {
             Home::Register => format!("r{place}"),
             Home::Span => format!("s{place}"),
             Home::Column(node) => format!("c{node}"),
         };
-        lines.push(format!("for each {} of {}:", pass.tile, pass.domain));
+        lines.push(format!("for each {} of {}{manner}:", pass.tile, pass.domain));
         for instruction in pass.constants.iter().chain(&pass.instructions) {
-            let operands = instruction.operands.iter().flatten().take(self.nodes[instruction.node].each.len());
-            lines.push(format!("    {}", self.line(&name(&instruction.out), instruction.node, operands.map(name))));
+            let (out, node) = (name(&instruction.out), &self.nodes[instruction.node]);
+            let operands = instruction.operands[..instruction.arity].iter().map(name);
+            let line = match &instruction.code {
+                Code::Lookup(_, terms) => {
+                    let row = |slot: Option<u32>| slot.map_or("list".into(), |slot| format!("slot {slot}"));
+                    let terms: Vec<_> =
+                        terms.iter().map(|term| format!("t{}[{}]", term.table, row(term.slot))).collect();
+                    format!("{out}: {} = {}", node.dtype, terms.join(" + "))
+                }
+                Code::Fused(_, inner) => {
+                    self.line(&out, instruction.node, [format!("of {}", self.work(*inner))].into_iter().chain(operands))
+                }
+                _ => self.line(&out, instruction.node, operands),
+            };
+            lines.push(format!("    {line}"));
         }
         for drain in &pass.drains {
             let line = self.line(&format!("c{}", drain.node), drain.node, drain.operands.iter().map(name));
@@ -40,13 +54,21 @@ impl Program {
 
     fn line(&self, out: &str, id: NodeId, each: impl IntoIterator<Item = String>) -> String {
         let node = &self.nodes[id];
-        let work = match node.work {
+        let operands = node.whole.iter().map(|column| format!("c{column}")).chain(each);
+        operands.fold(format!("{out}: {} = {}", node.dtype, self.work(id)), |line, operand| line + " " + &operand)
+    }
+
+    fn work(&self, id: NodeId) -> String {
+        let work = match self.nodes[id].work {
             Work::Input(input) => input.to_string(),
+            Work::Map(Map::Unary(op)) => format!("{op:?}"),
+            Work::Map(Map::Binary(op)) => format!("{op:?}"),
+            Work::Map(Map::Const(constant)) => constant.to_string(),
+            Work::Map(Map::Param(param)) => param.to_string(),
             Work::Map(map) => format!("{map:?}"),
             Work::Sink(sink) => format!("{sink:?}"),
             Work::Whole(whole) => format!("{whole:?}"),
         };
-        let operands = node.whole.iter().map(|column| format!("c{column}")).chain(each);
-        operands.fold(format!("{out}: {} = {}", node.dtype, work.to_lowercase()), |line, operand| line + " " + &operand)
+        work.to_lowercase()
     }
 }

@@ -45,6 +45,26 @@ impl Column {
 
     /// # Safety
     ///
+    /// These elements lie in the column.
+    #[inline(always)]
+    pub unsafe fn slice_unchecked(self, start: usize, len: usize) -> Column {
+        Column { start: self.start.wrapping_add(start * self.size), len, size: self.size }
+    }
+
+    /// Asks for the cache lines of some elements, which need not exist.
+    #[inline(always)]
+    pub fn prefetch(self, elements: Range<usize>) {
+        #[cfg(target_arch = "x86_64")]
+        for byte in (elements.start * self.size..elements.end * self.size).step_by(crate::memory::CACHE_LINE) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            // SAFETY: a prefetch reads nothing, and never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(self.start.wrapping_add(byte).cast()) };
+        }
+        let _ = elements;
+    }
+
+    /// # Safety
+    ///
     /// The owner outlives `'a`, and nothing writes these elements meanwhile.
     #[inline(always)]
     pub unsafe fn bytes<'a>(self) -> &'a [u8] {

@@ -7,10 +7,12 @@ use gawky_kernels::Result;
 
 use super::column::Column;
 use super::piece::Piece;
+use crate::kernels::lanes::{LANES, MOST_TERMS, Term};
 use crate::kernels::map::Operands;
-use crate::kernels::{combinations, expand, gather, map};
-use crate::lower::{Home, Instruction, Map, Pass, PlaceId, Work};
+use crate::kernels::{bin, combinations, expand, gather, map};
+use crate::lower::{Code, Home, Instruction, Map, Pass, PlaceId, Work};
 use crate::memory::{Block, CACHE_LINE};
+use crate::simd::Simd;
 
 /// One thread's memory for one pass.
 pub(super) struct Frame<'a> {
@@ -20,7 +22,13 @@ pub(super) struct Frame<'a> {
     places: Vec<Column>,
     /// For each place, a mask that turns a position in the span into a position in the place.
     moves: Vec<usize>,
+    /// In lanes: the tables, and for each cell of the span its row by list, and then by each slot.
+    pub tables: Vec<Block>,
+    pub rows: Vec<Block>,
     tile: usize,
+    span: usize,
+    simd: Simd,
+
     _memory: Block,
 }
 
@@ -43,51 +51,76 @@ impl<'a> Frame<'a> {
         });
         let places = places.collect();
         let moves = pass.places.iter().map(|place| if let Home::Register = place.home { 0 } else { usize::MAX });
-        let frame = Frame { piece, pass, places, moves: moves.collect(), tile, _memory: memory };
-        pass.constants.iter().for_each(|constant| frame.execute(constant, 0, 0..tile));
+        let frame = Frame {
+            piece,
+            pass,
+            places,
+            moves: moves.collect(),
+            tables: Vec::new(),
+            rows: Vec::new(),
+            tile,
+            span,
+            simd: piece.run.cpu.simd,
+            _memory: memory,
+        };
+        // SAFETY: a constant reads nothing and fills a register, which holds a tile.
+        pass.constants.iter().for_each(|constant| unsafe { frame.execute(constant, 0, 0, tile) });
         Ok(frame)
     }
 
     /// Computes the maps at these positions, which no other frame has.
     pub fn compute(&mut self, span: Range<usize>) {
+        assert!(span.len() <= self.span, "the span outgrows its frame");
         for (column, place) in self.places.iter_mut().zip(&self.pass.places) {
             if let Home::Column(node) = place.home {
                 *column = self.piece.column(node).slice(span.clone());
             }
         }
+        // The inputs of a later tile are requested a little at a time, so that memory works while the maps do.
+        let share = self.tile.div_ceil(self.pass.instructions.len().max(1));
         for start in (0..span.len()).step_by(self.tile) {
-            let tile = start..span.len().min(start + self.tile);
-            for instruction in &self.pass.instructions {
-                self.execute(instruction, span.start + start, tile.clone());
+            let len = self.tile.min(span.len() - start);
+            for (number, instruction) in self.pass.instructions.iter().enumerate() {
+                let ahead = start + 2 * self.tile + number * share;
+                self.pass.prefetched.iter().for_each(|&input| self.places[input].prefetch(ahead..ahead + share));
+                // SAFETY: a register holds a tile, and every other place the span.
+                unsafe { self.execute(instruction, span.start + start, start, len) };
             }
         }
     }
 
-    /// A place's elements at some positions of the span.
-    #[inline(always)]
+    /// The elements at some positions of the span, in a place that is not a register.
     pub fn read(&self, place: PlaceId, positions: Range<usize>) -> &[u8] {
-        // SAFETY: the frame or the piece owns the memory. Only `execute` writes it, and never to a place that it reads.
-        unsafe { self.window(place, positions).bytes() }
+        // SAFETY: the frame or the piece owns the memory, and it is written only through `&mut self`.
+        unsafe { self.places[place].slice(positions).bytes() }
     }
 
+    /// Computes `len` positions from `first` in the piece, which is `start` in the span.
+    ///
+    /// # Safety
+    ///
+    /// The instruction's places hold those positions.
     #[inline(always)]
-    fn window(&self, place: PlaceId, positions: Range<usize>) -> Column {
-        let start = positions.start & self.moves[place];
-        self.places[place].slice(start..start + (positions.end - positions.start))
-    }
-
-    /// `first` is the tile's position in the piece, and `tile` its positions in the span.
-    #[inline(always)]
-    fn execute(&self, instruction: &Instruction, first: usize, tile: Range<usize>) {
-        let operands = match instruction.operands {
-            Some([x, y, z]) => [self.read(x, tile.clone()), self.read(y, tile.clone()), self.read(z, tile.clone())],
-            None => [&[][..]; 3],
+    unsafe fn execute(&self, instruction: &Instruction, first: usize, start: usize, len: usize) {
+        // SAFETY: the caller promises the range. The result's place is this frame's, or this span's part of a column
+        // that the pass makes, and is no operand's. Operands are the frame's or the piece's, and nothing writes them now.
+        let (out, operands) = unsafe {
+            let window = |place: PlaceId| self.places[place].slice_unchecked(start & self.moves[place], len);
+            let operand = |k: usize| if k < instruction.arity { window(instruction.operands[k]).bytes() } else { &[] };
+            (window(instruction.out).bytes_mut(), [operand(0), operand(1), operand(2)])
         };
-        // SAFETY: the place is this frame's, or this span's part of a column that the pass makes. It is no operand's.
-        let out = unsafe { self.window(instruction.out, tile).bytes_mut() };
-        match instruction.kernel {
-            Some(kernel) => kernel(self.piece.run.cpu.simd, out, &operands),
-            None => self.execute_in_context(instruction, first, out, &operands),
+        match &instruction.code {
+            Code::Plain(kernel) | Code::Fused(kernel, _) => kernel(self.simd, out, &operands),
+            Code::Lookup(kernel, lookups) => {
+                let mut terms: [Term; MOST_TERMS] = Default::default();
+                for (term, lookup) in terms.iter_mut().zip(lookups) {
+                    let rows = self.rows[lookup.slot.map_or(0, |slot| slot as usize + 1)].elements();
+                    *term = (&self.tables[lookup.table], &rows[start / LANES..]);
+                }
+                // SAFETY: the tables have a row for each group, or for each item of each group's longest list.
+                unsafe { kernel(self.simd, out, &terms) };
+            }
+            Code::InContext => self.execute_in_context(instruction, first, out, &operands),
         }
     }
 
@@ -106,8 +139,10 @@ impl<'a> Frame<'a> {
             Map::Position => {
                 map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
             }
-            Map::Bin(bins) => map::bin(simd, out, operand_dtype(), x, run.arguments.bins[bins.index()]),
-            Map::Gather => gather::gather(simd, out, node.dtype, piece.bytes(node.whole[0]), operand_dtype(), x),
+            Map::Bin(bins) => bin::bin(simd, cast_slice_mut(out), operand_dtype(), x, run.arguments.bins[bins.index()]),
+            Map::Gather | Map::Spread | Map::Member { .. } => {
+                gather::gather(simd, out, node.dtype, piece.bytes(node.whole[0]), operand_dtype(), x)
+            }
             Map::Take(input) => {
                 let source = run.input(input, 1).map_or(cast_slice::<u64, u8>(&[]), |input| input.bytes());
                 gather::gather(simd, out, node.dtype, source, operand_dtype(), x);
@@ -118,7 +153,8 @@ impl<'a> Frame<'a> {
             Map::Ways(n) => combinations::ways(simd, cast_slice_mut(out), cast_slice(x), n as i32),
             Map::Unrank { n, slot } => combinations::unrank(cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot),
             Map::Slot { n, slot } => {
-                combinations::slots(simd, cast_slice_mut(out), starts(), first, piece.elements(node.whole[1]), n, slot);
+                let lists = combinations::Lists { starts: starts(), items: piece.elements(node.whole[1]), n };
+                lists.slots(simd, cast_slice_mut(out), first, slot, None);
             }
             Map::Unary(_) | Map::Binary(_) | Map::Cast | Map::Select => unreachable!("these have kernels"),
         }

@@ -6,6 +6,7 @@
 mod column;
 mod extent;
 mod frame;
+mod lanes;
 mod partial;
 mod pass;
 mod piece;
@@ -17,11 +18,11 @@ use rustc_hash::FxHashMap;
 
 use self::column::Column;
 use self::extent::Extent;
-use self::partial::Partial;
+use self::partial::{Partial, Pile};
 use crate::Cpu;
 use crate::kernels::concatenate;
 use crate::kernels::scan::{self, Sharing};
-use crate::lower::{NodeId, Program, Sink, Work};
+use crate::lower::{Action, NodeId, Program, Sink, Work};
 use crate::memory::Block;
 
 /// Enough to balance many threads, and few enough that merging them costs nothing.
@@ -40,6 +41,9 @@ struct Run<'a> {
     stage: &'a Stage,
     program: &'a Program,
     arguments: &'a Arguments,
+    /// The elements in a piece.
+    morsel: usize,
+
     /// For each kept node, its final buffer if its domain is addressable.
     finals: Vec<Option<Column>>,
 }
@@ -47,7 +51,11 @@ struct Run<'a> {
 pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -> Result<Vec<Buffer>> {
     arguments.validate(stage)?;
     arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
-    let mut run = Run { cpu, stage, program, arguments, finals: Vec::new() };
+    // Long lists hold most of the triplets, and are rare. A larger piece finds each of them partners of its length.
+    let has_triplets =
+        program.steps.iter().any(|step| matches!(&step.action, Action::Pass(_, Some(lanes)) if lanes.n > 2));
+    let morsel = if has_triplets { 4 * cpu.morsel } else { cpu.morsel };
+    let mut run = Run { cpu, stage, program, arguments, morsel, finals: Vec::new() };
     let all = Extent::new(&run, 0..arguments.rows as usize)?;
 
     let mut columns: FxHashMap<NodeId, Vec<HostBuffer>> = FxHashMap::default();
@@ -68,7 +76,10 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
         blocks.push(block.into_iter().collect());
     }
 
-    let partials = run.tasks(&all)?;
+    let extents = run.cut(all)?;
+    let mut partials: Vec<Partial> = extents.iter().map(|_| Partial::new(&run)).collect();
+    run.measure(&extents, &mut partials, &mut blocks)?;
+    run.tasks(&extents, &mut partials)?;
     let working = partials.iter().map(|partial| partial.peak_bytes).max().unwrap_or(0);
     let working = working * if partials.len() > 1 { partials.len().min(cpu.workers.count()) } else { 1 };
     let mut summaries = partial::Summaries::new(&run);
@@ -116,23 +127,43 @@ impl Run<'_> {
         (MOST_SLOTS / slots.fold(1, usize::saturating_add)).clamp(1, MOST_TASKS)
     }
 
-    fn tasks(&self, all: &Extent) -> Result<Vec<Partial>> {
-        let task = |extent: Extent| {
-            let mut partial = Partial::new(self);
-            piece::run_rows(self, &extent, &mut partial).map(|()| partial)
+    /// The extent of each task.
+    fn cut(&self, all: Extent) -> Result<Vec<Extent>> {
+        match (all.weight() / self.morsel).min(self.most_partials()) {
+            0 | 1 => Ok(vec![all]),
+            parts => all.cut_by_weight(self, parts),
+        }
+    }
+
+    /// Allocates the outputs on computed domains, if their lengths are cheap to find, and gives each task its part.
+    fn measure(&self, extents: &[Extent], partials: &mut [Partial], blocks: &mut [Vec<Block>]) -> Result<()> {
+        let Some(program) = self.program.measure.as_deref() else { return Ok(()) };
+        let measuring = Run { program, finals: Vec::new(), ..*self };
+        let mut measured: Vec<Partial> = extents.iter().map(|_| Partial::new(&measuring)).collect();
+        measuring.tasks(extents, &mut measured)?;
+        for (kept, &id) in self.program.kept.iter().enumerate().filter(|&(kept, _)| self.finals[kept].is_none()) {
+            let (home, size) = (self.program.nodes[id].home(self.stage).index(), self.program.nodes[id].dtype.size());
+            let mut block = Block::new(measured.iter().map(|task| task.lens[home]).sum(), size)?;
+            let (whole, mut start) = (Column::writing(&mut block, size), 0);
+            for (partial, task) in partials.iter_mut().zip(&measured) {
+                partial.piles[kept] = Pile::measured(whole.slice(start..start + task.lens[home]));
+                start += task.lens[home];
+            }
+            blocks[kept].push(block);
+        }
+        Ok(())
+    }
+
+    fn tasks(&self, extents: &[Extent], partials: &mut [Partial]) -> Result<()> {
+        let task = |(extent, partial): (&Extent, &mut Partial)| {
+            piece::run_rows(self, extent, partial)?;
+            partial.summaries.settle()
         };
-        let parts = (all.weight() / self.cpu.morsel).min(self.most_partials());
-        if parts < 2 {
-            return Ok(vec![task(all.clone())?]);
+        let (mut tasks, start) = (extents.iter().zip(partials), Instant::now());
+        while (1..=FEW_TASKS).contains(&tasks.len()) && start.elapsed() < WAKING {
+            tasks.next().map_or(Ok(()), task)?;
         }
-        let mut extents = all.cut_by_weight(self, parts)?.into_iter();
-        let (mut partials, start) = (Vec::new(), Instant::now());
-        while parts <= FEW_TASKS && start.elapsed() < WAKING {
-            let Some(extent) = extents.next() else { break };
-            partials.push(task(extent)?);
-        }
-        partials.extend(self.cpu.workers.try_map(extents.collect(), &task)?);
-        Ok(partials)
+        self.cpu.workers.try_map(tasks.collect(), &task).map(drop)
     }
 
     /// Makes an output of its node's elements.

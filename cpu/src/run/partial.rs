@@ -40,6 +40,13 @@ impl Summaries {
         &mut self.0[run.program.summaries.partition_point(|&other| other < id)]
     }
 
+    /// Frees the working memory for the next task, while it is still in the cache.
+    pub fn settle(&mut self) -> Result<()> {
+        self.0
+            .iter_mut()
+            .try_for_each(|summary| if let Summary::Scatter(tally) = summary { tally.settle() } else { Ok(()) })
+    }
+
     pub fn absorb(&mut self, later: Summaries) -> Result<()> {
         for pair in self.0.iter_mut().zip(later.0) {
             match pair {
@@ -52,25 +59,33 @@ impl Summaries {
     }
 }
 
-/// The elements of an output whose length is not known beforehand. Pieces compute them in place.
+/// A task's elements of an output on a computed domain. Pieces compute them in place.
 #[derive(Default)]
 pub struct Pile {
+    /// Its part of the final buffer, if the domain has been measured.
+    measured: Option<Column>,
     full: Vec<Block>,
     open: Block,
+    /// Elements, in the open block or in the measured part.
     used: usize,
     reserved: usize,
+    size: usize,
 }
 
 impl Pile {
+    pub fn measured(part: Column) -> Pile {
+        Pile { measured: Some(part), ..Pile::default() }
+    }
+
     /// Room for a piece's elements, which count only once they are committed.
     pub fn reserve(&mut self, count: usize, size: usize) -> Result<Column> {
-        self.reserved = count * size;
-        if self.used + self.reserved > self.open.len() || self.open.is_empty() {
-            let room = self.reserved.max((2 * self.open.len()).min(1 << 20)).next_multiple_of(size_of::<u64>());
-            let next = Block::new(room, 1)?;
+        (self.reserved, self.size) = (count, size);
+        if self.measured.is_none() && ((self.used + count) * size > self.open.len() || self.open.is_empty()) {
+            let next = Block::new(count.max((2 * self.open.len()).min(1 << 20) / size).max(1), size)?;
             self.close(next);
         }
-        Ok(Column::writing(&mut self.open[self.used..][..self.reserved], size))
+        let room = self.measured.unwrap_or_else(|| Column::writing(&mut self.open, size));
+        Ok(room.slice(self.used..self.used + count))
     }
 
     pub fn commit(&mut self) {
@@ -84,7 +99,7 @@ impl Pile {
 
     fn close(&mut self, next: Block) {
         let mut block = std::mem::replace(&mut self.open, next);
-        block.truncate(std::mem::take(&mut self.used));
+        block.truncate(std::mem::take(&mut self.used) * self.size);
         if !block.is_empty() {
             self.full.push(block);
         }
@@ -94,8 +109,10 @@ impl Pile {
 /// What one task has added to the outputs.
 pub struct Partial {
     pub summaries: Summaries,
-    /// For each kept node. Those with a place in the final buffer leave theirs empty.
+    /// For each kept node. Those on addressable domains leave theirs empty.
     pub piles: Vec<Pile>,
+    /// For each domain, the positions that it has run.
+    pub lens: Vec<usize>,
     /// The most bytes that one of its pieces held.
     pub peak_bytes: usize,
 }
@@ -103,6 +120,6 @@ pub struct Partial {
 impl Partial {
     pub fn new(run: &Run) -> Partial {
         let piles = run.program.kept.iter().map(|_| Pile::default()).collect();
-        Partial { summaries: Summaries::new(run), piles, peak_bytes: 0 }
+        Partial { summaries: Summaries::new(run), piles, lens: vec![0; run.stage.domains.len()], peak_bytes: 0 }
     }
 }

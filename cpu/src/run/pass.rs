@@ -6,13 +6,14 @@ use gawky_kernels::{Result, Scalar};
 use super::frame::Frame;
 use super::partial::{Summaries, Summary};
 use super::piece::Piece;
-use crate::kernels::reduce::{self, Contest};
+use crate::kernels::arg_reduce::Contest;
+use crate::kernels::reduce;
 use crate::kernels::scatter::Entries;
 use crate::kernels::{Span, Spans};
-use crate::lower::{Drain, NodeId, Pass, Sink};
+use crate::lower::{Drain, Lanes, NodeId, Pass, Sink};
 
-/// The spans that make it worth waking another thread.
-const SPANS_IN_JOB: usize = 8;
+/// Sorting lists into lanes pays only if they have this many tuples on average.
+const TUPLES_FOR_LANES: usize = 3;
 
 /// What a part of a long list gives to a reduction: its fold, or an item that could win and its place.
 struct Share {
@@ -22,11 +23,21 @@ struct Share {
     value: Option<(Scalar, usize)>,
 }
 
-pub(super) fn run(piece: &Piece, pass: &Pass, summaries: &mut Summaries) -> Result<()> {
+pub(super) fn run(piece: &Piece, pass: &Pass, lanes: Option<&Lanes>, summaries: &mut Summaries) -> Result<()> {
     let (run, len) = (piece.run, piece.len(pass.domain));
-    let size = 2 * run.cpu.morsel;
+    // Spans of lists must be long to hold whole lists. A histogram is filled while its indexes are in the first cache.
+    let is_histogram = pass.starts.is_none() && pass.drains.iter().any(|drain| matches!(drain.sink, Sink::Scatter(_)));
+    let size = if is_histogram { (2 * pass.tile).min(run.cpu.morsel) } else { 2 * run.cpu.morsel };
     let one_list = [0, len as u32];
-    let spans: Vec<Span> = Spans::new(pass.starts.map_or(&one_list, |starts| piece.elements(starts)), size).collect();
+    let starts = pass.starts.map_or(&one_list[..], |starts| piece.elements(starts));
+    let lanes = lanes.filter(|_| len >= TUPLES_FOR_LANES * (starts.len() - 1));
+    let spans: Vec<Span> = match lanes.map(|lanes| super::lanes::run(piece, lanes)).transpose()? {
+        Some(left_out) => left_out.into_iter().flat_map(|list| Spans::of_list(starts, size, list as usize)).collect(),
+        None => Spans::new(starts, size).collect(),
+    };
+    if spans.is_empty() {
+        return Ok(());
+    }
 
     let job = |spans: &[Span], summaries: &mut Summaries| {
         let (mut frame, mut shares) = (Frame::new(piece, pass, size.min(len))?, Vec::new());
@@ -37,10 +48,11 @@ pub(super) fn run(piece: &Piece, pass: &Pass, summaries: &mut Summaries) -> Resu
         Ok(shares)
     };
     let mut shares = Vec::new();
-    if spans.len() < 2 * SPANS_IN_JOB {
+    let spans_in_job = spans.len().div_ceil(run.most_partials()).max(run.sharing().share / size);
+    if len <= 2 * run.sharing().share {
         shares = job(&spans, summaries)?;
     } else {
-        let jobs = spans.chunks(spans.len().div_ceil(run.most_partials()).max(SPANS_IN_JOB)).collect();
+        let jobs = spans.chunks(spans_in_job).collect();
         let results = run.cpu.workers.try_map(jobs, &|spans| {
             let mut summaries = Summaries::new(run);
             Ok((job(spans, &mut summaries)?, summaries))
@@ -66,15 +78,15 @@ fn drain(frame: &Frame, drain: &Drain, span: &Span, summaries: &mut Summaries, s
     let share = |value| Share { node: drain.node, sink: drain.sink, list: span.lists.start, value };
     match drain.sink {
         Sink::Reduce(fold) if span.is_part => shares.push(share(Some((reduce::total(simd, fold, dtype, values), 0)))),
-        Sink::Reduce(fold) => reduce::reduce(simd, out(), fold, dtype, values, starts()),
+        Sink::Reduce(fold) => reduce::reduce(simd, out(), fold, dtype, values, starts())?,
         Sink::ArgReduce(extreme) => {
             let contest = Contest { extreme, dtype, values, mask: operand(1) };
             if span.is_part {
                 let skipped = span.elements.start - starts()[0] as usize;
-                let finalists = contest.finalists(simd).map(|(place, value)| Some((value, skipped + place)));
+                let finalists = contest.finalists(simd)?.map(|(place, value)| Some((value, skipped + place)));
                 shares.extend(finalists.chain([None]).map(share));
             } else {
-                contest.winners(simd, cast_slice_mut(out()), starts());
+                contest.winners(simd, cast_slice_mut(out()), starts())?;
             }
         }
         Sink::Total(_) | Sink::Scatter(_) => match summaries.of(run, drain.node) {

@@ -31,7 +31,7 @@ impl From<Failure> for Stop {
 
 /// Runs any number of rows, a piece at a time.
 pub(super) fn run_rows(run: &Run, extent: &Extent, partial: &mut Partial) -> Result<()> {
-    let (weight, morsel) = (extent.weight(), run.cpu.morsel);
+    let (weight, morsel) = (extent.weight(), run.morsel);
     let parts = if weight > 2 * morsel && extent.rows().len() > 1 {
         // Bounding the parts bounds the list of them. Each is cut again.
         (weight / morsel).min(1024)
@@ -101,11 +101,11 @@ impl<'a> Piece<'a> {
         for step in &self.run.program.steps {
             match &step.action {
                 Action::Whole(id, whole) => self.whole(*id, *whole, partial)?,
-                Action::Pass(pass) => {
+                Action::Pass(pass, lanes) => {
                     for &id in &pass.columns {
                         self.allocate(id, 0, partial)?;
                     }
-                    pass::run(self, pass, &mut partial.summaries)?;
+                    pass::run(self, pass, lanes.as_deref(), &mut partial.summaries)?;
                 }
             }
             for &id in &step.releases {
@@ -114,6 +114,7 @@ impl<'a> Piece<'a> {
             }
         }
         partial.piles.iter_mut().for_each(|pile| pile.commit());
+        partial.lens.iter_mut().zip(&self.lens).for_each(|(total, len)| *total += len);
         Ok(())
     }
 
@@ -137,7 +138,7 @@ impl<'a> Piece<'a> {
     }
 
     fn open(&mut self, domain: DomainId, len: u64) -> std::result::Result<(), Stop> {
-        let most_stored = (MOST_STORED_MORSELS * self.run.cpu.morsel) as u64;
+        let most_stored = (MOST_STORED_MORSELS * self.run.morsel) as u64;
         let most = if self.run.program.stores[domain.index()] { most_stored } else { MOST_POSITIONS };
         if len > most && self.extent.rows().len() > 1 {
             return Err(Stop::TooLong(len.div_ceil(most / 4).min(1024) as usize));

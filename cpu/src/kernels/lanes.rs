@@ -1,0 +1,175 @@
+//! Kernels over *cells*: one element of each of [`LANES`] lists that are walked side by side.
+
+use std::array::from_fn;
+
+use bytemuck::{cast, cast_slice, cast_slice_mut};
+use gawky_kernels::{DType, Extreme, Fold};
+
+use super::arg_reduce::{NOWHERE, with_seeker};
+use super::element::{Element, Folder, Seeker, Sum, Word, blend, with_folder};
+pub use super::reduce::LANES;
+use crate::simd::{Simd, vectorized};
+
+/// The most cells that one lookup adds.
+pub const MOST_TERMS: usize = 4;
+
+/// A table of cells, and the row of it for each cell of the result.
+pub type Term<'a> = (&'a [u8], &'a [u32]);
+
+/// Copies cells from a table, or adds those of several from left to right.
+///
+/// # Safety
+///
+/// Each row is in its table. Checking that costs a third of the time.
+pub type LookupKernel = unsafe fn(Simd, &mut [u8], &[Term]);
+
+pub fn lookup(dtype: DType, terms: usize) -> LookupKernel {
+    macro_rules! sum_of {
+        ($terms:literal) => {
+            with_type!(dtype, T => sum_cells::<T, $terms>; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+        };
+    }
+    match terms {
+        1 => with_bits!(dtype, T => copy_cells::<T>),
+        2 => sum_of!(2),
+        3 => sum_of!(3),
+        _ => sum_of!(4),
+    }
+}
+
+unsafe fn copy_cells<T: bytemuck::Pod>(simd: Simd, out: &mut [u8], terms: &[Term]) {
+    let (table, rows) = (cells::<T>(terms[0].0), terms[0].1);
+    let out = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
+    // SAFETY: the caller promises that the rows are in the table.
+    vectorized!(simd => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = unsafe { *table.get_unchecked(row as usize) }));
+}
+
+unsafe fn sum_cells<T: Element, const TERMS: usize>(simd: Simd, out: &mut [u8], terms: &[Term]) {
+    vectorized!(simd => {
+        let out: &mut [[T; LANES]] = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
+        let terms: [_; TERMS] = from_fn(|term| (cells::<T>(terms[term].0), &terms[term].1[..out.len()]));
+        for (cell, out) in out.iter_mut().enumerate() {
+            // SAFETY: the caller promises that the rows are in their tables.
+            let term = |term: usize| unsafe { *terms[term].0.get_unchecked(terms[term].1[cell] as usize) };
+            let mut sum = term(0);
+            for term in (1..TERMS).map(term) {
+                sum = from_fn(|lane| sum[lane].plus(term[lane]));
+            }
+            *out = sum;
+        }
+    });
+}
+
+#[inline(always)]
+fn cells<T: bytemuck::Pod>(bytes: &[u8]) -> &[[T; LANES]] {
+    cast_slice(bytes).as_chunks().0
+}
+
+/// Consecutive cells of one group of lists. The lists end together, so the shorter ones begin later.
+pub struct Stretch<'a> {
+    pub values: &'a [u8],
+    pub mask: Option<&'a [u8]>,
+    /// For each lane, the place of the first cell in its list. It is negative if the list has yet to begin.
+    pub places: [i32; LANES],
+    /// Whether it opens the group.
+    pub is_first: bool,
+}
+
+/// What each lane has found so far.
+#[derive(Default)]
+pub struct Standing {
+    values: [u64; LANES],
+    places: [u32; LANES],
+}
+
+impl Standing {
+    fn values<T: Element>(&mut self) -> &mut [T; LANES] {
+        &mut cast_slice_mut(&mut self.values).as_chunks_mut().0[0]
+    }
+}
+
+/// Takes in a stretch, and writes the cell of results so far.
+pub type DrainKernel = fn(Simd, &mut [u8], &mut Standing, &Stretch);
+
+/// Booleans can only be summed, to int32.
+pub fn reduce(fold: Fold, dtype: DType) -> DrainKernel {
+    if dtype == DType::Bool {
+        return |simd, out, standing, stretch| fold_cells::<Sum, u8, u32>(simd, out, standing, stretch, u32::from);
+    }
+    with_folder!(fold, dtype, F, T => |simd, out, standing, stretch| {
+        fold_cells::<F, T, T>(simd, out, standing, stretch, |item| item);
+    })
+}
+
+/// The values are not booleans.
+pub fn arg_reduce(extreme: Extreme, dtype: DType) -> DrainKernel {
+    with_seeker!(extreme, dtype, S, T => seek_in_cells::<S, T>)
+}
+
+#[inline(always)]
+fn mask_of<W: Word>(holds: bool) -> W {
+    W::ZERO.minus(W::from_usize(holds.into()))
+}
+
+#[inline(always)]
+fn fold_cells<F: Folder, V: Element, T: Element>(
+    simd: Simd,
+    out: &mut [u8],
+    standing: &mut Standing,
+    stretch: &Stretch,
+    convert: impl Fn(V) -> T,
+) {
+    // Each block is folded alone and then joins a wide total, which keeps the error of a long sum small.
+    const BLOCK: usize = 64;
+    let totals = standing.values::<T::Wide>();
+    if stretch.is_first {
+        *totals = [F::identity(); LANES];
+    }
+    vectorized!(simd => {
+        let mut places = stretch.places;
+        for block in cells::<V>(stretch.values).chunks(BLOCK) {
+            let mut partial = [F::identity::<T>(); LANES];
+            for cell in block {
+                for lane in 0..LANES {
+                    let item = blend(mask_of(places[lane] >= 0), convert(cell[lane]), F::identity());
+                    partial[lane] = F::apply(partial[lane], item);
+                    places[lane] += 1;
+                }
+            }
+            *totals = from_fn(|lane| F::apply(totals[lane], partial[lane].widen()));
+        }
+        cast_slice_mut(out).copy_from_slice(&from_fn::<_, LANES, _>(|lane| T::narrow(totals[lane])));
+    });
+}
+
+fn seek_in_cells<S: Seeker, T: Element>(simd: Simd, out: &mut [u8], standing: &mut Standing, stretch: &Stretch) {
+    if stretch.is_first {
+        (*standing.values(), standing.places) = ([S::identity::<T>(); LANES], [NOWHERE; LANES]);
+    }
+    let state = &mut *standing;
+    vectorized!(simd => {
+        let (mut bests, mut winners, mut places) = (*state.values::<T>(), state.places, stretch.places);
+        macro_rules! consider {
+            ($cell:expr, |$lane:ident| $takes_part:expr, $is_first:expr) => {
+                for $lane in 0..LANES {
+                    let (takes_part, is_first) = ($takes_part, $is_first);
+                    let item = blend(mask_of(takes_part), $cell[$lane], S::identity());
+                    let wins = is_first & takes_part | S::prefers(item, bests[$lane]);
+                    bests[$lane] = S::apply(blend(mask_of(is_first), item, bests[$lane]), item);
+                    winners[$lane] = blend(mask_of(wins), cast(places[$lane]), winners[$lane]);
+                    places[$lane] += 1;
+                }
+            };
+        }
+        match stretch.mask {
+            None => for cell in cells::<T>(stretch.values) {
+                consider!(cell, |lane| places[lane] >= 0, places[lane] <= 0);
+            },
+            Some(mask) => for (cell, mask) in cells::<T>(stretch.values).iter().zip(cells::<u8>(mask)) {
+                consider!(cell, |lane| (places[lane] >= 0) & (mask[lane] != 0), winners[lane] == NOWHERE);
+            },
+        }
+        (*state.values(), state.places) = (bests, winners);
+    });
+    out.copy_from_slice(cast_slice(&standing.places));
+}

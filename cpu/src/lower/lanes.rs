@@ -1,0 +1,111 @@
+//! The second way to walk a `Choose` domain: lists of nearly equal length side by side, one in each SIMD lane.
+//!
+//! All lanes are then at the same tuple, counted from the end. With the items transposed into tables, a gather of a
+//! tuple's member becomes one vector load, and a reduction needs no work across lanes.
+
+use gawky_kernels::{Binary, DomainId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::graph::{Map, Node, NodeId, Sink, Work};
+use super::pass::Pass;
+use crate::kernels::lanes::{self, DrainKernel, MOST_TERMS};
+
+/// What a table of cells holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    /// For each item, its place in its list.
+    Places,
+    /// For each item, its element of a column in which each list's items begin at `first`.
+    Items { column: NodeId, first: NodeId },
+    /// For each list, its position.
+    Parents,
+    /// For each list, its element of a column.
+    Lists { column: NodeId },
+}
+
+/// Reads a table: at the item in a slot, or else at the list.
+#[derive(Clone, Copy, Debug)]
+pub struct Lookup {
+    pub table: usize,
+    pub slot: Option<u32>,
+}
+
+/// The nodes that are sums of lookups, each with its terms.
+pub type Lookups = FxHashMap<NodeId, Vec<Lookup>>;
+
+pub struct Lanes {
+    pub pass: Pass,
+    pub tables: Vec<Table>,
+    /// For each of the pass's drains.
+    pub kernels: Vec<DrainKernel>,
+    pub starts: NodeId,
+    pub items: NodeId,
+    pub n: u32,
+}
+
+impl Lanes {
+    /// Possible if the pass only reduces the lists of a `Choose` domain, and nothing depends on a tuple's position.
+    pub fn new(nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId]) -> Option<Lanes> {
+        let (n, starts, items) = members.iter().find_map(|&id| match nodes[id].work {
+            Work::Map(Map::Slot { n, .. }) => Some((n, nodes[id].whole[0], nodes[id].whole[1])),
+            _ => None,
+        })?;
+
+        let (mut tables, mut lookups, mut kernels) = (Vec::new(), Lookups::default(), Vec::new());
+        for &id in members {
+            let node = &nodes[id];
+            let mut lookup = |table, slot| {
+                let known = tables.iter().position(|&other| other == table);
+                tables.extend(known.is_none().then_some(table));
+                Some(vec![Lookup { table: known.unwrap_or(tables.len() - 1), slot }])
+            };
+            let terms = match node.work {
+                _ if node.each.iter().any(|&operand| is_stored[operand]) => return None,
+                Work::Sink(Sink::Reduce(fold)) => {
+                    kernels.push(lanes::reduce(fold, nodes[node.each[0]].dtype));
+                    None
+                }
+                Work::Sink(Sink::ArgReduce(extreme)) => {
+                    kernels.push(lanes::arg_reduce(extreme, nodes[node.each[0]].dtype));
+                    None
+                }
+                Work::Sink(_) | Work::Map(Map::Local | Map::Count) => return None,
+                _ if is_stored[id] => return None,
+                Work::Map(Map::Slot { slot, .. }) => lookup(Table::Places, Some(slot)),
+                Work::Map(Map::Member { slot }) => {
+                    lookup(Table::Items { column: node.whole[0], first: node.whole[1] }, Some(slot))
+                }
+                Work::Map(Map::Parent) => lookup(Table::Parents, None),
+                Work::Map(Map::Spread) => lookup(Table::Lists { column: node.whole[0] }, None),
+                Work::Map(Map::Binary(Binary::Add)) => sum(lookups.get(&node.each[0]), lookups.get(&node.each[1])),
+                _ => None,
+            };
+            lookups.extend(terms.map(|terms| (id, terms)));
+        }
+
+        let mut needed: FxHashSet<NodeId> = members.iter().copied().filter(|&id| !nodes[id].is_map()).collect();
+        for id in members.iter().rev() {
+            if needed.contains(id) && !lookups.contains_key(id) {
+                needed.extend(&nodes[*id].each);
+            }
+        }
+        lookups.retain(|id, _| needed.contains(id));
+        let mut used: Vec<Table> = Vec::new();
+        let members: Vec<NodeId> = members.iter().copied().filter(|id| needed.contains(id)).collect();
+        for lookup in lookups.values_mut().flatten() {
+            let table = tables[lookup.table];
+            lookup.table = used.iter().position(|&other| other == table).unwrap_or(used.len());
+            used.extend((lookup.table == used.len()).then_some(table));
+        }
+        let pass = Pass::new(nodes, is_stored, domain, &members, &lookups);
+        Some(Lanes { pass, tables: used, kernels, starts, items, n })
+    }
+}
+
+/// Terms are added from left to right, so only a single one can join others without changing a float's rounding.
+fn sum(left: Option<&Vec<Lookup>>, right: Option<&Vec<Lookup>>) -> Option<Vec<Lookup>> {
+    match (&left?[..], &right?[..]) {
+        (terms, &[last]) | (&[last], terms) if terms.len() < MOST_TERMS => Some([terms, &[last]].concat()),
+        _ => None,
+    }
+}

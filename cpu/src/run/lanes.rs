@@ -1,0 +1,226 @@
+//! Reduces the tuples of a piece's lists with one list in each lane. See `lower::lanes`.
+
+use std::array::from_fn;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use gawky_kernels::{DType, Result, Scalar};
+
+use super::frame::Frame;
+use super::piece::Piece;
+use crate::kernels::lanes::{LANES, Standing, Stretch};
+use crate::kernels::{combinations, expand, gather, map};
+use crate::lower::{Lanes, NodeId, Sink, Table};
+use crate::memory::Block;
+use crate::simd::vectorized;
+use crate::workers::Workers;
+
+/// Walking a list alone costs about this many times as much for each tuple.
+const LANE_ADVANTAGE: u64 = 4;
+
+/// A batch closes at so many rows of tables, which then stay in the cache, or at so many cells, so that threads can
+/// share the batches of a heavy piece.
+const ROWS_IN_BATCH: usize = 1024;
+const CELLS_IN_BATCH: usize = 1 << 16;
+
+const CELLS_IN_SPAN: usize = 1024;
+
+/// The lists of a piece, and what the lanes need to know of them.
+#[derive(Clone, Copy)]
+struct Lists<'a> {
+    starts: &'a [u32],
+    items: &'a [i32],
+}
+
+impl Lists<'_> {
+    fn tuples(self, list: u32) -> u32 {
+        self.starts[list as usize + 1] - self.starts[list as usize]
+    }
+
+    /// Those that have tuples, longest first.
+    fn by_length(self, n: u32) -> Vec<u32> {
+        const LONGEST: usize = 127;
+        let bucket = |items: i32| LONGEST - items.clamp(0, LONGEST as i32) as usize;
+        let mut next = [0u32; LONGEST + 2];
+        self.items.iter().for_each(|&items| next[bucket(items) + 1] += 1);
+        (1..next.len()).for_each(|bucket| next[bucket] += next[bucket - 1]);
+        let mut order = vec![0; self.items.len()];
+        for (list, &items) in (0..).zip(self.items) {
+            order[next[bucket(items)] as usize] = list;
+            next[bucket(items)] += 1;
+        }
+        order.truncate(next[LONGEST - (n as usize).min(LONGEST)] as usize);
+        if next[0] > 0 {
+            order[..next[0] as usize].sort_by_key(|&list| Reverse(self.items[list as usize]));
+            order.retain(|&list| self.tuples(list) > 0);
+        }
+        order
+    }
+}
+
+/// Returns the lists that it has left out, because they are so much longer than the rest that their group would idle.
+pub(super) fn run(piece: &Piece, lanes: &Lanes) -> Result<Vec<u32>> {
+    let run = piece.run;
+    let lists = Lists { starts: piece.elements(lanes.starts), items: piece.elements(lanes.items) };
+    let mut order = lists.by_length(lanes.n);
+    let idles = |first: &usize| {
+        let tuples: u64 = order[*first..].iter().take(LANES).map(|&list| u64::from(lists.tuples(list))).sum();
+        LANE_ADVANTAGE * tuples <= LANES as u64 * u64::from(lists.tuples(order[*first]))
+    };
+    let alone = (0..order.len()).take_while(idles).count();
+    // The last list fills the last group, and is simply computed several times.
+    let last = order.last().copied().unwrap_or(0);
+    order.resize(alone + (order.len() - alone).next_multiple_of(LANES), last);
+
+    let (mut groups, mut batches) = (order[alone..].as_chunks::<LANES>().0, Vec::new());
+    while !groups.is_empty() {
+        let batch = Batch::new(lists, groups);
+        groups = &groups[batch.groups.len()..];
+        batches.push(batch);
+    }
+    let is_heavy = piece.len(lanes.pass.domain) > 4 * CELLS_IN_BATCH * LANES;
+    let workers = if is_heavy { &run.cpu.workers } else { &Workers::Caller };
+    let results = workers.try_map(batches.iter().collect(), &|batch| batch.reduce(piece, lanes, lists))?;
+
+    for (number, drain) in lanes.pass.drains.iter().enumerate() {
+        let dtype = run.program.nodes[drain.node].dtype;
+        // SAFETY: the pass makes this column, and nothing else runs in the piece.
+        let out = unsafe { piece.column(drain.node).bytes_mut() };
+        let empty = if let Sink::Reduce(fold) = drain.sink { fold.identity(dtype) } else { Scalar::from(-1i32) };
+        map::fill(run.cpu.simd, out, dtype, empty);
+        for (batch, results) in batches.iter().zip(&results) {
+            gather::place(out, dtype, &results[number], batch.groups.as_flattened());
+        }
+    }
+    order.truncate(alone);
+    order.sort_unstable();
+    Ok(order)
+}
+
+/// Groups of lists whose tables are made together.
+struct Batch<'a> {
+    groups: &'a [[u32; LANES]],
+    /// For each group, the items of its longest list.
+    items: Vec<i32>,
+    /// For each group and one more, its first cell and its first row of a table of items.
+    starts: Vec<u32>,
+    first_rows: Vec<u32>,
+}
+
+impl<'a> Batch<'a> {
+    /// Takes the first of the groups, and as many more as fit.
+    fn new(lists: Lists, groups: &'a [[u32; LANES]]) -> Batch<'a> {
+        let mut batch = Batch { groups, items: Vec::new(), starts: vec![0], first_rows: vec![0] };
+        let (mut cells, mut rows) = (0, 0);
+        for &[longest, ..] in groups {
+            let items = lists.items[longest as usize];
+            (cells, rows) = (cells + lists.tuples(longest), rows + items as u32);
+            batch.items.push(items);
+            batch.starts.push(cells);
+            batch.first_rows.push(rows);
+            if cells as usize >= CELLS_IN_BATCH || rows as usize >= ROWS_IN_BATCH {
+                break;
+            }
+        }
+        batch.groups = &groups[..batch.items.len()];
+        batch
+    }
+
+    /// For each drain, a cell of results for each group.
+    fn reduce(&self, piece: &Piece, lanes: &Lanes, lists: Lists) -> Result<Vec<Block>> {
+        let (simd, nodes, drains) = (piece.run.cpu.simd, &piece.run.program.nodes, &lanes.pass.drains);
+        let cells = self.starts[self.groups.len()] as usize;
+        let span = cells.min(CELLS_IN_SPAN).min(piece.run.morsel);
+        let mut frame = Frame::new(piece, &lanes.pass, span * LANES)?;
+        frame.tables = self.tables(piece, lanes, lists)?;
+        frame.rows = (0..=lanes.n).map(|_| Block::new(span, size_of::<u32>())).collect::<Result<_>>()?;
+        let results = drains.iter().map(|drain| Block::new(self.groups.len() * LANES, nodes[drain.node].dtype.size()));
+        let mut results = results.collect::<Result<Vec<Block>>>()?;
+        let mut standings: Vec<Standing> = drains.iter().map(|_| Standing::default()).collect();
+
+        for first in (0..cells).step_by(span) {
+            let window = first..cells.min(first + span);
+            self.find_rows(piece, lanes, &mut frame.rows, window.clone());
+            frame.compute(0..window.len() * LANES);
+            for (group, cells) in self.stretches(window) {
+                let (start, end) = (self.starts[group] as usize, self.starts[group + 1] as usize);
+                let to_go = (end - first - cells.start) as i32;
+                let places = from_fn(|lane| lists.tuples(self.groups[group][lane]) as i32 - to_go);
+                for (number, drain) in drains.iter().enumerate() {
+                    let read = |&place| frame.read(place, cells.start * LANES..cells.end * LANES);
+                    let (values, mask) = (read(&drain.operands[0]), drain.operands.get(1).map(read));
+                    let stretch = Stretch { values, mask, places, is_first: start == first + cells.start };
+                    let size = LANES * nodes[drain.node].dtype.size();
+                    let out = &mut results[number][group * size..][..size];
+                    lanes.kernels[number](simd, out, &mut standings[number], &stretch);
+                }
+            }
+        }
+        Ok(results)
+    }
+
+    /// Each group in a window of cells, and its cells counted from the window's start.
+    fn stretches(&self, window: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
+        expand::lists_in(&self.starts, window.clone())
+            .map(move |group| (group, expand::clip(&self.starts, group, &window)))
+    }
+
+    /// For each cell in a window, its group, and then for each slot its row in the tables of items.
+    fn find_rows(&self, piece: &Piece, lanes: &Lanes, rows: &mut [Block], window: Range<usize>) {
+        let simd = piece.run.cpu.simd;
+        let Some((groups, slots)) = rows.split_first_mut() else { return };
+        expand::parents(simd, &mut groups.elements_mut()[..window.len()], &self.starts, window.start);
+        let lists = combinations::Lists { starts: &self.starts, items: &self.items, n: lanes.n };
+        for (slot, rows) in (0..).zip(slots) {
+            lists.slots(simd, &mut rows.elements_mut()[..window.len()], window.start, slot, Some(&self.first_rows));
+        }
+    }
+
+    fn tables(&self, piece: &Piece, lanes: &Lanes, lists: Lists) -> Result<Vec<Block>> {
+        let (simd, nodes) = (piece.run.cpu.simd, &piece.run.program.nodes);
+        let parents: &[u32] = self.groups.as_flattened();
+        let gathered = |column: NodeId, index: &[u32]| {
+            let mut table = Block::new(index.len(), nodes[column].dtype.size())?;
+            gather::scattered(simd, &mut table, nodes[column].dtype, piece.bytes(column), index);
+            Ok(table)
+        };
+        let mut positions: Option<(NodeId, Block)> = None;
+        let table = |table: &Table| match *table {
+            Table::Places => self.positions(piece, lists, None),
+            Table::Items { column, first } => {
+                let known = match positions.take() {
+                    Some((known, index)) if known == first => index,
+                    _ => self.positions(piece, lists, Some(piece.elements(first)))?,
+                };
+                gathered(column, positions.insert((first, known)).1.elements())
+            }
+            Table::Parents => {
+                let mut table = Block::new(parents.len(), DType::I32.size())?;
+                table.copy_from_slice(cast_slice(parents));
+                Ok(table)
+            }
+            Table::Lists { column } => gathered(column, parents),
+        };
+        lanes.tables.iter().map(table).collect()
+    }
+
+    /// A table of each item's place plus its list's `first`. Before a short list begins, its first item is repeated.
+    fn positions(&self, piece: &Piece, lists: Lists, first: Option<&[u32]>) -> Result<Block> {
+        let simd = piece.run.cpu.simd;
+        let mut table = Block::new(self.first_rows[self.groups.len()] as usize * LANES, size_of::<u32>())?;
+        let rows: &mut [[u32; LANES]] = cast_slice_mut(&mut table);
+        vectorized!(simd => {
+            for (group, bounds) in self.groups.iter().zip(self.first_rows.windows(2)) {
+                let rows = &mut rows[bounds[0] as usize..bounds[1] as usize];
+                let firsts: [u32; LANES] = from_fn(|lane| first.map_or(0, |first| first[group[lane] as usize]));
+                let mut places: [i32; LANES] = from_fn(|lane| lists.items[group[lane] as usize] - rows.len() as i32);
+                for row in rows {
+                    *row = from_fn(|lane| firsts[lane].wrapping_add(places[lane].max(0) as u32));
+                    places = from_fn(|lane| places[lane] + 1);
+                }
+            }
+        });
+        Ok(table)
+    }
+}
