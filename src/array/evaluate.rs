@@ -6,7 +6,7 @@ use super::{Array, Shaped, State};
 use crate::device::{Device, Stored};
 use crate::error::{Call, Result};
 use crate::layout::{Encoded, Host, Layout, Packing};
-use crate::plan::{self, Checks, Explain, Source, Wanted};
+use crate::plan::{self, Checks, Explain, Source, Trace, Wanted};
 use crate::types::{Type, TypeKind};
 
 /// Evaluates several arrays in one pass, so that the work that they share is done once.
@@ -41,7 +41,9 @@ fn store(arrays: &[Array], packing: Packing, to_host: bool) -> Result<Vec<(State
             let encoded = Arc::new(export.filled(&mut sources));
             let value = Shaped { layout: Layout::decode(&encoded), ..states[array].value };
             let state = State { value, device: device.clone(), checks: Checks::default() };
-            arrays[array].replace_state(state.clone());
+            if !states[array].is_traced() {
+                arrays[array].replace_state(state.clone());
+            }
             stored[array] = Some((state, encoded));
         }
     }
@@ -56,6 +58,12 @@ fn place(encoded: &Encoded<Source>, device: &Device) -> Result<()> {
 }
 
 impl State {
+    /// Whether it must keep its plan, because that is being differentiated.
+    fn is_traced(&self) -> bool {
+        let computed = |wanted| if let Wanted::Elements(node) = wanted { Some(node) } else { None };
+        Trace::follows(|| self.wanted().into_iter().filter_map(computed))
+    }
+
     fn wanted(&self) -> Vec<Wanted> {
         self.value.layout.export(Packing::Shared).all().into_iter().cloned().collect()
     }
@@ -87,8 +95,8 @@ impl Array {
 
     fn moved(&self, device: &Device) -> Result<State> {
         let state = self.state()?;
-        if state.device == *device {
-            return Ok(state);
+        if state.device == *device || state.is_traced() {
+            return Ok(State { device: device.clone(), ..state });
         }
         let (state, encoded) = store(std::slice::from_ref(self), Packing::Shared, !device.is_gpu())?.remove(0);
         let loaded = |source: &Source| source.loaded().cloned();
@@ -148,7 +156,10 @@ impl Array {
 
     /// Runs its plan, without reading the columns that the plan does not touch.
     pub(super) fn computed(&self) -> Result<State> {
-        Ok(store(std::slice::from_ref(self), Packing::Shared, false)?.remove(0).0)
+        match self.state()? {
+            traced if traced.is_traced() => Ok(traced),
+            _ => Ok(store(std::slice::from_ref(self), Packing::Shared, false)?.remove(0).0),
+        }
     }
 
     /// Evaluates it, and brings all of it to the host. A scalar is an array of one item.

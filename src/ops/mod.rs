@@ -5,6 +5,7 @@ mod axis;
 mod combinatorics;
 mod combine;
 mod compare;
+mod differentiate;
 mod fields;
 mod records;
 mod reduce;
@@ -22,6 +23,7 @@ pub use combine::{
     Broadcast, Concatenate, Condition, FieldPath, Zip, ZipField, broadcast, concatenate, if_else, zip, zip_no_broadcast,
 };
 pub use compare::Compare;
+pub use differentiate::{grad, jvp, value_and_grad, vjp};
 pub use records::broadcast_fields;
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};

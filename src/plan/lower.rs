@@ -146,7 +146,7 @@ impl Builder<'_> {
             }
             Op::Scan(fold) => ir::Op::Scan { fold, value: value(0) },
             Op::ArgSort(first) => ir::Op::ArgSort { first, key: value(0) },
-            Op::Starts => return value(0),
+            Op::Starts | Op::Variable { .. } => return value(0),
             Op::Source(_) | Op::Offsets | Op::Total(_) | Op::Scatter | Op::Concatenate => {
                 unreachable!("whole nodes are always available")
             }

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod check;
+mod derivative;
 mod domain;
 mod execute;
 mod explain;
@@ -20,6 +21,7 @@ mod walk;
 mod whole;
 
 pub(crate) use check::{Check, Checks, Culprit};
+pub(crate) use derivative::{Derivatives, Trace};
 pub(crate) use domain::Domain;
 pub(crate) use execute::{Wanted, evaluate, preload, read};
 pub use explain::Explain;

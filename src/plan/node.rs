@@ -18,6 +18,7 @@ struct NodeData {
     op: Op,
     operands: Vec<Node>,
     depth: u32,
+    latest_trace: u64,
 }
 
 identified_by_key!(Node);
@@ -28,6 +29,11 @@ pub(super) enum Op {
     Source(Source),
     Const(Scalar),
     Param(Scalar),
+    /// Its operand, marked as something that one [`Trace`](super::Trace) differentiates by.
+    Variable {
+        trace: u64,
+        number: u32,
+    },
     Position,
     Local,
     /// The length of each list of a stored or `Choose` child.
@@ -73,7 +79,9 @@ impl Op {
 
 impl Node {
     pub(super) fn new(domain: &Domain, storage: Storage, op: Op, operands: &[&Node]) -> Node {
+        let own_trace = if let Op::Variable { trace, .. } = op { trace } else { 0 };
         Node(Arc::new(NodeData {
+            latest_trace: operands.iter().map(|operand| operand.latest_trace()).fold(own_trace, u64::max),
             key: Key::of((domain, storage, &op, operands)),
             depth: 1 + operands.iter().map(|operand| operand.depth()).fold(domain.depth(), u32::max),
             domain: domain.clone(),
@@ -125,6 +133,11 @@ impl Node {
             Op::Const(value) | Op::Param(value) => Some(*value),
             _ => None,
         }
+    }
+
+    /// The latest trace whose variables it is computed from, or 0.
+    pub(super) fn latest_trace(&self) -> u64 {
+        self.0.latest_trace
     }
 
     pub(super) fn op(&self) -> &Op {

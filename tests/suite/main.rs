@@ -5,6 +5,7 @@ mod support;
 mod analysis;
 mod buffers;
 mod forth;
+mod gradients;
 mod placement;
 mod planner;
 mod strings;

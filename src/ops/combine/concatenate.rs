@@ -63,7 +63,9 @@ pub fn concatenate(arrays: impl IntoIterator<Item = impl Into<Operand>>, options
             return Ok(Layout::concatenate(&layouts, mergebool)?.into());
         }
         Broadcaster { right: false, ..Broadcaster::new(cx) }.one(operands, |level| {
-            if let Some(shallow) = level.arrays().find(|input| input.depths().1 <= axis - level.axis) {
+            if let Some(shallow) =
+                level.arrays().find(|input| level.axis >= axis || input.depths().1 + level.axis <= axis)
+            {
                 fail!(Axis, "axis {axis} is out of range where an array has {}", shallow.item_type());
             }
             let lists = if level.axis + 1 == axis { lists_of(level) } else { None };
