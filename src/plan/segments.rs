@@ -124,3 +124,10 @@ impl Segments {
         direct.moved(&Node::new(&direct.inner, storage, op, &[&self.moved(items, &direct)]), self)
     }
 }
+
+impl Node {
+    /// Whether it is sure to be -1 or a place in lists of these counts, as an arg reduction of those lists is.
+    pub fn is_arg_of(&self, counts: &Node) -> bool {
+        matches!(self.op(), Op::ArgReduce(_)) && self.operands()[0].domain().counts() == *counts
+    }
+}

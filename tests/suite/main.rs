@@ -4,8 +4,12 @@ mod support;
 
 mod analysis;
 mod buffers;
+mod chains;
+mod combinatorics;
 mod forth;
 mod gradients;
 mod placement;
 mod planner;
+mod slicing;
 mod strings;
+mod structure;

@@ -48,3 +48,32 @@ fn is_present(name: &str) -> bool {
 pub fn say_skipped(what: &str, why: &str) {
     let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipping {what}: {why}\n").as_bytes());
 }
+
+/// Asserts on every device that an operation on JSON inputs gives this JSON and this type.
+#[track_caller]
+pub fn assert_gives<const N: usize>(
+    inputs: [&str; N],
+    operation: impl Fn([Array; N]) -> Array,
+    values: &str,
+    r#type: &str,
+) {
+    for device in test_devices() {
+        let result = operation(on_device(inputs, &device));
+        let found = result.array_type().unwrap_or_else(|error| panic!("on {device}: {error}"));
+        assert_eq!(result.to_json().expect("its checks have passed"), values.replace(' ', ""), "on {device}");
+        assert_eq!(found.to_string(), r#type, "on {device}");
+    }
+}
+
+/// Asserts on every device that an operation on JSON inputs fails with a message that starts this way.
+#[track_caller]
+pub fn assert_fails<const N: usize>(inputs: [&str; N], operation: impl Fn([Array; N]) -> Array, message: &str) {
+    for device in test_devices() {
+        let error = failure(&operation(on_device(inputs, &device)));
+        assert!(error.starts_with(message), "on {device}: {error}");
+    }
+}
+
+fn on_device<const N: usize>(inputs: [&str; N], device: &Device) -> [Array; N] {
+    inputs.map(|json| Array::from_json(json).expect("the input is JSON").to_device(device))
+}

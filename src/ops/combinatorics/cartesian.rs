@@ -5,7 +5,7 @@ use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, List, Miss
 use crate::ops::Axis;
 use crate::ops::structure::{refuse_text, regular_size};
 use crate::plan::{Domain, Node, Route, Segments};
-use crate::types::Storage;
+use crate::types::{DEEPEST_NESTING, Storage};
 
 /// The options of [`cartesian`]. An axis converts to it.
 #[derive(Clone, Debug)]
@@ -94,6 +94,9 @@ fn record(
             fail!(Axis, "axis {axis} is not the same axis of every array")
         };
         let product = Product { cx, options, axis };
+        if (1..factors.len()).filter(|&factor| product.breaks_before(factor)).count() > DEEPEST_NESTING {
+            fail!(Limit, "a product has at most {DEEPEST_NESTING} nested levels");
+        }
         if axis == 0 { product.of_arrays(&factors) } else { product.of_lists(&factors) }
     })
 }

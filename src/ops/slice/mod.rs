@@ -36,7 +36,8 @@ impl Array {
     ///
     /// An index array that is regular throughout follows NumPy. One with variable lists or missing values selects
     /// within each list, and a missing index gives a missing item. A range is clipped to each list, and with a step
-    /// of 1 it shares the content. A single record takes only fields, and whatever follows them.
+    /// of 1 it shares the content. A single record takes only fields, and whatever follows them. To slice deep inside a
+    /// field, name the field first: below records, a range or an ellipsis does not move on to the next axis.
     ///
     /// Evaluation fails with [`ErrorKind::Index`](crate::ErrorKind::Index) if an index is out of range in any list,
     /// or if a mask is not as long as what it selects from.
@@ -82,7 +83,7 @@ fn sliced(walk: Walk, value: &Shaped) -> Result<Shaped> {
             sliced(Walk { steps, ..walk }, &only_item(cx, &value.layout.field(name)?)?)
         }
         (true, steps) if steps.iter().all(Step::is_field) => walk.items(&value.layout).map(Shaped::scalar),
-        (true, _) if value.layout.is_text() => only_item(cx, &walk.items(&value.layout)?),
+        (true, _) if value.layout.without_option().is_text() => only_item(cx, &walk.items(&value.layout)?),
         (true, _) => fail!(Index, "one {} can only be sliced by fields", value.layout.item_type()),
     }
 }

@@ -59,6 +59,9 @@ pub(super) fn steps<'a>(cx: &Context, selectors: &'a [Selector], arrays: &[Shape
     if selectors.len() > DEEPEST_NESTING {
         fail!(Limit, "a slice has at most {DEEPEST_NESTING} selectors, not {}", selectors.len());
     }
+    if selectors.iter().filter(|Selector(part)| matches!(part, Part::Ellipsis)).count() > 1 {
+        fail!(Index, "a slice has at most one ellipsis");
+    }
     let (mut steps, mut arrays) = (Vec::new(), arrays.iter());
     for Selector(part) in selectors {
         match part {
