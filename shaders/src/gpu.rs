@@ -13,7 +13,7 @@ use crate::memory::{Lease, Pool, Resident};
 use crate::{Allocation, Binding, Driver, Launch, Program, Shader, concatenate, run};
 
 /// A cache starts afresh when it has this many entries.
-const CACHE_ENTRIES: usize = 4096;
+const CACHE_ENTRIES: usize = 1024;
 
 type Cache<K, V> = Mutex<FxHashMap<K, V>>;
 

@@ -305,7 +305,7 @@ impl Emitter<'_> {
             [] => return Ok((list, scope)),
             [child] => self.pick_in_list(list, child, place, scope)?,
             [child, ..] if space(self.stage, domain) == child && self.plan.strategy.is_short(child) => {
-                let local = self.find_survivor(list, child, domain, place, scope)?;
+                let local = self.find_survivor(top, list, domain, place, scope)?;
                 let (at, scope) = self.pick_in_list(list, child, &local, scope)?;
                 (rest[1..].iter().fold(at, |at, &filter| self.child(at, filter, scope, "0u")), scope)
             }
@@ -322,23 +322,22 @@ impl Emitter<'_> {
     }
 
     /// The place in a short list of the survivor with this rank, or the list's length.
-    fn find_survivor(
-        &mut self,
-        list: At,
-        child: DomainId,
-        filter: DomainId,
-        rank: &str,
-        scope: Scope,
-    ) -> Result<String> {
+    ///
+    /// A search goes on from the last one in the same list, so reading all its survivors in order is one pass.
+    fn find_survivor(&mut self, top: At, list: At, filter: DomainId, rank: &str, scope: Scope) -> Result<String> {
+        let child = space(self.stage, filter);
         let count = self.count(list, child)?;
-        let (found, left) = (self.module.variable(scope, &count), self.module.variable(scope, rank));
-        let element = self.walk(list, child, scope, "0u", &count)?;
+        let [resume, passed] = [(); 2].map(|()| self.module.variable(self[top].scope, "0u"));
+        self.module.line(scope, format!("if {rank} < {passed} {{ {resume} = 0u; {passed} = 0u; }}"));
+        let first = self.module.bind(scope, &resume);
+        self.module.line(scope, format!("{resume} = {count};"));
+        let element = self.walk(list, child, scope, &first, &count)?;
         self[element].repeated = true;
         let (local, (_, inner)) = (self.local(element)?, self.descend(element, filter, self[element].scope)?);
-        self.module.line(inner, format!("if {left} == 0u {{ {found} = {local}; break; }}"));
-        self.module.line(inner, format!("{left}--;"));
+        self.module.line(inner, format!("if {passed} == {rank} {{ {resume} = {local}; break; }}"));
+        self.module.line(inner, format!("{passed}++;"));
         self.module.close_within(scope, inner);
-        Ok(found)
+        Ok(self.module.bind(scope, resume))
     }
 
     fn pick_by_offsets(&mut self, list: At, path: &[DomainId], place: &str, scope: Scope) -> Result<(At, Scope)> {

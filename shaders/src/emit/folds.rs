@@ -58,6 +58,10 @@ impl Emitter<'_> {
 
     /// The functions that `fold.wgsl` calls, for reductions of one domain or for one scan.
     pub(super) fn fold_kernel(&mut self, domain: DomainId, group: &[ValueId]) -> Result<()> {
+        // An output cannot be copied into scratch, so it takes its binding first.
+        if let Some(output) = self.plan.sole_output(group[0]) {
+            self.output_array(output);
+        }
         self.declare_totals(group)?;
         self.declare_lists(domain)?;
         let run = self.plan.limits.fold_run(self.stage, domain);
@@ -177,7 +181,12 @@ impl Emitter<'_> {
     fn accumulate_and_store(&mut self, item: At, id: ValueId, totals: &Totals) -> Result<()> {
         self.accumulate(item, &[id], totals)?;
         let position = self.position(item)?;
-        self.module.store(self[item].scope, Array::Value(id), self.stage[id].dtype, &position, &totals[0][0])
+        let (scope, total) = (self[item].scope, &totals[0][0]);
+        match self.plan.sole_output(id).and_then(|output| self.output_array(output)) {
+            Some(array) => self.module.line(scope, format!("{array}[{position}] = {total};")),
+            None => self.module.store(scope, Array::Value(id), self.stage[id].dtype, &position, total)?,
+        }
+        Ok(())
     }
 
     fn accumulate(&mut self, item: At, group: &[ValueId], totals: &Totals) -> Result<()> {

@@ -9,7 +9,7 @@ mod outputs;
 mod sort;
 mod values;
 
-use gawky_kernels::{Binary, DType, DomainId, Result, Stage, ValueId};
+use gawky_kernels::{Binary, DType, DomainId, Output, Result, Stage, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::cursor::{At, Cursor};
@@ -56,6 +56,8 @@ struct Emitter<'a> {
     begin: Scope,
     end: Scope,
     loops: bool,
+    /// Whether each thread takes four consecutive positions.
+    owns_words: bool,
 }
 
 pub(crate) fn usage(plan: &Plan, host: DomainId, job: Job) -> Result<Usage> {
@@ -99,6 +101,7 @@ impl<'a> Emitter<'a> {
             searches: FxHashMap::default(),
             declared: FxHashSet::default(),
             loops: false,
+            owns_words: false,
         }
     }
 
@@ -130,22 +133,26 @@ impl<'a> Emitter<'a> {
             }
         }
         let length = self.length(host)?;
-        self.module.expression_function("visit_count() -> u32", &length);
-        let visit = self.module.function("visit(position: u32)");
+        self.module.expression_function("position_count() -> u32", &length);
+        let visit = self.module.function("visit_position(position: u32)");
         let root = self.root(host, visit);
 
         let mut jobs = jobs.to_vec();
         jobs.sort_by_key(|job| job.domain(stage));
+        let is_narrow = |job: &Job| matches!(*job, Job::Output(output) if matches!(stage.outputs[output], Output::Values(value) if stage[value].dtype.size() < 4));
+        let packs = jobs.iter().any(is_narrow) && jobs.iter().all(|job| job.domain(stage) == host);
         for jobs in jobs.chunk_by(|a, b| a.domain(stage) == b.domain(stage)) {
             let (at, inner) = self.descend(root, jobs[0].domain(stage), visit)?;
             self[at].own = true;
             self.values(at, &jobs.iter().flat_map(|job| job.operands(stage)).collect::<Vec<_>>())?;
+            self.owns_words = packs && !self.loops;
             jobs.iter().try_for_each(|&job| self.job(at, job))?;
             self.module.close_within(visit, inner);
         }
         for scope in [self.begin, visit, self.end] {
             self.module.close(scope);
         }
+        self.module.declare(if self.owns_words { include_str!("words.wgsl") } else { include_str!("positions.wgsl") });
         self.declare_chunks();
         self.module.declare(include_str!("map.wgsl"));
         Ok(())

@@ -27,15 +27,7 @@ impl Emitter<'_> {
         let (dtype, array) =
             (stage.output_dtype(&stage.outputs[output]), self.output_array(output).unwrap_or_default());
         match stage.outputs[output] {
-            // Plain writes to parts of one word would race, so these words start at zero and take the bits that are set.
-            Output::Values(_) if dtype.size() < 4 => {
-                let (place, bits) = (self.rank(at)?, self.module.library.to_bits(dtype, &operands[0])?);
-                let (place, bits) = (self.module.bind(scope, place), self.module.bind(scope, bits));
-                let (per_word, width) = (4 / dtype.size(), 8 * dtype.size());
-                let (word, shift) =
-                    (format!("{array}[{place} / {per_word}u]"), format!("{place} % {per_word}u * {width}u"));
-                self.module.line(scope, format!("if {bits} != 0u {{ atomicOr(&{word}, {bits} << ({shift})); }}"));
-            }
+            Output::Values(_) if dtype.size() < 4 => self.narrow_value(at, &array, dtype, &operands[0])?,
             Output::Values(_) => {
                 let place = self.rank(at)?;
                 self.module.line(scope, format!("{array}[{place}] = {};", operands[0]));
@@ -48,6 +40,25 @@ impl Emitter<'_> {
                 self.module.line(scope, format!("if {inside} {{ {add} }}"));
             }
             Output::Offsets(_) => self.store_count(at, Counted::Output(output))?,
+        }
+        Ok(())
+    }
+
+    /// Plain writes to parts of one word would race. A thread that owns the word fills it and then writes it, and
+    /// any other sets its bits in a word that starts at zero.
+    fn narrow_value(&mut self, at: At, array: &str, dtype: DType, value: &str) -> Result<()> {
+        let (scope, per_word, width) = (self[at].scope, 4 / dtype.size(), 8 * dtype.size());
+        let (place, bits) = (self.rank(at)?, self.module.library.to_bits(dtype, value)?);
+        let place = self.module.bind(scope, place);
+        let bits = self.module.bind(scope, format!("{bits} << ({place} % {per_word}u * {width}u)"));
+        let word = format!("&{array}[{place} / {per_word}u]");
+        if self.owns_words {
+            let filled = self.module.private(DType::U32);
+            let is_full = format!("(({place} + 1u) % {per_word}u == 0u) | ({place} + 1u == position_count())");
+            self.module.line(scope, format!("{filled} |= {bits};"));
+            self.module.line(scope, format!("if {is_full} {{ atomicStore({word}, {filled}); {filled} = 0u; }}"));
+        } else {
+            self.module.line(scope, format!("if {bits} != 0u {{ atomicOr({word}, {bits}); }}"));
         }
         Ok(())
     }

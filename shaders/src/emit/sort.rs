@@ -1,13 +1,13 @@
 //! Sorts lists: each element counts its rank in a short run, and `merge.wgsl` joins the runs of longer lists.
 
-use gawky_kernels::{Binary, DType, Extreme, Failure, Op, Result, ValueId};
+use gawky_kernels::{Binary, DType, Extreme, Failure, Op, Result, Stage, ValueId};
 
 use super::cursor::At;
 use super::{Argument, Array, Emitter};
 use crate::limits::SORTED_RUN;
 
 /// The dtype of the keys that a sort compares.
-pub(crate) fn key_dtype(stage: &gawky_kernels::Stage, id: ValueId) -> DType {
+pub(crate) fn key_dtype(stage: &Stage, id: ValueId) -> DType {
     if stage[id].op.operands().any(|key| stage[key].dtype.size() == 8) { DType::U64 } else { DType::U32 }
 }
 

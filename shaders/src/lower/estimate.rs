@@ -2,7 +2,9 @@
 //!
 //! Bounds are guarantees: they keep a thread's loops short and buffers in range. Means are guesses that err high.
 
-use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, HostBuffer, Op, Scalar, Stage, Unary, ValueId, primitives};
+use gawky_kernels::{
+    Binary, DType, Domain, DomainId, Fold, HostBuffer, Op, Scalar, Stage, Unary, Value, ValueId, primitives,
+};
 
 use super::Facts;
 use crate::limits::MOST_POSITIONS;
@@ -156,7 +158,7 @@ impl Estimates {
         }
     }
 
-    fn interval(&self, stage: &Stage, facts: &Facts, value: &gawky_kernels::Value) -> Option<Interval> {
+    fn interval(&self, stage: &Stage, facts: &Facts, value: &Value) -> Option<Interval> {
         let of = |value: ValueId| (!stage[value].dtype.is_float()).then(|| self.value(value));
         let places = |value: ValueId| self.lengths(stage[value].domain);
         let folded = |fold, value| match fold {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gawky_kernels::{DomainId, Op, Output, Stage, ValueId};
+use gawky_kernels::{Domain, DomainId, InputId, Op, Stage, ValueId};
 
 /// Something whose offsets are the running sum of counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +38,7 @@ pub(crate) fn space(stage: &Stage, domain: DomainId) -> DomainId {
 }
 
 pub(crate) fn is_filter(stage: &Stage, domain: DomainId) -> bool {
-    matches!(stage[domain], gawky_kernels::Domain::Filter { .. })
+    matches!(stage[domain], Domain::Filter { .. })
 }
 
 pub(crate) fn parent(stage: &Stage, domain: DomainId) -> DomainId {
@@ -65,13 +65,6 @@ impl Counted {
 }
 
 impl Job {
-    pub fn for_output(stage: &Stage, output: usize) -> Job {
-        match stage.outputs[output] {
-            Output::Offsets(_) => Job::Count(Counted::Output(output)),
-            _ => Job::Output(output),
-        }
-    }
-
     /// The domain at whose every position it works.
     pub fn domain(self, stage: &Stage) -> DomainId {
         match self {
@@ -108,7 +101,7 @@ impl Job {
         }
     }
 
-    pub fn paged_input(self, stage: &Stage) -> Option<gawky_kernels::InputId> {
+    pub fn paged_input(self, stage: &Stage) -> Option<InputId> {
         let Job::Page(value) = self else { return None };
         if let Op::Take { from, .. } = stage[value].op { Some(from) } else { None }
     }

@@ -1,9 +1,9 @@
 //! Which values are stored, and which are computed again wherever they are used.
 
-use gawky_kernels::{Binary, Domain, DomainId, Fold, Op, Stage, Unary, ValueId};
+use gawky_kernels::{Binary, Domain, DomainId, Fold, Op, Output, Stage, Unary, ValueId};
 use rustc_hash::FxHashSet;
 
-use super::{Job, Strategy, is_filter, listed, parent, space};
+use super::{Counted, Job, Strategy, is_filter, listed, parent, space};
 use crate::limits::Limits;
 
 /// The most [`weight`] that one kernel is given, since compilers take more than linear time.
@@ -73,6 +73,27 @@ impl<'a> Plan<'a> {
             Op::Scan { .. } => Job::Scan(id),
             Op::ArgSort { .. } => Job::Sort(id),
             _ => Job::Store(id),
+        }
+    }
+
+    /// The output that a long scan writes directly, because nothing else reads it.
+    pub fn sole_output(&self, id: ValueId) -> Option<usize> {
+        let stage = self.stage;
+        if self.producer(id) != Job::Scan(id) {
+            return None;
+        }
+        let of_values = stage.values.iter().flat_map(|value| value.op.operands());
+        let operands = of_values.chain(stage.domains.iter().filter_map(Domain::operand));
+        let readers = operands.chain(stage.outputs.iter().flat_map(Output::operands)).filter(|&operand| operand == id);
+        let output = stage.outputs.iter().position(|&output| output == Output::Values(id));
+        output.filter(|_| readers.count() == 1 && stage[id].dtype.size() >= 4)
+    }
+
+    pub fn job_for(&self, output: usize) -> Job {
+        match self.stage.outputs[output] {
+            Output::Offsets(_) => Job::Count(Counted::Output(output)),
+            Output::Values(value) if self.sole_output(value).is_some() => Job::Scan(value),
+            _ => Job::Output(output),
         }
     }
 

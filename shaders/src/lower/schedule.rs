@@ -32,7 +32,7 @@ pub(super) struct Group {
 /// Every job that the outputs need, each after those that it needs.
 pub(super) fn discover(plan: &Plan) -> Result<Vec<Placed>> {
     let stage = plan.stage;
-    let mut pending: Vec<Job> = (0..stage.outputs.len()).map(|output| Job::for_output(stage, output)).collect();
+    let mut pending: Vec<Job> = (0..stage.outputs.len()).map(|output| plan.job_for(output)).collect();
     let mut seen = FxHashSet::default();
     let mut placed = Vec::new();
     while let Some(job) = pending.pop() {

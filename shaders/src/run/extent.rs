@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use gawky_kernels::{
-    Arguments, Backend, Binary, Buffer, DType, Domain, DomainId, Failure, Fold, InputId, Op, Output, Result, Scalar,
-    Stage,
+    Arguments, Backend, Binary, Buffer, DType, Domain, DomainId, Failure, Fold, InputId, Op, Output, ParamId, Result,
+    Scalar, Stage,
 };
 
 use crate::Gpu;
@@ -90,7 +90,7 @@ pub(super) fn advance(
     Ok(extent)
 }
 
-fn size_of(arguments: &Arguments, size: gawky_kernels::ParamId) -> u64 {
+fn size_of(arguments: &Arguments, size: ParamId) -> u64 {
     arguments.params[size.index()].as_int() as u64
 }
 

@@ -8,7 +8,8 @@ use crate::Gpu;
 use crate::concatenate::on_host;
 
 /// Joins the parts of any output but a scatter.
-pub(super) fn join(gpu: &Gpu, output: Output, dtype: DType, mut parts: Vec<Buffer>) -> Result<Buffer> {
+pub(super) fn join(gpu: &Gpu, of: &Stage, rows: u64, output: Output, mut parts: Vec<Buffer>) -> Result<Buffer> {
+    let dtype = of.output_dtype(&output);
     let elements: usize = parts.iter().map(Buffer::len).sum();
     match output {
         Output::Offsets(_) if elements == 0 => parts = vec![HostBuffer::from(vec![0i64]).into()],
@@ -21,6 +22,9 @@ pub(super) fn join(gpu: &Gpu, output: Output, dtype: DType, mut parts: Vec<Buffe
             let input = Op::Input(stage.add_input(dtype));
             let value = stage.add_value(DomainId::ROWS, dtype, input);
             stage.outputs.push(Output::Total { fold, value });
+            if stage == *of && elements as u64 >= rows {
+                return Err(Failure::OutOfMemory(format!("{} has no room to add two totals", gpu.info().name)));
+            }
             let inputs = vec![gpu.concatenate(dtype, &parts)?];
             let arguments = Arguments { rows: elements as u64, inputs, ..Arguments::default() };
             return Ok(gpu.run(&stage, &arguments)?.swap_remove(0));

@@ -71,7 +71,7 @@ pub(crate) fn run(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<Vec
         let dtype = stage.output_dtype(output);
         match target {
             Some((target, bytes)) => Ok(Resident::new(target).into_buffer(dtype, bytes / dtype.size() as u64)),
-            None => merge::join(gpu, *output, dtype, parts),
+            None => merge::join(gpu, stage, arguments.rows, *output, parts),
         }
     };
     stage.outputs.iter().zip(parts).zip(targets).map(whole_output).collect()

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod pipeline;
+mod probe;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -75,7 +76,11 @@ impl WgpuDriver {
         device.set_device_lost_callback(move |reason, cause| _ = on_loss.set(format!("{reason:?} {cause}")));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
         let capabilities = adapters::capabilities(adapter);
-        Ok(WgpuDriver { info, capabilities, device, queue, batch: Mutex::default(), lost })
+        let driver = WgpuDriver { info, capabilities, device, queue, batch: Mutex::default(), lost };
+        if driver.info.software {
+            probe::check_loops(&driver)?;
+        }
+        Ok(driver)
     }
 
     fn check_alive(&self) -> Result<()> {
