@@ -75,6 +75,19 @@ impl Type {
         (fields.len() == others.len() && names.is_some() == other_names.is_some()).then(|| pairs.collect())?
     }
 
+    /// What it counts as when it is joined to the next type. Awkward Array makes regular lists variable before a union
+    /// or before unknown items.
+    pub(crate) fn before(&self, next: &Type) -> Type {
+        let kind = match (&self.kind, &next.kind) {
+            (TypeKind::Option(item), _) => TypeKind::Option(item.before(next).into()),
+            (TypeKind::List { item, .. }, TypeKind::Unknown | TypeKind::Union(_)) => {
+                TypeKind::List { size: None, item: item.clone() }
+            }
+            (kind, _) => kind.clone(),
+        };
+        Type { kind, parameters: self.parameters.clone() }
+    }
+
     pub(crate) fn is_option(&self) -> bool {
         matches!(self.kind, TypeKind::Option(_))
     }
@@ -105,8 +118,8 @@ impl Type {
         let option = |item: Type, parameters| Some(Type { kind: Option(item.into()), parameters });
         let kind = match (&self.kind, &other.kind) {
             (Unknown, _) => return Some(other.clone()),
-            (_, Unknown) => return Some(self.clone()),
-            (Union(_), _) | (_, Union(_)) => return Some(Type::common(&[self.clone(), other.clone()], false)),
+            (_, Unknown) => return Some(self.before(other)),
+            (Union(_), _) | (_, Union(_)) => return Some(Type::common(&[self.before(other), other.clone()], false)),
             (Option(a), Option(b)) => {
                 return option(a.merged(b, mergebool)?, self.parameters.shared_with(&other.parameters));
             }

@@ -70,13 +70,12 @@ impl DType {
         if coarse.base.is_empty() {
             return Some(fine);
         }
-        let steps = if coarse.is_calendar() == fine.is_calendar() {
-            i64::try_from(coarse.length() / TimeUnit { step: 1, ..fine }.length()).ok()? as u128
-        } else if dtype.family() == Family::Datetime {
-            coarse.step.into()
-        } else {
-            return None;
+        let whole = match coarse.is_calendar() == fine.is_calendar() {
+            true => coarse,
+            false if dtype.family() == Family::Datetime => TimeUnit::DAY,
+            false => return None,
         };
+        let steps = i64::try_from(whole.length() / TimeUnit { step: 1, ..fine }.length()).ok()?.max(1) as u128;
         Some(TimeUnit { step: gcd(steps, fine.step.into()) as u32, ..fine })
     }
 }

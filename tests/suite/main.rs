@@ -3,13 +3,16 @@
 mod support;
 
 mod analysis;
+mod broadcast;
 mod buffers;
 mod chains;
 mod combinatorics;
 mod forth;
 mod gradients;
+mod merge;
 mod placement;
 mod planner;
 mod slicing;
 mod strings;
 mod structure;
+mod ufunc;

@@ -23,6 +23,20 @@ pub fn private_gpus() -> Vec<Device> {
     ["wgpu", "cuda"].into_iter().filter(|name| is_present(name)).map(private).collect()
 }
 
+/// An array from JSON, on a device.
+#[track_caller]
+pub fn json(text: &str, device: &Device) -> Array {
+    Array::from_json(text).expect("the text is JSON").to_device(device)
+}
+
+/// Asserts an array's type and its values, written as compact JSON.
+#[track_caller]
+pub fn assert_is(array: &Array, array_type: &str, values: &str) {
+    let found = || gawky::Result::<_>::Ok((array.to_json()?, array.array_type()?.to_string(), array.device()?));
+    let (found_values, found_type, device) = found().expect("the array evaluates");
+    assert_eq!((&*found_type, &*found_values), (array_type, values), "on {device}");
+}
+
 /// The message of the error that evaluating the array gives.
 #[track_caller]
 pub fn failure(array: &Array) -> String {

@@ -141,7 +141,7 @@ impl Broadcaster<'_> {
     fn unions(&self, level: &Level, visit: Visit) -> Result<Vec<Layout>> {
         let (mut tags, mut pairings) = (Node::constant(level.domain(), 0), 1);
         let mut strides = Vec::new();
-        for input in &level.inputs {
+        for input in level.inputs.iter().rev() {
             strides.push(pairings);
             if let Kind::Union(union) = input.kind() {
                 tags = tags.add(&union.tags().mul(&tags.like(pairings as i64)));
@@ -158,7 +158,8 @@ impl Broadcaster<'_> {
                 Kind::Union(union) => union.member_at(pairing / stride % union.len(), &here),
                 _ => input.projected(&here),
             };
-            let members = self.step(level.with(level.inputs.iter().zip(&strides).map(member).collect()), visit)?;
+            let members =
+                self.step(level.with(level.inputs.iter().zip(strides.iter().rev()).map(member).collect()), visit)?;
             results.resize(members.len(), Vec::new());
             results.iter_mut().zip(members).for_each(|(result, member)| result.push(member));
         }

@@ -36,6 +36,11 @@ impl Blend {
             // A member of a union that no part has. No item is reachable.
             return Blend::choice(&self.onto, &[]).layouts(&[Layout::unknown(&self.onto)], target);
         }
+        if let (Some([mask, ..]), [first, _, ..]) = (self.masks.as_deref(), parts)
+            && mask.known().is_some_and(Scalar::as_bool)
+        {
+            return self.layouts(std::slice::from_ref(first), target);
+        }
         if let [only] = parts
             && only.item_type() == *target
         {

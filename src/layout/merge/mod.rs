@@ -15,7 +15,7 @@ impl Layout {
     ///
     /// It is row-local, and each position pays for every layout.
     pub fn choose(masks: &[Node], layouts: &[Layout], mergebool: bool) -> Result<Layout> {
-        Blend::choice(layouts[0].domain(), masks).layouts(layouts, &common_type(layouts, mergebool))
+        Blend::choice(layouts[0].domain(), masks).layouts(layouts, &Type::common(&item_types(layouts), mergebool))
     }
 
     /// The items of one or more layouts end to end, as a new array. It ends a stage.
@@ -26,7 +26,11 @@ impl Layout {
             lengths = lengths.chunks(2).filter_map(|pair| pair.iter().cloned().reduce(|a, b| a.add(&b))).collect();
         }
         let onto = if let [only] = layouts { only.domain().clone() } else { Domain::sized(&lengths[0]) };
-        Blend::end_to_end(&onto).layouts(layouts, &common_type(layouts, mergebool))
+        let mut types = item_types(layouts);
+        for next in 1..types.len() {
+            types[next - 1] = types[next - 1].before(&types[next]);
+        }
+        Blend::end_to_end(&onto).layouts(layouts, &Type::common(&types, mergebool))
     }
 
     /// Each item is that of the member that its int32 tag names. A member has an item for every position, or only
@@ -34,7 +38,7 @@ impl Layout {
     ///
     /// Unions among the members are opened and members that can merge do, so the result need not be a union.
     pub fn union(tags: &Node, members: Vec<Layout>, parameters: &Parameters) -> Result<Layout> {
-        let types: Vec<Type> = members.iter().map(Layout::item_type).collect();
+        let types = item_types(&members);
         let target = Type::common(&types, false);
         if matches!(&target.kind, TypeKind::Union(merged) if *merged == types) {
             blend::check_member_count(members.len())?;
@@ -48,6 +52,6 @@ impl Layout {
     }
 }
 
-fn common_type(layouts: &[Layout], mergebool: bool) -> Type {
-    Type::common(&layouts.iter().map(Layout::item_type).collect::<Vec<_>>(), mergebool)
+fn item_types(layouts: &[Layout]) -> Vec<Type> {
+    layouts.iter().map(Layout::item_type).collect()
 }

@@ -1,5 +1,5 @@
-use super::{arrays_of, last_axis};
-use crate::array::{Array, Operand, Shaped};
+use super::{arrays_of, as_arrays, last_axis};
+use crate::array::{Array, Operand};
 use crate::layout::{Broadcaster, Layout};
 
 /// The arrays and options of [`broadcast`]. Any collection of arrays and plain numbers converts to it.
@@ -56,9 +56,7 @@ pub fn broadcast(arrays: impl Into<Broadcast>) -> Vec<Array> {
     let Broadcast { arrays, depth_limit, left, right } = arrays.into();
     let results = Array::record_many("broadcast", &arrays.iter().collect::<Vec<_>>(), |cx, operands| {
         let last = last_axis(depth_limit)?;
-        // Here a scalar is an array of one item.
-        let operands: Vec<Shaped> = operands.iter().map(|operand| operand.layout.clone().into()).collect();
-        Broadcaster { left, right, one_to_one: true, ..Broadcaster::new(cx) }.many(&operands, &|level| {
+        Broadcaster { left, right, one_to_one: true, ..Broadcaster::new(cx) }.many(&as_arrays(operands), &|level| {
             Ok((Some(level.axis) == last || level.inputs.iter().all(is_single)).then(|| level.inputs.clone()))
         })
     });

@@ -68,7 +68,7 @@ pub fn concatenate(arrays: impl IntoIterator<Item = impl Into<Operand>>, options
             {
                 fail!(Axis, "axis {axis} is out of range where an array has {}", shallow.item_type());
             }
-            let lists = if level.axis + 1 == axis { lists_of(level) } else { None };
+            let lists = if level.axis + 1 == axis { lists_of(level)? } else { None };
             lists.map(|lists| join(cx, &lists, mergebool)).transpose()
         })
     })
@@ -85,13 +85,28 @@ fn from_top(axis: i64, operands: &[Shaped]) -> Result<usize> {
 }
 
 /// The lists that each input adds, once no union or record is in the way.
-fn lists_of(level: &Level) -> Option<Vec<List>> {
+fn lists_of(level: &Level) -> Result<Option<Vec<List>>> {
     let lists = |(input, &scalar): (&Layout, &bool)| {
-        let content = if scalar { input.each_in_a_list() } else { input.without_option() };
-        let Kind::List(list) = content.kind() else { return None };
-        Some(if input.is_option() && !scalar { list.emptied_unless(&input.present()) } else { list.clone() })
+        let lists = if scalar { input.each_in_a_list() } else { without_missing_lists(input)? };
+        Ok(if let Kind::List(list) = lists.kind() { Some(list.clone()) } else { None })
     };
     level.inputs.iter().zip(level.scalars).map(lists).collect()
+}
+
+/// A missing list becomes an empty one.
+fn without_missing_lists(input: &Layout) -> Result<Layout> {
+    let content = input.without_option();
+    let (Kind::List(list), true) = (content.kind(), input.is_option()) else { return Ok(input.clone()) };
+    let none = Node::constant(input.domain(), 0);
+    let lists =
+        list.window(&none, &input.present().select(&list.counts(), &none), list.size().filter(|&size| size == 0));
+    // The empty lists hold unknown items, and the type of the others is merged with theirs.
+    let items = list.raw_content();
+    Ok(lists.with_raw_content(Layout::choose(
+        &[Node::constant(items.domain(), true)],
+        &[items.clone(), Layout::unknown(items.domain())],
+        true,
+    )?))
 }
 
 /// The lists at each position, end to end.

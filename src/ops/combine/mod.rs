@@ -16,11 +16,16 @@ pub use if_else::{Condition, if_else};
 pub use with_field::FieldPath;
 pub use zip::{Zip, ZipField, zip, zip_no_broadcast};
 
-use crate::array::{Array, Operand};
+use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, fail};
 
 fn arrays_of(operands: impl IntoIterator<Item = impl Into<Operand>>) -> Vec<Array> {
     operands.into_iter().map(|operand| operand.into().array).collect()
+}
+
+/// A scalar as an array of one item. One that may be missing stays a scalar, so that it makes no list optional.
+fn as_arrays(operands: &[Shaped]) -> Vec<Shaped> {
+    operands.iter().map(|it| Shaped { layout: it.layout.clone(), scalar: it.scalar && it.layout.is_option() }).collect()
 }
 
 /// The last axis that a depth limit lets a broadcast reach.

@@ -56,7 +56,7 @@ fn with_field(cx: &Context, base: &Shaped, path: &[String], value: &Shaped) -> R
         }
         _ => value.clone(),
     };
-    // A single record is an array of one here, so that the lists of the value do not wait for it.
+    // A single record is an array of one item here, so that a whole array of values can stretch it.
     let operands = [base.layout.clone().into(), value.clone()];
     let result = Broadcaster { right: false, ..Broadcaster::new(cx) }.one(&operands, |level| {
         let [base, value] = [0, 1].map(|input| &level.inputs[input]);

@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use super::last_axis;
+use super::{as_arrays, last_axis};
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, fail};
 use crate::layout::{Broadcaster, Context, Layout};
@@ -94,12 +94,13 @@ impl Zip {
     fn records(&self, cx: &Context, operands: &[Shaped]) -> Result<Shaped> {
         let (names, last) = (self.names()?, last_axis(self.depth_limit)?);
         let parameters = Parameters::one(Parameters::RECORD, self.name.clone());
-        Broadcaster { right: self.right, ..Broadcaster::new(cx) }.one(operands, |level| {
+        let records = Broadcaster { right: self.right, ..Broadcaster::new(cx) }.one(&as_arrays(operands), |level| {
             let is_deep_enough = Some(level.axis) == last || level.arrays().all(|it| it.list_depth() == Some(1));
             let has_outer_option = self.option_outside && level.inputs.iter().any(Layout::is_option);
             let records = || Layout::record(level.domain(), names.clone(), level.inputs.clone());
             Ok((is_deep_enough && !has_outer_option).then(|| records().with_parameters(&parameters)))
-        })
+        })?;
+        Ok(Shaped { scalar: operands.iter().all(|operand| operand.scalar), ..records })
     }
 }
 

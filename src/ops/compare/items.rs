@@ -25,7 +25,7 @@ impl Rules {
             (Kind::Leaf(a), Kind::Leaf(b)) => {
                 let family = a.dtype().family();
                 let is_loose = !self.dtype_exact && family < Family::Timedelta && family == b.dtype().family();
-                self.numbers_match(a, b).filter(|_| is_loose || a.dtype() == b.dtype())
+                (is_loose || a.dtype() == b.dtype()).then(|| self.numbers_match(a, b))?
             }
             (Kind::List(a), Kind::List(b)) => self.lists_match(a, b),
             (Kind::Option(_), Kind::Option(_)) => {

@@ -23,7 +23,7 @@ impl Array {
                 let content = layout.without_option();
                 let (Kind::Record(record), true) = (content.kind(), layout.is_option()) else { return Ok(None) };
                 let fields = record.fields().map(|field| Layout::option(&layout.present(), field)).collect();
-                Ok(Some(Layout::record(layout.domain(), record.names().clone(), fields)))
+                Ok(Some(Layout::record(layout.domain(), Some(all_names([record]).into()), fields)))
             })
         })
     }
