@@ -13,6 +13,7 @@ mod merge;
 mod placement;
 mod planner;
 mod slicing;
+mod reduce;
 mod strings;
 mod structure;
 mod ufunc;
