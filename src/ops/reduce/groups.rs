@@ -25,6 +25,8 @@ pub(in crate::ops) struct Columns {
     keys: Node,
     /// For each item, its place along that axis.
     places: Node,
+    /// Set if the items are one table with rows of this size, so that a column's positions are a formula.
+    stride: Option<usize>,
 }
 
 impl Groups {
@@ -147,6 +149,15 @@ impl Groups {
                 Ok((lists, route))
             }
             Groups::Lists(lists) => Ok((lists.clone(), Route::identity(lists.inner()))),
+            Groups::Columns(Columns { results, stride: Some(stride @ 1..), .. }) => {
+                let stride = |domain: &Domain| Node::scalar(domain, *stride as i64);
+                let length = List::whole(cx, &Layout::unknown(self.items()))?.counts();
+                let rows = length.floor_div(&stride(length.domain()).cast(Storage::I32));
+                let lists = Segments::with_counts(&rows.everywhere(results));
+                let row_start = lists.local().cast(Storage::I64).mul(&stride(lists.inner()));
+                let route = Route::take(self.items(), &row_start.add(&results.position().spread(lists.inner())));
+                Ok((lists, route))
+            }
             Groups::Columns(columns) => {
                 let counts = self.count(&Node::constant(self.items(), true)).cast(Storage::I32);
                 let lists = Segments::with_counts(&counts);
@@ -159,8 +170,9 @@ impl Groups {
     /// For groups of lists: the groups of their items that are at the same place.
     ///
     /// `lists` are those that are not missing. `results` is the domain of new lists with `counts` items, one list
-    /// for each group, and each as long as the longest in its group.
-    pub fn columns(&self, lists: &Segments, counts: &Node, results: &Domain) -> Groups {
+    /// for each group, and each as long as the longest in its group. With a `size`, the lists are regular and
+    /// none is missing.
+    pub fn columns(&self, lists: &Segments, counts: &Node, size: Option<usize>, results: &Domain) -> Groups {
         let local = lists.local().cast(Storage::I64);
         let keys = match self {
             Groups::Whole(_) => local,
@@ -171,7 +183,8 @@ impl Groups {
             Groups::Lists(lists) => Some(lists.outer().clone()),
             Groups::Columns(columns) => columns.within.clone(),
         };
-        Groups::Columns(Columns { results: results.clone(), within, keys, places: self.places().spread(lists.inner()) })
+        let (places, stride) = (self.places().spread(lists.inner()), size.filter(|_| matches!(self, Groups::Whole(_))));
+        Groups::Columns(Columns { results: results.clone(), within, keys, places, stride })
     }
 }
 

@@ -59,6 +59,15 @@ fn real_lists(layout: &Layout) -> Option<List> {
 /// One item for each group. A group of lists gives a list as long as its longest.
 fn combine_all(cx: &Context, groups: &Groups, items: &Layout, combine: Combine) -> Result<Layout> {
     let Some(list) = real_lists(items) else { return combine(groups, items) };
+    let size = list.size().filter(|_| !items.is_option());
+    if let (Groups::Lists(rows), Some(size)) = (groups, size) {
+        let (results, columns, items) = transposed(rows, size, &list);
+        return Ok(Layout::packed_list(
+            &results,
+            Some(size),
+            combine_all(cx, &Groups::Lists(columns), &items, combine)?,
+        ));
+    }
     let counts = match list.size() {
         Some(size) => Node::scalar(&groups.results(), size as i32),
         None => {
@@ -68,7 +77,7 @@ fn combine_all(cx: &Context, groups: &Groups, items: &Layout, combine: Combine) 
         }
     };
     let (lists, items) = list.packed();
-    let combined = |results: &Domain| combine_all(cx, &groups.columns(&lists, &counts, results), &items, combine);
+    let combined = |results: &Domain| combine_all(cx, &groups.columns(&lists, &counts, size, results), &items, combine);
     if let Groups::Whole(_) = groups {
         // As rows of their own, and not as one long list, the results can be cut into pieces.
         let results = combined(&Domain::sized(&counts.cast(Storage::I64)))?;
@@ -76,6 +85,17 @@ fn combine_all(cx: &Context, groups: &Groups, items: &Layout, combine: Combine) 
     }
     let results = Segments::with_counts(&counts);
     Ok(Layout::packed_list(&results, list.size(), combined(results.inner())?))
+}
+
+/// For lists of regular rows: `size` results for each list, the column of each result, and the columns' items. This
+/// needs no sort or scatter, so it fuses.
+fn transposed(lists: &Segments, size: usize, rows: &List) -> (Segments, Segments, Layout) {
+    let results = Segments::new(lists.outer(), &lists.outer().regular(size));
+    let columns = Segments::with_counts(&lists.counts().spread(results.inner()));
+    let (row, column) = (columns.local(), results.local().spread(columns.inner()));
+    let items = rows.packed().1;
+    let place = row.mul(&Node::scalar(row.domain(), size as i32)).add(&column);
+    (results, columns, items.take(&Route::pick(items.domain(), lists.outer(), &place)))
 }
 
 /// Replaces the lists whose items are `depth` levels down. The lists above lose their parameters, as in Awkward.

@@ -82,6 +82,18 @@ fn a_regular_axis_keeps_its_size_with_no_rows() {
 }
 
 #[test]
+fn regular_columns_need_no_sort() -> Result<()> {
+    let table = json("[[1, 9, 5], [4, 2, 5], [3, 8, 6]]").to_regular(1).eval()?;
+    expect(&table, |x| x.argmax(0), "?int64", "[1, 0, 2]");
+    expect(&table, |x| x.prod(0), "int64", "[12, 144, 150]");
+    let tables = table.unflatten(json("[2, 0, 1]"), 0).eval()?;
+    expect(&tables, |x| x.argmax(1), "3 * ?int64", "[[1, 0, 0], [null, null, null], [0, 0, 0]]");
+    assert_eq!(tables.max(1).explain()?.stages(), 1);
+    assert!(!table.max(0).explain()?.to_string().contains("argsort"));
+    Ok(())
+}
+
+#[test]
 fn an_option_without_a_mask_is_still_an_option() -> Result<()> {
     let rows = json("[[1, 2], [3]]").enforce_type(&"option[var * int64]".parse()?).eval()?;
     expect(&rows, |x| x.sum(1), "?int64", "[3, 3]");
