@@ -13,6 +13,9 @@ pub(crate) const MOST_POSITIONS: u64 = i32::MAX as u64;
 /// Lists are sorted by counting ranks in runs of this length, and longer ones by merging those runs.
 pub(crate) const SORTED_RUN: u64 = 32;
 
+/// Enough to fill the largest GPUs twice.
+const MOST_WORKGROUPS: u32 = 2048;
+
 /// Scratch, state, an output and an input.
 const FEWEST_BINDINGS: u32 = 4;
 
@@ -23,7 +26,7 @@ pub struct GpuOptions {
     pub memory_budget: Option<u64>,
     /// Bytes in one binding.
     pub largest_binding: Option<u64>,
-    /// Workgroups in one launch.
+    /// Workgroups in one launch. It may also raise a software device's few to a real GPU's many.
     pub workgroups: Option<u32>,
     /// Storage buffers in one launch: at least 4.
     pub bindings: Option<u32>,
@@ -52,9 +55,9 @@ impl Limits {
         device.largest_binding = lower(addressable, options.largest_binding).max(16) / 8 * 8;
         device.memory_budget = lower(device.memory_budget, options.memory_budget);
         device.bindings = lower(device.bindings, options.bindings).max(FEWEST_BINDINGS);
-        // Enough to fill the largest GPUs twice. Workgroups loop over their share, and an idle one costs a host time.
-        let useful = if driver.info().software { 32 } else { 2048 };
-        device.workgroups = lower(device.workgroups.min(useful), options.workgroups).max(1);
+        // Workgroups loop over their share, and an idle one costs a host time.
+        let useful = if driver.info().software { 32 } else { MOST_WORKGROUPS };
+        device.workgroups = options.workgroups.unwrap_or(useful).clamp(1, device.workgroups.min(MOST_WORKGROUPS));
         Limits {
             device,
             longest_short_list: lower(256, options.longest_short_list).into(),

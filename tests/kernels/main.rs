@@ -20,7 +20,7 @@ harness::back_ends! {
     cpu_avx2: Cpu, up_to(100_000), cpu(1, 200, InstructionSet::Avx2);
     cpu_baseline: Cpu, up_to(5000), cpu(2, 40, InstructionSet::Baseline);
     #[cfg(feature = "wgpu")]
-    wgpu: Wgpu, Selection::default(), wgpu(GpuOptions::default());
+    wgpu: Wgpu, Selection::default(), wgpu(full_size());
     #[cfg(feature = "wgpu")]
     wgpu_shrunk: Wgpu, up_to(10_000), wgpu(shrunk());
     #[cfg(feature = "cuda")]
@@ -41,6 +41,12 @@ fn wgpu(options: GpuOptions) -> gawky_kernels::Result<Gpu> {
 #[cfg(feature = "cuda")]
 fn cuda(options: GpuOptions) -> gawky_kernels::Result<Gpu> {
     Ok(Gpu::new(Box::new(gawky_cuda::CudaDriver::open(0)?), options))
+}
+
+/// A software device launches as many workgroups as a real GPU does, so that their carries are tested.
+#[cfg(feature = "wgpu")]
+fn full_size() -> GpuOptions {
+    GpuOptions { workgroups: Some(u32::MAX), ..GpuOptions::default() }
 }
 
 #[cfg(any(feature = "cuda", feature = "wgpu"))]

@@ -96,16 +96,7 @@ impl<'a> Sampler<'a> {
                 self.extent = self.pick(&[0, 1, 7, 102, 102, 256, 257, 1024, 1025, 2049, 4097, 20_000]);
                 vec![Scalar::from(self.extent as i64)]
             }
-            Role::Bins => {
-                let bins = [
-                    [100.0, 0.0, 200.0],
-                    [100.0, 15.0, 60.0],
-                    [1.0, -1.0, 1.0],
-                    [997.0, -0.3, 0.7],
-                    [50.0, 1e8, 1e8 + 90.0],
-                ];
-                self.pick(&bins).map(Scalar::from).to_vec()
-            }
+            Role::Bins => self.bins().map(Scalar::from).to_vec(),
             Role::Keys => {
                 let edges: Vec<Scalar> = edges(dtype).into_iter().filter(|&edge| !is_subnormal(edge)).collect();
                 (0..len).map(|place| self.key(dtype, place, len, &edges)).collect()
@@ -195,6 +186,17 @@ impl<'a> Sampler<'a> {
             Flavour::Wide => self.rng.u32(..100) == 0,
             Flavour::Rising => place > len / 2,
             Flavour::Falling => place == 0 && len > 1000,
+        }
+    }
+
+    /// Count, low and high. Random ones round their edges in both directions.
+    fn bins(&mut self) -> [f64; 3] {
+        match self.flavour {
+            Flavour::Ties => [100.0, 0.0, 200.0],
+            Flavour::Rising => [1.0, -1.0, 1.0],
+            // Narrower than the gaps between float32.
+            Flavour::Falling => [50.0, 1e8, 1e8 + 90.0],
+            _ => [self.rng.u32(2..1000).into(), self.rng.f64() * -10.0, self.rng.f64() * 100.0],
         }
     }
 
