@@ -11,12 +11,10 @@ const NOMINAL: [&str; 3] = [Parameters::ARRAY, Parameters::RECORD, "__list__"];
 impl Type {
     /// The least type that holds all of these. If it is a union, no two members merge, and all or none are options.
     pub(crate) fn common(types: &[Type], mergebool: bool) -> Type {
-        let mut members: Vec<Type> = Vec::new();
-        for next in types.iter().flat_map(Type::alternatives) {
-            match members.iter_mut().find_map(|member| Some((member.merged(next, mergebool)?, member))) {
-                Some((merged, member)) => *member = merged,
-                None => members.push(next.clone()),
-            }
+        let mut members = merged_in_order(types.iter().flat_map(Type::alternatives), mergebool);
+        // A member that has gained a union inside may now merge with one that it was kept apart from.
+        while let Some(fewer) = Some(merged_in_order(&members, mergebool)).filter(|it| it.len() < members.len()) {
+            members = fewer;
         }
         if members.len() < 2 {
             return members.pop().unwrap_or(TypeKind::Unknown.into());
@@ -78,14 +76,11 @@ impl Type {
     /// What it counts as when it is joined to the next type. Awkward Array makes regular lists variable before a union
     /// or before unknown items.
     pub(crate) fn before(&self, next: &Type) -> Type {
-        let kind = match (&self.kind, &next.kind) {
-            (TypeKind::Option(item), _) => TypeKind::Option(item.before(next).into()),
-            (TypeKind::List { item, .. }, TypeKind::Unknown | TypeKind::Union(_)) => {
-                TypeKind::List { size: None, item: item.clone() }
-            }
-            (kind, _) => kind.clone(),
-        };
-        Type { kind, parameters: self.parameters.clone() }
+        let mut joined = self.clone();
+        if let (TypeKind::List { size, .. }, TypeKind::Unknown | TypeKind::Union(_)) = (&mut joined.kind, &next.kind) {
+            *size = None;
+        }
+        joined
     }
 
     pub(crate) fn is_option(&self) -> bool {
@@ -138,6 +133,18 @@ impl Type {
         };
         Some(Type { kind, parameters: self.parameters.shared_with(&other.parameters).without(Parameters::CATEGORICAL) })
     }
+}
+
+/// Merges each type into the first one before it that it can.
+fn merged_in_order<'a>(types: impl IntoIterator<Item = &'a Type>, mergebool: bool) -> Vec<Type> {
+    let mut members: Vec<Type> = Vec::new();
+    for next in types {
+        match members.iter_mut().find_map(|member| Some((member.merged(next, mergebool)?, member))) {
+            Some((merged, member)) => *member = merged,
+            None => members.push(next.clone()),
+        }
+    }
+    members
 }
 
 fn merged_dtype(a: DType, b: DType, mergebool: bool) -> Option<DType> {

@@ -27,6 +27,12 @@ fn types_merge_where_they_can_and_form_a_union_elsewhere() {
 }
 
 #[test]
+fn no_two_members_of_a_joined_union_could_merge() {
+    let lists = ["[[1]]", r#"[["a"]]"#, "[[2, [3]]]"].map(|text| json(text, &gawky::Device::cpu()));
+    assert_is(&concatenate(lists, 0), "3 * var * union[int64, var * int64, string]", r#"[[1],["a"],[2,[3]]]"#);
+}
+
+#[test]
 fn a_missing_list_is_empty_and_a_scalar_joins_every_list() {
     for device in test_devices() {
         let operands =

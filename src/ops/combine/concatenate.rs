@@ -100,13 +100,10 @@ fn without_missing_lists(input: &Layout) -> Result<Layout> {
     let none = Node::constant(input.domain(), 0);
     let lists =
         list.window(&none, &input.present().select(&list.counts(), &none), list.size().filter(|&size| size == 0));
-    // The empty lists hold unknown items, and the type of the others is merged with theirs.
-    let items = list.raw_content();
-    Ok(lists.with_raw_content(Layout::choose(
-        &[Node::constant(items.domain(), true)],
-        &[items.clone(), Layout::unknown(items.domain())],
-        true,
-    )?))
+    // The empty lists hold unknown items, and the type of the others merges with theirs.
+    let (items, domain) = (list.raw_content().clone(), list.raw_content().domain());
+    let items = Layout::choose(&[Node::constant(domain, true)], &[items, Layout::unknown(domain)], true)?;
+    Ok(lists.with_raw_content(items))
 }
 
 /// The lists at each position, end to end.

@@ -2,9 +2,10 @@
 
 use super::all_names;
 use crate::array::Array;
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::layout::{Kind, Layout, Record, Union};
 use crate::ops::Axis;
+use crate::plan::Node;
 use crate::types::Parameters;
 
 impl Array {
@@ -52,9 +53,12 @@ impl Array {
 
 /// Replaces the outermost layouts whose items are on `axis` and that `change` accepts.
 fn rewrite_at(array: &Layout, axis: i64, change: &dyn Fn(&Layout) -> Result<Option<Layout>>) -> Result<Layout> {
-    array.descend(axis, &|layout, here| match layout.kind() {
-        _ if layout.resolve_axis(axis, here) != Some(here as i64) => Ok(None),
-        Kind::Unknown | Kind::Leaf(_) | Kind::List(_) => Ok(Some(layout.clone())),
+    array.descend(axis, &|layout, here| match (layout.resolve_axis(axis, here), layout.kind()) {
+        (None, _) if change(layout)?.is_some() => {
+            fail!(Axis, "axis {axis} is ambiguous, since the fields of {} differ in depth", layout.item_type())
+        }
+        (found, _) if found != Some(here as i64) => Ok(None),
+        (_, Kind::Unknown | Kind::Leaf(_) | Kind::List(_)) => Ok(Some(layout.clone())),
         _ => change(layout),
     })
 }
@@ -69,8 +73,11 @@ fn merged_members(union: &Union) -> Result<Option<Layout>> {
     let Some(records) = members.iter().map(record).collect::<Option<Vec<Record>>>() else { return Ok(None) };
     let (domain, names) = (union.tags().domain(), all_names(&records));
     let field = |name: &String| {
-        let own = |record: &Record| record.place_of(name).map_or(Layout::missing(domain), |place| record.field(place));
-        Layout::union(union.tags(), records.iter().map(own).collect(), &Parameters::default())
+        let own: Vec<_> = records.iter().map(|record| Some(record.field(record.place_of(name)?))).collect();
+        let any = own.iter().flatten().next().expect("some member has the field");
+        let missing = Layout::option(&Node::constant(domain, false), any.clone());
+        let members = own.iter().map(|field| field.as_ref().unwrap_or(&missing).clone()).collect();
+        Layout::union(union.tags(), members, &Parameters::default())
     };
     let fields = names.iter().map(field).collect::<Result<_>>()?;
     Ok(Some(Layout::record(domain, Some(names.into()), fields)))
