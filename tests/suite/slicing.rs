@@ -179,6 +179,7 @@ fn masks_and_per_list_indexes_fuse_into_one_stage() -> Result<()> {
     let hard = busy.slice(busy.gt(30));
     let total = hard.slice(hard.argmin(Reduce::axis(1).keepdims(true))).flatten(1).sum(0);
     assert_eq!(total.explain()?.stages(), 1, "{}", total.explain()?);
+    assert!(!total.explain()?.to_string().contains("total max"), "the place of a minimum needs no check");
     assert_eq!(total.item::<i64>()?, 100);
     Ok(())
 }

@@ -124,8 +124,10 @@ impl Product<'_> {
             if level.inputs.iter().all(|input| input.depths().1 == 1) {
                 return Err(too_shallow(self.axis, level.axis));
             }
-            let hides_lists =
-                |input: &Layout| input.depths().1 > 1 && !matches!(input.without_option().kind(), Kind::List(_));
+            let hides_lists = |input: &Layout| match input.without_option().kind() {
+                Kind::Record(_) => input.depths().1 > 1,
+                kind => matches!(kind, Kind::Union(_)),
+            };
             let is_here = level.axis as i64 + 1 == self.axis && !level.inputs.iter().any(hides_lists);
             is_here.then(|| self.levels(&level.inputs, vec![], level.domain())).transpose()
         })?;
@@ -145,7 +147,7 @@ impl Product<'_> {
                 .naming
                 .tuples(chosen.iter().map(|item| item.take(&Route::spread(item.domain(), domain))).collect());
         }
-        if let (Kind::Option(option), 2..) = (factors[start].kind(), factors[start].depths().1) {
+        if let Kind::Option(option) = factors[start].kind() {
             let (present, mut factors) = (option.present().spread(domain), factors.to_vec());
             factors[start] = option.aligned();
             return Ok(Layout::option(&present, self.levels(&factors, chosen, &Domain::projection(&present))?));
@@ -188,9 +190,7 @@ impl Product<'_> {
         refuse_text(factor, self.axis)?;
         match factor.kind() {
             Kind::List(list) => Ok(list.clone()),
-            Kind::Option(option) if factor.depths().1 > 1 => {
-                Ok(self.list(&option.aligned())?.emptied_unless(option.present()))
-            }
+            Kind::Option(option) => Ok(self.list(&option.aligned())?.emptied_unless(option.present())),
             _ => Ok(List::over(factor.domain(), factor.clone()).with_size(Some(1))),
         }
     }
