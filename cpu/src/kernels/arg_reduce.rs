@@ -131,29 +131,6 @@ fn first_places<T: Element>(simd: Simd, out: &mut [u32], values: &[T], wanted: &
 /// A bit for each item that equals `wanted`.
 #[inline(always)]
 fn matches<T: Element>(simd: Simd, items: &[T; 16], wanted: T) -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    if simd.has(crate::InstructionSet::Avx2) {
-        use std::arch::x86_64::*;
-
-        use bytemuck::cast;
-        let (lanes, wanted) = (32 / size_of::<T>(), [wanted; 8]);
-        let vector = |items: &[T]| bytemuck::pod_read_unaligned::<__m256i>(cast_slice(&items[..lanes]));
-        let mut bits = 0;
-        for lane in (0..16).step_by(lanes) {
-            let (items, wanted) = (vector(&items[lane..]), vector(&wanted));
-            // SAFETY: `simd` proves the feature.
-            let equal = unsafe {
-                match T::DTYPE {
-                    DType::F32 => _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_EQ_OQ>(cast(items), cast(wanted))),
-                    DType::F64 => _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_EQ_OQ>(cast(items), cast(wanted))),
-                    DType::I32 | DType::U32 => _mm256_movemask_ps(cast(_mm256_cmpeq_epi32(items, wanted))),
-                    _ => _mm256_movemask_pd(cast(_mm256_cmpeq_epi64(items, wanted))),
-                }
-            };
-            bits |= (equal as u32) << lane;
-        }
-        return bits;
-    }
-    let _ = simd;
-    (0..16).fold(0, |bits, lane| bits | u32::from(items[lane] == wanted) << lane)
+    let bits: Option<u32> = on_x86!(matches(simd, items, wanted));
+    bits.unwrap_or_else(|| (0..16).fold(0, |bits, lane| bits | u32::from(items[lane] == wanted) << lane))
 }

@@ -23,7 +23,7 @@ pub fn cast(from: DType, to: DType) -> MapKernel {
         (_, I8 | U8) => kernel!(|x: u32| x as u8),
         (_, I16 | U16) => kernel!(|x: u32| x as u16),
         (_, Bool) => {
-            with_type!(from, T => kernel!(|x: T| u8::from(x != T::ZERO)); I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+            with_wrapping!(from, T => kernel!(|x: T| u8::from(x != T::ZERO)))
         }
         (F32, F64) => kernel!(|x: f32| f64::from(x)),
         (F64, F32) => kernel!(|x: f64| x as f32),

@@ -4,11 +4,14 @@ use std::sync::OnceLock;
 
 use gawky_kernels::primitives::binomial;
 
-use super::expand::{clip, lists_in};
+use super::expand::clip;
 use crate::simd::{Simd, vectorized};
 
 /// Tuples are copied this many at a time, past their list's end, so that a short list costs no branch miss.
 const STRIDE: usize = 16;
+
+/// Lists with fewer tuples than this, on average, are quicker to do tuple by tuple.
+const FEW_TUPLES: usize = 4;
 
 /// For each of `items`, the ways to choose `n`.
 pub fn ways(simd: Simd, out: &mut [i32], items: &[i32], n: i32) {
@@ -82,11 +85,21 @@ pub struct Lists<'a> {
 
 impl Lists<'_> {
     /// The item in `slot` of each tuple in the window that begins at position `first`, plus its list's base.
-    pub fn slots(self, simd: Simd, out: &mut [i32], first: usize, slot: u32, bases: Option<&[u32]>) {
+    pub fn slots(self, simd: Simd, out: &mut [i32], first: usize, parents: &[u32], slot: u32, bases: Option<&[u32]>) {
         let Lists { starts, items, n } = self;
         let base = move |list: usize| bases.map_or(0, |bases| bases[list] as i32);
         let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
-        let (window, lists) = (first..first + out.len(), lists_in(starts, first..first + out.len()));
+        let (window, lists) = (first..first + out.len(), parents[0] as usize..parents[out.len() - 1] as usize + 1);
+        let are_covered =
+            |items: &[i32]| vectorized!(simd => items.iter().copied().fold(0, i32::max)) < first_rows.len() as i32;
+        if out.len() < FEW_TUPLES * lists.len() && are_covered(&items[lists.clone()]) {
+            let (ends, rows) = (&starts[1..=items.len()], distances.len() - STRIDE);
+            for ((out, &list), row) in out.iter_mut().zip(parents).zip(rows + first..) {
+                let list = list as usize;
+                *out = base(list) + items[list] - 1 - i32::from(distances[row - ends[list] as usize]);
+            }
+            return;
+        }
         vectorized!(simd => {
             for list in lists {
                 let (place, items) = (clip(starts, list, &window), items[list]);

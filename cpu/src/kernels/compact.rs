@@ -6,7 +6,7 @@ use crate::simd::{Simd, vectorized};
 pub const OVERRUN: usize = 8;
 
 /// For each byte, the places of its set bits.
-static SET_BITS: [[u32; 8]; 256] = {
+pub(super) static SET_BITS: [[u32; 8]; 256] = {
     let (mut table, mut byte) = ([[0; 8]; 256], 0);
     while byte < 256 {
         let (mut rest, mut found) = (byte as u32, 0);
@@ -46,34 +46,10 @@ pub fn compact(simd: Simd, out: &mut [u32], mask: &[u8]) -> usize {
 
 /// Copies the values below a limit, and returns how many there are. `out` has room for all of them.
 pub fn keep_below(simd: Simd, out: &mut [u32], values: &[u32], limit: u32) -> usize {
-    let (mut found, mut done) = (0, 0);
-    #[cfg(target_arch = "x86_64")]
-    if simd.has(crate::InstructionSet::Avx2) && limit > 0 {
-        // SAFETY: `simd` proves the features.
-        found = unsafe { keep_vectors_below(out, values.as_chunks().0, limit) };
-        done = values.len() / 8 * 8;
-    }
-    let _ = simd;
+    let (done, mut found): (usize, usize) = on_x86!(keep_below(simd, out, values, limit));
     for &value in &values[done..] {
         out[found] = value;
         found += usize::from(value < limit);
-    }
-    found
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,popcnt")]
-fn keep_vectors_below(out: &mut [u32], vectors: &[[u32; 8]], limit: u32) -> usize {
-    use std::arch::x86_64::*;
-
-    use bytemuck::cast;
-    let mut found = 0;
-    for &vector in vectors {
-        let below = _mm256_cmpeq_epi32(cast(vector), _mm256_min_epu32(cast(vector), cast([limit - 1; 8])));
-        let bits = _mm256_movemask_ps(cast(below)) as u8;
-        let kept: [u32; 8] = cast(_mm256_permutevar8x32_epi32(cast(vector), cast(SET_BITS[usize::from(bits)])));
-        out[found..found + 8].copy_from_slice(&kept);
-        found += bits.count_ones() as usize;
     }
     found
 }

@@ -161,7 +161,7 @@ macro_rules! with_folder {
     };
     (@wrapping $folder:ident, $dtype:expr, $F:ident, $T:ident => $body:expr) => {{
         type $F = $crate::kernels::element::$folder;
-        with_type!($dtype, $T => $body; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+        with_wrapping!($dtype, $T => $body)
     }};
     (@ordered $folder:ident, $dtype:expr, $F:ident, $T:ident => $body:expr) => {{
         type $F = $crate::kernels::element::$folder;

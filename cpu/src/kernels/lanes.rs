@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Extreme, Fold};
 
 use super::arg_reduce::{NOWHERE, with_seeker};
@@ -11,43 +11,70 @@ pub use super::reduce::LANES;
 use crate::simd::{Simd, vectorized};
 
 /// The most cells that one lookup adds.
-pub const MOST_TERMS: usize = 4;
+pub const MOST_TERMS: usize = 3;
 
 /// A table of cells, and the row of it for each cell of the result.
 pub type Term<'a> = (&'a [u8], &'a [u32]);
 
-/// Copies cells from a table, or adds those of several from left to right.
+/// What becomes of a lookup's sum. Lengths of sums of vectors are what tuples are mostly made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Keep,
+    Square,
+    AddSquare,
+    SubtractSquare,
+}
+
+/// Copies cells from a table, or adds those of several from left to right. The last argument is the tile that a
+/// square is added to or subtracted from.
 ///
 /// # Safety
 ///
 /// Each row is in its table. Checking that costs a third of the time.
-pub type LookupKernel = unsafe fn(Simd, &mut [u8], &[Term]);
+pub type LookupKernel = unsafe fn(Simd, &mut [u8], &[Term], &[u8]);
 
-pub fn lookup(dtype: DType, terms: usize) -> LookupKernel {
+/// Only sums of floats can be squared.
+pub fn lookup(dtype: DType, terms: usize, finish: Finish) -> LookupKernel {
     macro_rules! sum_of {
         ($terms:literal) => {
-            with_type!(dtype, T => sum_cells::<T, $terms>; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+            match finish {
+                Finish::Keep => with_wrapping!(dtype, T => sum_of!(T, $terms, false, |sum, _| sum)),
+                Finish::Square => with_float!(dtype, T => sum_of!(T, $terms, false, |sum, _| sum * sum)),
+                Finish::AddSquare => with_float!(dtype, T => sum_of!(T, $terms, true, |sum, other| other + sum * sum)),
+                Finish::SubtractSquare => with_float!(dtype, T => sum_of!(T, $terms, true, |sum, other| other - sum * sum)),
+            }
+        };
+        ($T:ident, $terms:literal, $reads_other:literal, $finish:expr) => {
+            // SAFETY: the closure is only ever called as a `LookupKernel`, whose caller promises the same.
+            (|simd, out, terms, other| unsafe { sum_cells::<$T, $terms, $reads_other>(simd, out, terms, other, $finish) }) as LookupKernel
         };
     }
     match terms {
         1 => with_bits!(dtype, T => copy_cells::<T>),
         2 => sum_of!(2),
-        3 => sum_of!(3),
-        _ => sum_of!(4),
+        _ => sum_of!(3),
     }
 }
 
-unsafe fn copy_cells<T: bytemuck::Pod>(simd: Simd, out: &mut [u8], terms: &[Term]) {
+unsafe fn copy_cells<T: Pod>(simd: Simd, out: &mut [u8], terms: &[Term], _: &[u8]) {
     let (table, rows) = (cells::<T>(terms[0].0), terms[0].1);
     let out = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
     // SAFETY: the caller promises that the rows are in the table.
     vectorized!(simd => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = unsafe { *table.get_unchecked(row as usize) }));
 }
 
-unsafe fn sum_cells<T: Element, const TERMS: usize>(simd: Simd, out: &mut [u8], terms: &[Term]) {
+#[inline(always)]
+unsafe fn sum_cells<T: Element, const TERMS: usize, const READS_OTHER: bool>(
+    simd: Simd,
+    out: &mut [u8],
+    terms: &[Term],
+    other: &[u8],
+    finish: impl Fn(T, T) -> T,
+) {
     vectorized!(simd => {
         let out: &mut [[T; LANES]] = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
         let terms: [_; TERMS] = from_fn(|term| (cells::<T>(terms[term].0), &terms[term].1[..out.len()]));
+        let others = if READS_OTHER { &cells::<T>(other)[..out.len()] } else { &[] };
         for (cell, out) in out.iter_mut().enumerate() {
             // SAFETY: the caller promises that the rows are in their tables.
             let term = |term: usize| unsafe { *terms[term].0.get_unchecked(terms[term].1[cell] as usize) };
@@ -55,14 +82,37 @@ unsafe fn sum_cells<T: Element, const TERMS: usize>(simd: Simd, out: &mut [u8], 
             for term in (1..TERMS).map(term) {
                 sum = from_fn(|lane| sum[lane].plus(term[lane]));
             }
-            *out = sum;
+            let other = if READS_OTHER { others[cell] } else { sum };
+            *out = from_fn(|lane| finish(sum[lane], other[lane]));
         }
     });
 }
 
 #[inline(always)]
-fn cells<T: bytemuck::Pod>(bytes: &[u8]) -> &[[T; LANES]] {
+fn cells<T: Pod>(bytes: &[u8]) -> &[[T; LANES]] {
     cast_slice(bytes).as_chunks().0
+}
+
+/// Makes a table with a row for each item of each group's longest list. `first_rows` says where the groups begin in
+/// it, and `ends` where each list's items end in the source. The rows before a short list begins hold any elements.
+pub fn transpose(simd: Simd, table: &mut [u8], dtype: DType, source: &[u8], first_rows: &[u32], ends: &[u32]) {
+    with_bits!(dtype, T => {
+        let (table, source) = (cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0, cast_slice::<u8, T>(source));
+        vectorized!(simd => {
+            for (ends, bounds) in ends.as_chunks::<LANES>().0.iter().zip(first_rows.windows(2)) {
+                let rows = &mut table[bounds[0] as usize..bounds[1] as usize];
+                let starts: [usize; LANES] = from_fn(|lane| (ends[lane] as usize).wrapping_sub(rows.len()));
+                let is_done: bool = on_x86!(transpose(simd, rows, source, starts));
+                if !is_done {
+                    for (item, row) in rows.iter_mut().enumerate() {
+                        for lane in 0..LANES {
+                            row[lane] = source.get(starts[lane].wrapping_add(item)).copied().unwrap_or(0);
+                        }
+                    }
+                }
+            }
+        });
+    });
 }
 
 /// Consecutive cells of one group of lists. The lists end together, so the shorter ones begin later.

@@ -59,13 +59,6 @@ macro_rules! with_integer {
     ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; I32: i32, I64: i64, U32: u32; u64) };
 }
 
-/// For operations in which the sign of an integer plays no part.
-macro_rules! with_wrapping {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        with_type!($dtype, $T => $body; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
-    };
-}
-
 macro_rules! with_word {
     ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; Bool: u8, I32 | U32: u32; u64) };
 }

@@ -9,6 +9,13 @@ macro_rules! with_number {
     };
 }
 
+/// For operations in which the sign of an integer plays no part.
+macro_rules! with_wrapping {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        with_type!($dtype, $T => $body; I32 | U32: u32, I64 | U64: u64, F32: f32; f64)
+    };
+}
+
 macro_rules! with_float {
     ($dtype:expr, $T:ident => $body:expr) => { with_type!($dtype, $T => $body; F32: f32; f64) };
 }
@@ -36,6 +43,19 @@ macro_rules! with_type {
     };
 }
 
+/// Calls a function of the `x86` module, or on other processors gives the answer that says it has done nothing.
+macro_rules! on_x86 {
+    ($function:ident $(::<$($generic:tt),*>)? ($($argument:expr),*)) => {
+        cfg_select! {
+            target_arch = "x86_64" => $crate::kernels::x86::$function$(::<$($generic),*>)?($($argument),*),
+            _ => {{
+                $(let _ = &$argument;)*
+                Default::default()
+            }}
+        }
+    };
+}
+
 pub mod arg_reduce;
 pub mod argsort;
 pub mod bin;
@@ -53,6 +73,8 @@ mod math;
 pub mod reduce;
 pub mod scan;
 pub mod scatter;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use gawky_kernels::Result;
 pub use lists::{Span, Spans};

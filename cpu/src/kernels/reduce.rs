@@ -79,8 +79,8 @@ fn count_lists(simd: Simd, out: &mut [u32], mask: &[u8], starts: &[u32]) -> Resu
     if starts[0] != 0 {
         expand::rebase(simd, rebased, DType::U32, cast_slice(starts));
     }
-    let index = cast_slice(if starts[0] == 0 { starts } else { rebased });
-    gather::gather(simd, cast_slice_mut(at_starts), DType::U32, cast_slice(running), DType::U32, index);
+    let index = if starts[0] == 0 { starts } else { rebased };
+    gather::in_order(simd, cast_slice_mut(at_starts), DType::U32, cast_slice(running), index);
     expand::counts(simd, out, at_starts);
     Ok(())
 }

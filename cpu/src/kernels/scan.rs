@@ -79,37 +79,11 @@ pub fn starts_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> u64 {
 /// Replaces each element by the sum or the maximum of all up to it.
 #[inline(never)]
 pub(super) fn run_in_place<F: Folder>(simd: Simd, elements: &mut [u32]) {
-    let mut done = 0;
-    #[cfg(target_arch = "x86_64")]
-    if simd.has(crate::InstructionSet::Avx2) {
-        // SAFETY: `simd` proves the feature.
-        unsafe { run_vectors::<F>(elements.as_chunks_mut().0) };
-        done = elements.len() / 8 * 8;
-    }
-    let _ = simd;
+    let done: usize = on_x86!(run_in_place::<F>(simd, elements));
     let mut total = elements[..done].last().copied().unwrap_or(0);
     for element in &mut elements[done..] {
         total = F::apply(total, *element);
         *element = total;
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-fn run_vectors<F: Folder>(vectors: &mut [[u32; 8]]) {
-    use std::arch::x86_64::*;
-    let is_sum = F::apply(1u32, 1) == 2;
-    let join = |a, b| if is_sum { _mm256_add_epi32(a, b) } else { _mm256_max_epu32(a, b) };
-    let mut carry = _mm256_setzero_si256();
-    for vector in vectors {
-        let totals: __m256i = bytemuck::cast(*vector);
-        let totals = join(totals, _mm256_slli_si256::<4>(totals));
-        let totals = join(totals, _mm256_slli_si256::<8>(totals));
-        let halves = _mm256_shuffle_epi32::<0xff>(totals);
-        let swapped = _mm256_permute2x128_si256::<1>(halves, halves);
-        let totals = join(totals, _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), swapped));
-        *vector = bytemuck::cast(join(totals, carry));
-        carry = join(carry, join(halves, swapped));
     }
 }
 

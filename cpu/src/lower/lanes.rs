@@ -69,7 +69,7 @@ impl Lanes {
                     kernels.push(lanes::arg_reduce(extreme, nodes[node.each[0]].dtype));
                     None
                 }
-                Work::Sink(_) | Work::Map(Map::Local | Map::Count) => return None,
+                Work::Sink(_) | Work::Map(Map::Local | Map::Count | Map::Copy) => return None,
                 _ if is_stored[id] => return None,
                 Work::Map(Map::Slot { slot, .. }) => lookup(Table::Places, Some(slot)),
                 Work::Map(Map::Member { slot }) => {

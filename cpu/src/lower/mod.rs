@@ -1,5 +1,6 @@
 //! Turns a stage into the program that is run on each piece of its rows.
 
+mod build;
 mod graph;
 mod lanes;
 mod pass;

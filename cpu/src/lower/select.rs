@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::graph::{Map, Node, NodeId, Work};
 use super::lanes::{Lookup, Lookups};
 use crate::kernels::fused::{self, Side};
-use crate::kernels::lanes::{self, LookupKernel};
+use crate::kernels::lanes::{self, Finish, LookupKernel};
 use crate::kernels::map::MapKernel;
 use crate::kernels::{cast, map};
 
@@ -15,7 +15,7 @@ pub enum Code {
     Plain(MapKernel),
     /// Also computes this operand.
     Fused(MapKernel, NodeId),
-    Lookup(LookupKernel, Vec<Lookup>),
+    Lookup(LookupKernel, Vec<Lookup>, Finish),
     /// The node says what to do.
     InContext,
 }
@@ -40,17 +40,39 @@ pub fn select(nodes: &[Node], is_stored: &[bool], members: &[NodeId], lookups: &
         }
         let node = &nodes[id];
         let can_join = |inner: NodeId| readers[&inner] == 1 && !is_stored[inner] && !lookups.contains_key(&inner);
-        let (code, reads) = match lookups.get(&id) {
-            Some(terms) => (Code::Lookup(lanes::lookup(node.dtype, terms.len()), terms.clone()), Vec::new()),
+        let (mut code, mut reads) = match lookups.get(&id) {
+            Some(terms) => (lookup(node, terms, Finish::Keep), Vec::new()),
             None => fuse(nodes, node, can_join).unwrap_or_else(|| (alone(nodes, node), node.each.clone())),
         };
         if let Code::Fused(_, inner) = code {
             joined.push(inner);
         }
+        // The square of a sum of lookups is taken before the sum is stored.
+        let finish = match (node.work, &code) {
+            (Work::Map(Map::Binary(Binary::Mul)), Code::Plain(_)) if reads[0] == reads[1] => Some(Finish::Square),
+            (Work::Map(Map::Binary(Binary::Add)), Code::Fused(..)) if reads.len() == 2 => Some(Finish::AddSquare),
+            (Work::Map(Map::Binary(Binary::Sub)), &Code::Fused(_, inner))
+                if reads.len() == 2 && inner == node.each[1] =>
+            {
+                Some(Finish::SubtractSquare)
+            }
+            _ => None,
+        };
+        if let Some(finish) = finish.filter(|_| node.dtype.is_float() && readers[&reads[0]] == 2)
+            && let Some(terms) = lookups.get(&reads[0]).filter(|terms| terms.len() > 1)
+        {
+            joined.push(reads[0]);
+            (code, reads) =
+                (lookup(node, terms, finish), reads[if finish == Finish::Square { 2 } else { 1 }..].to_vec());
+        }
         selected.push(Selected { node: id, code, reads });
     }
     selected.reverse();
     selected
+}
+
+fn lookup(node: &Node, terms: &[Lookup], finish: Finish) -> Code {
+    Code::Lookup(lanes::lookup(node.dtype, terms.len(), finish), terms.to_vec(), finish)
 }
 
 fn fuse(nodes: &[Node], node: &Node, can_join: impl Fn(NodeId) -> bool) -> Option<(Code, Vec<NodeId>)> {

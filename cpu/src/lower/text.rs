@@ -3,6 +3,7 @@
 use gawky_kernels::Kernel;
 
 use super::{Action, Code, Home, Map, NodeId, Pass, PlaceId, Program, Work};
+use crate::kernels::lanes::Finish;
 
 impl Program {
     /// A piece runs the whole program while its columns are in the cache, so it counts as one kernel.
@@ -33,11 +34,18 @@ impl Program {
             let (out, node) = (name(&instruction.out), &self.nodes[instruction.node]);
             let operands = instruction.operands[..instruction.arity].iter().map(name);
             let line = match &instruction.code {
-                Code::Lookup(_, terms) => {
+                Code::Lookup(_, terms, finish) => {
                     let row = |slot: Option<u32>| slot.map_or("list".into(), |slot| format!("slot {slot}"));
                     let terms: Vec<_> =
                         terms.iter().map(|term| format!("t{}[{}]", term.table, row(term.slot))).collect();
-                    format!("{out}: {} = {}", node.dtype, terms.join(" + "))
+                    let (sum, other) = (terms.join(" + "), operands.collect::<String>());
+                    let value = match finish {
+                        Finish::Keep => sum,
+                        Finish::Square => format!("({sum})^2"),
+                        Finish::AddSquare => format!("{other} + ({sum})^2"),
+                        Finish::SubtractSquare => format!("{other} - ({sum})^2"),
+                    };
+                    format!("{out}: {} = {value}", node.dtype)
                 }
                 Code::Fused(_, inner) => {
                     self.line(&out, instruction.node, [format!("of {}", self.work(*inner))].into_iter().chain(operands))

@@ -111,14 +111,14 @@ impl<'a> Frame<'a> {
         };
         match &instruction.code {
             Code::Plain(kernel) | Code::Fused(kernel, _) => kernel(self.simd, out, &operands),
-            Code::Lookup(kernel, lookups) => {
+            Code::Lookup(kernel, lookups, _) => {
                 let mut terms: [Term; MOST_TERMS] = Default::default();
                 for (term, lookup) in terms.iter_mut().zip(lookups) {
                     let rows = self.rows[lookup.slot.map_or(0, |slot| slot as usize + 1)].elements();
                     *term = (&self.tables[lookup.table], &rows[start / LANES..]);
                 }
                 // SAFETY: the tables have a row for each group, or for each item of each group's longest list.
-                unsafe { kernel(self.simd, out, &terms) };
+                unsafe { kernel(self.simd, out, &terms, operands[0]) };
             }
             Code::InContext => self.execute_in_context(instruction, first, out, &operands),
         }
@@ -140,7 +140,9 @@ impl<'a> Frame<'a> {
                 map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
             }
             Map::Bin(bins) => bin::bin(simd, cast_slice_mut(out), operand_dtype(), x, run.arguments.bins[bins.index()]),
-            Map::Gather | Map::Spread | Map::Member { .. } => {
+            Map::Copy => out.copy_from_slice(&piece.bytes(node.whole[0])[first * node.dtype.size()..][..out.len()]),
+            Map::Spread => gather::in_order(simd, out, node.dtype, piece.bytes(node.whole[0]), cast_slice(x)),
+            Map::Gather | Map::Member { .. } => {
                 gather::gather(simd, out, node.dtype, piece.bytes(node.whole[0]), operand_dtype(), x)
             }
             Map::Take(input) => {
@@ -154,7 +156,7 @@ impl<'a> Frame<'a> {
             Map::Unrank { n, slot } => combinations::unrank(cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot),
             Map::Slot { n, slot } => {
                 let lists = combinations::Lists { starts: starts(), items: piece.elements(node.whole[1]), n };
-                lists.slots(simd, cast_slice_mut(out), first, slot, None);
+                lists.slots(simd, cast_slice_mut(out), first, cast_slice(x), slot, None);
             }
             Map::Unary(_) | Map::Binary(_) | Map::Cast | Map::Select => unreachable!("these have kernels"),
         }

@@ -4,16 +4,16 @@ use std::array::from_fn;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice;
 use gawky_kernels::{DType, Result, Scalar};
 
 use super::frame::Frame;
 use super::piece::Piece;
-use crate::kernels::lanes::{LANES, Standing, Stretch};
-use crate::kernels::{combinations, expand, gather, map};
-use crate::lower::{Lanes, NodeId, Sink, Table};
+use crate::kernels::lanes::{self, LANES, Standing, Stretch};
+use crate::kernels::{combinations, concatenate, expand, gather, map};
+use crate::lower::{Lanes, Sink, Table};
 use crate::memory::Block;
-use crate::simd::vectorized;
+
 use crate::workers::Workers;
 
 /// Walking a list alone costs about this many times as much for each tuple.
@@ -173,54 +173,43 @@ impl<'a> Batch<'a> {
         expand::parents(simd, &mut groups.elements_mut()[..window.len()], &self.starts, window.start);
         let lists = combinations::Lists { starts: &self.starts, items: &self.items, n: lanes.n };
         for (slot, rows) in (0..).zip(slots) {
-            lists.slots(simd, &mut rows.elements_mut()[..window.len()], window.start, slot, Some(&self.first_rows));
+            lists.slots(
+                simd,
+                &mut rows.elements_mut()[..window.len()],
+                window.start,
+                groups.elements(),
+                slot,
+                Some(&self.first_rows),
+            );
         }
     }
 
     fn tables(&self, piece: &Piece, lanes: &Lanes, lists: Lists) -> Result<Vec<Block>> {
         let (simd, nodes) = (piece.run.cpu.simd, &piece.run.program.nodes);
-        let parents: &[u32] = self.groups.as_flattened();
-        let gathered = |column: NodeId, index: &[u32]| {
-            let mut table = Block::new(index.len(), nodes[column].dtype.size())?;
-            gather::scattered(simd, &mut table, nodes[column].dtype, piece.bytes(column), index);
+        let (parents, rows) = (self.groups.as_flattened(), self.first_rows[self.groups.len()] as usize);
+        let of_items = |dtype: DType, column: &[u8], ends: &[u32]| {
+            let mut table = Block::new(rows * LANES, dtype.size())?;
+            lanes::transpose(simd, &mut table, dtype, column, &self.first_rows, ends);
             Ok(table)
         };
-        let mut positions: Option<(NodeId, Block)> = None;
+        let items: Vec<u32> = parents.iter().map(|&list| lists.items[list as usize] as u32).collect();
+        let (mut ends, mut ends_after) = (Vec::new(), None);
         let table = |table: &Table| match *table {
-            Table::Places => self.positions(piece, lists, None),
+            Table::Places => of_items(DType::U32, cast_slice(&Vec::from_iter(0..self.items[0])), &items),
             Table::Items { column, first } => {
-                let known = match positions.take() {
-                    Some((known, index)) if known == first => index,
-                    _ => self.positions(piece, lists, Some(piece.elements(first)))?,
-                };
-                gathered(column, positions.insert((first, known)).1.elements())
+                if ends_after.replace(first) != Some(first) {
+                    let first: &[u32] = piece.elements(first);
+                    ends = parents.iter().zip(&items).map(|(&list, &items)| first[list as usize] + items).collect();
+                }
+                of_items(nodes[column].dtype, piece.bytes(column), &ends)
             }
-            Table::Parents => {
-                let mut table = Block::new(parents.len(), DType::I32.size())?;
-                table.copy_from_slice(cast_slice(parents));
+            Table::Parents => concatenate(&Workers::Caller, &[cast_slice(parents)]),
+            Table::Lists { column } => {
+                let (mut table, dtype) = (Block::new(parents.len(), nodes[column].dtype.size())?, nodes[column].dtype);
+                gather::gather(simd, &mut table, dtype, piece.bytes(column), DType::U32, cast_slice(parents));
                 Ok(table)
             }
-            Table::Lists { column } => gathered(column, parents),
         };
         lanes.tables.iter().map(table).collect()
-    }
-
-    /// A table of each item's place plus its list's `first`. Before a short list begins, its first item is repeated.
-    fn positions(&self, piece: &Piece, lists: Lists, first: Option<&[u32]>) -> Result<Block> {
-        let simd = piece.run.cpu.simd;
-        let mut table = Block::new(self.first_rows[self.groups.len()] as usize * LANES, size_of::<u32>())?;
-        let rows: &mut [[u32; LANES]] = cast_slice_mut(&mut table);
-        vectorized!(simd => {
-            for (group, bounds) in self.groups.iter().zip(self.first_rows.windows(2)) {
-                let rows = &mut rows[bounds[0] as usize..bounds[1] as usize];
-                let firsts: [u32; LANES] = from_fn(|lane| first.map_or(0, |first| first[group[lane] as usize]));
-                let mut places: [i32; LANES] = from_fn(|lane| lists.items[group[lane] as usize] - rows.len() as i32);
-                for row in rows {
-                    *row = from_fn(|lane| firsts[lane].wrapping_add(places[lane].max(0) as u32));
-                    places = from_fn(|lane| places[lane] + 1);
-                }
-            }
-        });
-        Ok(table)
     }
 }

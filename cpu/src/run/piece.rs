@@ -155,7 +155,7 @@ impl<'a> Piece<'a> {
     fn whole(&mut self, id: NodeId, whole: Whole, partial: &mut Partial) -> std::result::Result<(), Stop> {
         let (run, node) = (self.run, &self.run.program.nodes[id]);
         let spare = match whole {
-            Whole::Starts => 1,
+            Whole::Starts | Whole::Before => 1,
             Whole::Survivors => self.bytes(node.whole[0]).len() + compact::OVERRUN,
             Whole::Scan(_) | Whole::ArgSort(_) => 0,
         };
@@ -170,6 +170,9 @@ impl<'a> Piece<'a> {
                 let len = compact::compact(run.cpu.simd, cast_slice_mut(out), self.bytes(node.whole[0]));
                 self.columns[id] = self.columns[id].slice(0..len);
                 self.lens[node.domain.index()] = len;
+            }
+            Whole::Before => {
+                _ = scan::starts_of_counts(run.cpu.simd, cast_slice_mut(out), self.elements(node.whole[0]))
             }
             Whole::Scan(fold) => {
                 let (starts, values) = (self.elements(node.whole[0]), self.bytes(node.whole[1]));

@@ -1,0 +1,5 @@
+//! What is particular to the CPU back end. The generated suite in the workspace's `tests/kernels` covers the rest.
+
+mod build;
+mod scale;
+mod strategies;

@@ -1,0 +1,167 @@
+//! Each special strategy against the interpreter, on data that makes the back end choose it.
+
+use fastrand::Rng;
+use gawky_cpu::InstructionSet;
+use gawky_kernels::{
+    Backend, Binary, BinsId, DType, Domain, Extreme, Fold, HostBuffer, Op, Output, RegularBins, Scalar, Unary,
+};
+
+use crate::build::{Job, ROWS, cpu};
+
+/// Small whole numbers, so that sums are exact in any order and ties are common, and a few that are not finite.
+fn numbers(rng: &mut Rng, dtype: DType, len: usize) -> HostBuffer {
+    let number = |_| match rng.u8(..100) {
+        0 if dtype.is_float() => Scalar::float(dtype, f64::NAN),
+        1 if dtype.is_float() => Scalar::highest(dtype),
+        _ => Scalar::int(dtype, rng.i128(-9..10)),
+    };
+    HostBuffer::from_scalars(dtype, (0..len).map(number))
+}
+
+#[test]
+fn tuples_are_reduced_in_lanes() {
+    let mut rng = Rng::with_seed(1);
+    for (dtype, n, longest) in [(DType::F32, 3, 24), (DType::F64, 2, 140), (DType::I64, 4, 15), (DType::I32, 1, 600)] {
+        let mut counts: Vec<usize> = (0..150).map(|_| rng.usize(..10)).collect();
+        counts[70] = longest;
+        if n == 2 {
+            counts[71..74].fill(longest - 5);
+        }
+        let (mut job, lists) = Job::of_counts(&counts);
+        let (tuples, slots) = job.choose(lists, n);
+        let mut square = |job: &mut Job| {
+            let column = job.input(lists, numbers(&mut rng, dtype, counts.iter().sum()));
+            let sum = job.sum_of_members(column, &slots);
+            job.binary(Binary::Mul, sum, sum)
+        };
+        let mut value = square(&mut job);
+        for op in [Binary::Sub, Binary::Add] {
+            let square = square(&mut job);
+            value = job.binary(op, value, square);
+        }
+        let limit = job.input(ROWS, numbers(&mut rng, dtype, counts.len()));
+        let limit = job.stage.add_value(tuples, dtype, Op::Spread(limit));
+        let (one, below) = (job.constant(tuples, 1i32), job.binary(Binary::Lt, value, limit));
+        let is_second = job.binary(Binary::Eq, slots[0], one);
+
+        for (extreme, mask) in [(Extreme::Min, None), (Extreme::Max, Some(below)), (Extreme::Min, Some(is_second))] {
+            let best = job.integer(ROWS, Op::ArgReduce { extreme, value, mask });
+            job.store(best);
+        }
+        for (fold, value) in [(Fold::Sum, value), (Fold::Min, value), (Fold::Max, below), (Fold::Min, below)] {
+            let result = job.reduce(fold, value);
+            job.store(result);
+        }
+        job.stage.outputs.push(Output::Total { fold: Fold::Sum, value: slots[0] });
+
+        let kernels = cpu(1, None, InstructionSet::Baseline).kernels(&job.stage).unwrap();
+        assert!(kernels[0].source.contains("a list in each lane"), "{}", kernels[0].source);
+        job.assert_matches_interpreter();
+    }
+}
+
+#[test]
+fn fused_operations_round_as_separate_ones_do() {
+    let mut rng = Rng::with_seed(2);
+    let arithmetic = [Binary::Add, Binary::Sub, Binary::Mul];
+    for &dtype in DType::FLOATS {
+        let mut job = Job::of_rows(100);
+        let mut column = |job: &mut Job| {
+            job.input(ROWS, HostBuffer::from_scalars(dtype, (0..100).map(|_| Scalar::float(dtype, rng.f64() - 0.3))))
+        };
+        for (outer, inner) in arithmetic.into_iter().flat_map(|outer| arithmetic.map(|inner| (outer, inner))) {
+            for (is_left, is_twice) in [(false, false), (false, true), (true, false), (true, true)] {
+                let [x, y, z] = [(); 3].map(|()| column(&mut job));
+                let inner = job.binary(inner, x, if is_twice { x } else { y });
+                let result = if is_left { job.binary(outer, inner, z) } else { job.binary(outer, z, inner) };
+                job.store(result);
+            }
+        }
+        for (outer, inner) in [(Unary::Abs, Binary::Sub), (Unary::Sqrt, Binary::Add), (Unary::Sqrt, Binary::Maximum)] {
+            let [x, y] = [(); 2].map(|()| column(&mut job));
+            let inner = job.binary(inner, x, y);
+            let result = job.like(inner, Op::Unary(outer, inner));
+            job.store(result);
+        }
+        job.assert_matches_interpreter();
+    }
+}
+
+#[test]
+fn the_lists_of_survivors_are_the_filter_itself() {
+    let mut rng = Rng::with_seed(3);
+    let counts: Vec<usize> = (0..300).map(|_| rng.usize(..7)).collect();
+    let (mut job, lists) = Job::of_counts(&counts);
+    let (x, zero) = (job.input(lists, numbers(&mut rng, DType::I32, counts.iter().sum())), job.constant(lists, 0i32));
+    let mask = job.binary(Binary::Lt, zero, x);
+    let filter = job.stage.add_domain(Domain::Filter { parent: lists, mask });
+    let (kept, indicator) = (job.integer(filter, Op::Spread(x)), job.integer(lists, Op::Cast(mask)));
+    let (squared, counts) = (job.binary(Binary::Mul, kept, kept), job.reduce(Fold::Sum, indicator));
+    let survivors = job.stage.add_domain(Domain::Expand { parent: ROWS, counts });
+    let local = job.integer(survivors, Op::Local);
+    for from in [kept, squared] {
+        let picked = job.pick(from, local);
+        let sum = job.reduce(Fold::Sum, picked);
+        job.store(picked);
+        job.store(sum);
+    }
+    job.assert_matches_interpreter();
+}
+
+#[test]
+fn a_float32_beside_an_edge_gets_its_exact_slot() {
+    for (count, low, high) in [(100, 0.0, 200.0), (100, 0.0, 1.0), (7, -0.3, 1e-3), (300, -2.5, 2.5), (10, 1e3, 1.1e3)]
+    {
+        let bins = RegularBins { count, low, scale: f64::from(count) / (high - low) };
+        // One value to a run, since a doubtful neighbour would get it the exact treatment.
+        let mut job = Job::of_rows(1);
+        job.arguments.bins.push(bins);
+        for edge in bins.float32_edges() {
+            for value in [edge.next_down(), edge, edge * 1.0001, edge * 0.9999] {
+                let value = job.constant(ROWS, value);
+                let slot = job.integer(ROWS, Op::Bin { value, bins: BinsId(0) });
+                job.store(slot);
+            }
+        }
+        job.assert_matches_interpreter();
+    }
+}
+
+#[test]
+fn lists_of_every_length_sort_stably() {
+    let mut rng = Rng::with_seed(4);
+    let counts = [3, 0, 96, 97, 1, 17, 700, 5, 5000, 2];
+    let (mut job, lists) = Job::of_counts(&counts);
+    let len = counts.iter().sum();
+    // One far key leaves the others equal in their leading bits.
+    let clustered: Vec<f64> = (0..len).map(|i| if i % 90 == 0 { -1e300 } else { 1.0 + rng.f64() * 1e-12 }).collect();
+    for keys in [clustered.into(), numbers(&mut rng, DType::F32, len), numbers(&mut rng, DType::U64, len)] {
+        let key = job.input(lists, keys);
+        for &first in Extreme::ALL {
+            let order = job.integer(lists, Op::ArgSort { first, key });
+            job.store(order);
+        }
+    }
+    job.assert_matches_interpreter();
+}
+
+#[test]
+fn float_sums_do_not_depend_on_the_threads() {
+    let mut rng = Rng::with_seed(5);
+    let counts: Vec<usize> = (0..500).map(|list| if list == 200 { 9000 } else { rng.usize(..30) }).collect();
+    let (mut job, lists) = Job::of_counts(&counts);
+    let len = counts.iter().sum();
+    let value = job.input(lists, (0..len).map(|_| rng.f64() - 0.5).collect::<Vec<_>>());
+    let index = job.input(lists, (0..len).map(|_| rng.i32(0..9)).collect::<Vec<_>>());
+    let (sums, running) = (job.reduce(Fold::Sum, value), job.like(value, Op::Scan { fold: Fold::Sum, value }));
+    let length = job.stage.add_param(DType::I64);
+    job.arguments.params.push(9i64.into());
+    job.stage.outputs = vec![
+        Output::Values(sums),
+        Output::Values(running),
+        Output::Total { fold: Fold::Sum, value },
+        Output::Scatter { index, weight: Some(value), length },
+    ];
+    let run = |threads| job.run(&cpu(threads, Some(64), InstructionSet::Avx512)).unwrap();
+    assert!(run(1) == run(2) && run(1) == run(5));
+}
