@@ -7,6 +7,8 @@ mod combine;
 mod compare;
 mod differentiate;
 mod fields;
+mod identities;
+mod per_list;
 mod records;
 mod reduce;
 mod slice;
@@ -24,6 +26,8 @@ pub use combine::{
 };
 pub use compare::Compare;
 pub use differentiate::{grad, jvp, value_and_grad, vjp};
+pub use per_list::Side;
+pub(crate) use per_list::count_while;
 pub use records::broadcast_fields;
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};

@@ -10,6 +10,7 @@ mod combinatorics;
 mod forth;
 mod gradients;
 mod merge;
+mod per_list;
 mod placement;
 mod planner;
 mod slicing;

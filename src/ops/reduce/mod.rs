@@ -11,7 +11,7 @@ pub(super) use groups::Groups;
 pub(super) use numbers::Numbers;
 pub use options::Reduce;
 use reducer::Reducer;
-pub(super) use reducer::stored;
+pub(super) use reducer::{stored, widened};
 pub(super) use walk::{axis_from_top, reduce};
 
 use crate::array::Array;

@@ -59,7 +59,7 @@ pub(in crate::ops) fn stored(dtype: DType, parts: impl IntoIterator<Item = Node>
 }
 
 /// The dtype of a sum or a product, and the storage that it is computed in.
-fn widened(dtype: DType) -> (DType, Storage) {
+pub(in crate::ops) fn widened(dtype: DType) -> (DType, Storage) {
     match dtype.storage() {
         storage if storage.is_float() || dtype.time_unit().is_some() => (dtype, storage.carrier()),
         storage if storage.is_unsigned() => (DType::UInt64, Storage::U64),

@@ -1,0 +1,114 @@
+//! Selecting and grouping by order. Each is a few public operations, which fuse.
+
+use crate::array::Array;
+use crate::error::Result;
+use crate::ops::{Axis, Reduce, Sort};
+
+impl Array {
+    /// The items of each list, sorted stably by a key that has the same lists. They may be records.
+    ///
+    /// ```
+    /// let jets = gawky::Array::from_json(r#"[[{"pt": 5, "id": 1}, {"pt": 9, "id": 2}], []]"#)?;
+    /// let hardest_first = jets.sort_by(&jets.field("pt"), gawky::Sort::axis(1).ascending(false));
+    /// assert_eq!(hardest_first.field("id").to_json()?, "[[2,1],[]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sort_by(&self, key: &Array, options: impl Into<Sort>) -> Array {
+        Array::compose("sort_by", &[self, key], || Ok(self.slice(key.argsort(options))))
+    }
+
+    /// The item of each list whose key is least, or a missing value. The first of equal keys wins.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[-3, 2, -2], []]")?;
+    /// assert_eq!(x.min_by(&x.abs(), 1).to_json()?, "[2,null]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn min_by(&self, key: &Array, axis: impl Into<Axis>) -> Array {
+        Array::compose("min_by", &[self, key], || self.winner(axis.into(), |options| key.argmin(options)))
+    }
+
+    /// The item of each list whose key is greatest, or a missing value. The first of equal keys wins.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[-3, 2], []]")?;
+    /// assert_eq!(x.max_by(&x.abs(), 1).to_json()?, "[-3,null]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn max_by(&self, key: &Array, axis: impl Into<Axis>) -> Array {
+        Array::compose("max_by", &[self, key], || self.winner(axis.into(), |options| key.argmax(options)))
+    }
+
+    /// The `k` greatest values of each list, or as many as it has, greatest first. Missing values are left out.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[1, 7, 4], [null, 2]]")?;
+    /// assert_eq!(x.top_k(2, 1).to_json()?, "[[7,4],[2]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn top_k(&self, k: usize, axis: impl Into<Axis>) -> Array {
+        let (axis, k) = (axis.into(), crate::ops::saturated(k));
+        Array::compose("top_k", &[self], || {
+            self.drop_none(axis).sort(Sort::axis(axis).ascending(false)).range_on(axis, None, Some(k))
+        })
+    }
+
+    /// The distinct numbers or strings of each innermost list, sorted. Missing values are left out, and all NaNs are one.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[3, 1, 3, null], []]")?;
+    /// assert_eq!(x.unique(1).to_json()?, "[[1,3],[]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn unique(&self, axis: impl Into<Axis>) -> Array {
+        let axis = axis.into();
+        Array::compose("unique", &[self], || {
+            if axis == Axis::All {
+                return Ok(self.flatten(axis).unique(0));
+            }
+            let sorted = self.drop_none(axis).sort(axis);
+            let place = sorted.local_index(axis);
+            let previous = sorted.slice(&place - 1);
+            // NaN sorts first, so only the first of them is kept.
+            Ok(sorted.slice(place.eq(0) | sorted.ne(previous) & sorted.eq(&sorted)))
+        })
+    }
+
+    /// Splits each innermost list of a key into groups of equal keys, and gives the matching items in one list for
+    /// each group. Groups are in the order of their keys, and items keep theirs.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[3, 4, 5, 6], []]")?;
+    /// assert_eq!(x.group_by(&(&x % 2), 1).to_json()?, "[[[4,6],[3,5]],[]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn group_by(&self, key: &Array, axis: impl Into<Axis>) -> Array {
+        let axis = axis.into();
+        Array::compose("group_by", &[self, key], || {
+            let order = key.argsort(axis);
+            Ok(self.slice(&order).unflatten(key.slice(&order).run_lengths().flatten(Axis::All), axis))
+        })
+    }
+
+    /// The items where a mask is true. Unlike a slice, it also drops those whose mask is missing.
+    ///
+    /// ```
+    /// let x = gawky::Array::from_json("[[5, 1], [], [0]]")?;
+    /// assert_eq!(x.filter(&x.max(1).gt(2)).to_json()?, "[[5,1]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn filter(&self, mask: &Array) -> Array {
+        Array::compose("filter", &[self, mask], || Ok(self.slice(mask.fill_none(false, -1))))
+    }
+
+    fn winner(&self, axis: Axis, place: impl FnOnce(Reduce) -> Array) -> Result<Array> {
+        Ok(self.slice(place(Reduce::axis(axis.one()?).keepdims(true))).firsts(axis))
+    }
+}
