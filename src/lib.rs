@@ -13,7 +13,7 @@ mod ops;
 mod plan;
 mod types;
 
-pub use analysis::{Bins, P4};
+pub use analysis::{Bins, Histogram, P4};
 pub use array::{Array, Buffers, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions};
 pub use error::{Error, ErrorKind, Result};

@@ -1,77 +1,145 @@
-use gawky_kernels::RegularBins;
+use std::ops::Add;
 
-use crate::array::Array;
-use crate::error::{Result, fail};
-use crate::layout::{Kind, Layout};
-use crate::plan::{Domain, Node};
-use crate::types::Storage;
+use super::bins::Bins;
+use super::fill::fill;
+use super::plot::Plot;
+use crate::array::{Array, Operand};
+use crate::error::{Call, Result, error, fail};
+use crate::ops::Axis;
+use crate::types::DType;
 
-const MOST_BINS: usize = 1 << 24;
-
-/// The bins of a histogram's axis.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Bins {
-    count: usize,
-    low: f64,
-    high: f64,
+/// A histogram with its axes: one or more of them, weighted or not.
+///
+/// Its contents are lazy arrays, so they fuse with what is filled into them and can be differentiated by the weights.
+///
+/// ```
+/// use gawky::{Array, Bins, Histogram};
+///
+/// let (pt, weight) = (Array::from_json("[[5, 15], [12]]")?, Array::from(vec![0.5, 2.0]));
+/// let histogram = Histogram::weighted([(&pt, Bins::variable([0.0, 10.0, 50.0]).label("pt"))], &weight);
+/// assert_eq!(histogram.values().to_json()?, "[0.0,0.5,2.5,0.0]");
+/// assert_eq!((&histogram + &histogram).variances().to_json()?, "[0.0,0.5,8.5,0.0]");
+/// println!("{}", histogram.to_text()?);
+/// # Ok::<(), gawky::Error>(())
+/// ```
+#[must_use]
+#[derive(Clone)]
+pub struct Histogram {
+    axes: Vec<Bins>,
+    values: Array,
+    variances: Array,
 }
 
-impl Bins {
-    /// `count` equal bins over `[low, high)`. A value's bin is `floor((x - low) * (count / (high - low)))`,
-    /// as float64 computes it, on every device and for every dtype.
-    pub fn regular(count: usize, low: f64, high: f64) -> Bins {
-        Bins { count, low, high }
-    }
-
-    fn checked(&self) -> Result<RegularBins> {
-        let Bins { count, low, high } = *self;
-        let scale = count as f64 / (high - low);
-        if count > MOST_BINS {
-            fail!(Limit, "{count} bins are more than the limit of {MOST_BINS}");
-        }
-        if !(scale.is_finite() && scale > 0.0) {
-            fail!(Value, "there cannot be {count} bins from {low} to {high}");
-        }
-        Ok(RegularBins { count: count as u32, low, scale })
-    }
-}
-
-impl Array {
-    /// Counts all the numbers, at any depth, in bins. Missing values are left out.
-    ///
-    /// The result is a flat int64 array: underflow, each bin, then overflow, which also has NaN. Histograms that are
-    /// evaluated together, by [`eval`](crate::eval) or as the fields of a [`zip`](crate::zip), are filled in one pass.
-    ///
-    /// ```
-    /// use gawky::{Array, Bins};
-    ///
-    /// let pt = Array::from_json("[[-1, 5, 15], [], [null, 12, 20]]")?;
-    /// assert_eq!(pt.histogram(Bins::regular(2, 0.0, 20.0)).to_vec::<i64>()?, [1, 1, 2, 1]);
-    /// # Ok::<(), gawky::Error>(())
-    /// ```
+impl Histogram {
+    /// Counts entries, given each axis's coordinates and bins. Coordinates are broadcast, and an entry that lacks one
+    /// is left out.
     #[track_caller]
-    pub fn histogram(&self, bins: Bins) -> Array {
-        self.record("histogram", |_, layout| Ok(Layout::leaf(counts(layout, bins.checked()?)?)))
+    pub fn of(axes: impl IntoIterator<Item = (impl Into<Array>, Bins)>) -> Histogram {
+        Histogram::filled(axes, None)
+    }
+
+    /// Sums weights, which are broadcast with the coordinates: an event's weight serves each of its particles.
+    /// Float32 weights are summed in float32, and others in float64.
+    #[track_caller]
+    pub fn weighted(
+        axes: impl IntoIterator<Item = (impl Into<Array>, Bins)>,
+        weights: impl Into<Operand>,
+    ) -> Histogram {
+        Histogram::filled(axes, Some(weights.into().array))
+    }
+
+    /// From the result of [`Array::histogram`] with the same bins.
+    pub fn from_counts(bins: Bins, counts: &Array) -> Histogram {
+        Histogram { axes: vec![bins], values: counts.clone(), variances: counts.clone() }
+    }
+
+    /// The count or sum of weights in each bin, with a regular dimension for each axis. Each dimension starts with
+    /// underflow and ends with overflow.
+    pub fn values(&self) -> Array {
+        self.values.clone()
+    }
+
+    /// The sum of squared weights in each bin, laid out like [`Histogram::values`].
+    pub fn variances(&self) -> Array {
+        self.variances.clone()
+    }
+
+    /// Computes its values and variances in one pass.
+    #[track_caller]
+    pub fn eval(&self) -> Result<Histogram> {
+        crate::eval([&self.values, &self.variances]).map(|_| self.clone())
+    }
+
+    /// Draws one or two axes in block characters, for a terminal.
+    #[track_caller]
+    pub fn to_text(&self) -> Result<String> {
+        Ok(self.plot(Call::here("to_text"))?.text())
+    }
+
+    /// Draws one axis as steps with error bars, or two as a map of shades, in SVG.
+    #[track_caller]
+    pub fn to_svg(&self) -> Result<String> {
+        Ok(self.plot(Call::here("to_svg"))?.svg())
+    }
+
+    #[track_caller]
+    fn filled(axes: impl IntoIterator<Item = (impl Into<Array>, Bins)>, weights: Option<Array>) -> Histogram {
+        let (mut operands, axes): (Vec<Array>, Vec<Bins>) =
+            axes.into_iter().map(|(values, bins)| (values.into(), bins)).unzip();
+        operands.extend(weights);
+        let filled = Array::record_many("histogram", &operands.iter().collect::<Vec<_>>(), |cx, operands| {
+            fill(cx, &axes, operands)
+        });
+        let [values, variances] = [0, 1]
+            .map(|which| filled.as_ref().map_or_else(|error| Array::failed(error.clone()), |both| both[which].clone()));
+        Histogram { axes, values, variances }
+    }
+
+    fn plot(&self, call: Call) -> Result<Plot> {
+        let plot = || {
+            let _ = self.eval()?;
+            let read = |array: &Array| {
+                array.to_device(&crate::Device::cpu()).flatten(Axis::All).values_astype(DType::Float64).to_vec()
+            };
+            let (values, variances) = (read(&self.values)?, read(&self.variances)?);
+            let slots = self.axes.iter().map(Bins::slots).product::<Result<usize>>()?;
+            if self.axes.len() > 2 || values.len() != slots {
+                fail!(Value, "cannot draw {} numbers on {} axes with {slots} bins", values.len(), self.axes.len());
+            }
+            Ok(Plot {
+                axes: self.axes.iter().map(|bins| (bins.edges(), bins.label.clone())).collect(),
+                values,
+                variances,
+            })
+        };
+        plot().map_err(|error| error.during(call))
     }
 }
 
-fn counts(layout: &Layout, bins: RegularBins) -> Result<Node> {
-    let slots = Domain::rows(bins.count as usize + 2);
-    let none = Node::constant(&slots, 0i64);
-    match layout.kind() {
-        Kind::Unknown => Ok(none),
-        Kind::Leaf(leaf) if leaf.imaginary().is_none() && leaf.dtype().time_unit().is_none() => {
-            let values = leaf.values();
-            let exact = if values.storage().size() < 4 || values.storage() == Storage::F32 {
-                Storage::F32
-            } else {
-                Storage::F64
-            };
-            Ok(values.cast(exact).bin(bins).scatter(None, &slots))
+/// Adds values and variances, bin by bin. Histograms with different bins give an error.
+impl Add<&Histogram> for &Histogram {
+    type Output = Histogram;
+
+    #[track_caller]
+    fn add(self, other: &Histogram) -> Histogram {
+        let same_bins =
+            self.axes.len() == other.axes.len() && self.axes.iter().zip(&other.axes).all(|(a, b)| a.has_edges_of(b));
+        let sum = |a: &Array, b: &Array| {
+            if same_bins { Ok(a + b) } else { Err(error!(Value, "the histograms have different bins")) }
+        };
+        Histogram {
+            axes: self.axes.clone(),
+            values: Array::compose("add", &[], || sum(&self.values, &other.values)),
+            variances: Array::compose("add", &[], || sum(&self.variances, &other.variances)),
         }
-        Kind::List(list) if !layout.is_text() => counts(&list.packed().1, bins),
-        Kind::Option(option) => counts(&option.project(), bins),
-        Kind::Union(union) => union.projections().try_fold(none, |sum, member| Ok(sum.add(&counts(&member, bins)?))),
-        _ => fail!(Type, "only real numbers can be binned, not {}", layout.item_type()),
+    }
+}
+
+impl Add for Histogram {
+    type Output = Histogram;
+
+    #[track_caller]
+    fn add(self, other: Histogram) -> Histogram {
+        &self + &other
     }
 }

@@ -1,4 +1,5 @@
-use gawky::{Array, Bins, ErrorKind, P4, Result, zip};
+use gawky::{Array, Bins, ErrorKind, Histogram, P4, Result, zip};
+use serde_json::json;
 
 use crate::support::{failure, test_devices};
 
@@ -65,5 +66,62 @@ fn a_missing_coordinate_fails_only_what_needs_it() -> Result<()> {
     let massless = P4::of(&Array::from_json(r#"[{"pt": 2.0, "eta": 0.0, "phi": 0.0}]"#)?);
     assert_eq!(massless.px().to_json()?, "[2.0]");
     assert!(failure(&massless.energy()).contains(r#"no field "mass""#));
+    Ok(())
+}
+
+#[test]
+fn weighted_histograms_of_two_axes_agree_with_a_plain_loop() -> Result<()> {
+    let rng = &mut fastrand::Rng::with_seed(3);
+    let edges = [-1.0, 0.1, 0.5, 2.0];
+    let point = |rng: &mut fastrand::Rng| (rng.u32(..6) > 0).then(|| f64::from(rng.i32(-15..25)) / 10.0);
+    let events: Vec<(Vec<Option<f64>>, f64)> =
+        (0..50).map(|_| ((0..rng.usize(..5)).map(|_| point(rng)).collect(), f64::from(rng.i32(-2..6)))).collect();
+    let (mut sums, mut squares) = ([[0.0; 4]; 5], [[0.0; 4]; 5]);
+    for (x, weight) in events.iter().flat_map(|(list, weight)| list.iter().flatten().map(move |x| (*x, *weight))) {
+        let (row, column) =
+            (edges.partition_point(|&edge| edge <= x), ((weight / 2.0).floor() + 1.0).clamp(0.0, 3.0) as usize);
+        sums[row][column] += weight;
+        squares[row][column] += weight * weight;
+    }
+    for device in test_devices() {
+        let (lists, weights): (Vec<_>, Vec<_>) = events.iter().cloned().unzip();
+        let (x, weights) = (Array::from_json(&json!(lists).to_string())?.to_device(&device), Array::from(weights));
+        let histogram =
+            Histogram::weighted([(&x, Bins::variable(edges)), (&weights, Bins::regular(2, 0.0, 4.0))], &weights)
+                .eval()?;
+        assert_eq!(histogram.values().to_json()?, json!(sums).to_string(), "on {device}");
+        assert_eq!(histogram.variances().to_json()?, json!(squares).to_string(), "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_weighted_histogram_has_a_gradient() -> Result<()> {
+    for device in test_devices() {
+        let x = Array::from_json("[[0.5, 0.7, 1.5], [], [0.1]]")?.to_device(&device);
+        let first_bin = |w: &Array| Histogram::weighted([(&x, Bins::regular(2, 0.0, 2.0))], w).values().slice(1);
+        assert_eq!(
+            gawky::grad(first_bin, &Array::from(vec![1.0, 1.0, 1.0])).to_json()?,
+            "[2.0,0.0,1.0]",
+            "on {device}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn only_histograms_with_the_same_bins_add() {
+    let of = |high| Histogram::of([(Array::from(vec![1.0]), Bins::regular(2, 0.0, high))]);
+    assert_eq!((of(4.0) + of(4.0)).values().to_string(), "[0, 2, 0, 0]");
+    assert!(failure(&(of(4.0) + of(5.0)).values()).contains("different bins"));
+}
+
+#[test]
+fn labels_stay_text_in_plots() -> Result<()> {
+    let axis = || (Array::from(vec![1.0, 3.0, 3.0]), Bins::regular(2, 0.0, 4.0).label("<script>&\x1b[2J"));
+    for histogram in [Histogram::of([axis()]), Histogram::of([axis(), axis()])] {
+        assert!(histogram.to_svg()?.contains(">&lt;script&gt;&amp;\\u{1b}[2J</text>"));
+        assert!(histogram.to_text()?.contains("<script>&\\u{1b}[2J"));
+    }
     Ok(())
 }

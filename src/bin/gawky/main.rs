@@ -1,15 +1,18 @@
 //! The `gawky` command. It uses only the library's public API.
 
 mod adl;
+mod bench;
 mod devices;
 mod eval;
 mod show;
 
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+type Outcome = Fallible<()>;
 
 /// Nested, variable-length arrays on any GPU or the CPU
 #[derive(Parser)]
@@ -17,6 +20,8 @@ type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 enum Command {
     /// Run the eight queries of the ADL physics benchmark
     Adl(adl::Arguments),
+    /// Time operations and queries on each device, side by side
+    Bench(bench::Arguments),
     /// List the devices, and say why a kind of GPU is absent
     Devices(devices::Arguments),
     /// Answer conformance cases, one JSON line each, from standard input
@@ -28,6 +33,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Adl(arguments) => adl::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
@@ -43,4 +49,9 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Sizes the pool that reading and the CPU share.
+fn use_threads(threads: Option<NonZeroUsize>) -> Outcome {
+    Ok(threads.map_or(Ok(()), |threads| rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global())?)
 }

@@ -23,7 +23,7 @@ pub fn open(paths: &[PathBuf], device: &Device) -> Result<Array> {
 
 impl Analysis<'_> {
     /// Reading overlaps computing, so one time covers both.
-    pub fn streamed(&self, paths: &[PathBuf], device: &Device, skip_bad_files: bool) -> Result<Run> {
+    pub(super) fn streamed(&self, paths: &[PathBuf], device: &Device, skip_bad_files: bool) -> Result<Run> {
         // It draws only on a terminal.
         let bar = ProgressBar::new(PROGRESS_STEPS)
             .with_style(ProgressStyle::with_template("{wide_bar} {percent:>3}% {msg}").expect("the template is valid"))

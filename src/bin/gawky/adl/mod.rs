@@ -1,20 +1,19 @@
 //! `gawky adl`: runs the ADL queries, and prints their histograms or their result lines.
 
-mod chart;
 mod clock;
 mod files;
 mod queries;
-mod synthetic;
+pub mod synthetic;
 
 use std::io::{Write, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use gawky::{Array, Bins, Counters, Device, Result, zip};
+use gawky::{Array, Bins, Counters, Device, Histogram, Result, zip};
 use serde_json::json;
 
 use self::clock::{Elapsed, timed};
-use self::queries::{QUERIES, Query};
+pub use self::queries::{QUERIES, Query};
 use crate::Outcome;
 
 const BINS: usize = 100;
@@ -51,6 +50,9 @@ pub struct Arguments {
     /// Print each query's stages and kernels, and run nothing
     #[arg(long)]
     explain: bool,
+    /// Also write each histogram to this folder, as SVG
+    #[arg(long, value_name = "DIR")]
+    plot: Option<PathBuf>,
 }
 
 /// One query's histograms, and what they cost.
@@ -64,9 +66,7 @@ struct Run {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    if let Some(threads) = arguments.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
-    }
+    crate::use_threads(arguments.threads)?;
     let device = Device::open(&*arguments.device)?;
     let made = arguments.input.is_empty().then(|| synthetic::events(arguments.events as usize)).transpose()?;
     // Files are opened for each query, so that each pays for its own columns and then frees them.
@@ -83,10 +83,17 @@ pub fn run(arguments: &Arguments) -> Outcome {
                 None if made.is_none() => analysis.streamed(&arguments.input, &device, arguments.skip_bad_files)?,
                 repeat => analysis.resident(&events()?, repeat.map_or(0, NonZeroUsize::get))?,
             };
+            if let Some(folder) = &arguments.plot {
+                std::fs::create_dir_all(folder)
+                    .map_err(|cause| format!("cannot create {}: {cause}", folder.display()))?;
+                for (name, histogram) in histograms(query, &run) {
+                    std::fs::write(folder.join(format!("q{number}_{name}.svg")), histogram.to_svg()?)?;
+                }
+            }
             if arguments.json {
                 result_line(number, query, &run, &device)
             } else {
-                charts(number, query, &run, &device)
+                charts(number, query, &run, &device)?
             }
         };
         writeln!(stdout(), "{text}")?;
@@ -94,9 +101,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(())
 }
 
-struct Analysis<'a> {
-    query: &'a Query,
-    btag: Option<&'a str>,
+pub struct Analysis<'a> {
+    pub query: &'a Query,
+    pub btag: Option<&'a str>,
 }
 
 impl Analysis<'_> {
@@ -110,7 +117,7 @@ impl Analysis<'_> {
         zip((self.query.values)(&events).into_iter().zip(self.query.histograms).map(fill))
     }
 
-    fn counts(&self, events: &Array) -> Result<Vec<Vec<i64>>> {
+    pub fn counts(&self, events: &Array) -> Result<Vec<Vec<i64>>> {
         self.record(events).to_device(&Device::cpu()).unzip_all()?.iter().map(Array::to_vec).collect()
     }
 
@@ -154,15 +161,16 @@ fn result_line(number: u8, query: &Query, run: &Run, device: &Device) -> String 
     line.to_string()
 }
 
-fn charts(number: u8, query: &Query, run: &Run, device: &Device) -> String {
+fn histograms(query: &Query, run: &Run) -> impl Iterator<Item = (&'static str, Histogram)> {
+    query.histograms.iter().zip(&run.counts).map(|(&(name, high), counts)| {
+        (name, Histogram::from_counts(Bins::regular(BINS, 0.0, high).label(name), &Array::from(counts.clone())))
+    })
+}
+
+fn charts(number: u8, query: &Query, run: &Run, device: &Device) -> Result<String> {
     let emulated = if device.is_software() { " (software)" } else { "" };
     let milliseconds = 1e3 * run.fastest.wall;
-    let mut text =
+    let head =
         format!("Q{number}: {}\n{} events in {milliseconds:.2} ms on {device}{emulated}\n", query.title, run.events);
-    for (&(name, high), counts) in query.histograms.iter().zip(&run.counts) {
-        let (entries, under, over) = (counts.iter().sum::<i64>(), counts[0], counts[BINS + 1]);
-        text +=
-            &format!("\n  {name}: {entries} entries, {under} below and {over} above\n{}", chart::draw(counts, high));
-    }
-    text
+    histograms(query, run).try_fold(head, |text, (_, histogram)| Ok(text + "\n" + &histogram.to_text()?))
 }

@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""Times the operations of `gawky bench` beside Awkward Array and Polars, on the same data, and checks every answer.
+
+A ratio above 1 means that gawky is faster. Needs numpy, awkward, pyarrow and polars.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+Operation = Callable[[Any], Any]
+
+
+def hashed(count: int) -> Any:
+    mixed = np.arange(count, dtype=np.uint32) * np.uint32(2_654_435_761)
+    mixed = (mixed ^ mixed >> 15) * np.uint32(2_246_822_519)
+    return mixed ^ mixed >> 13
+
+
+def make_input(lists: str, elements: int, dtype: str) -> Any:
+    """The data of `Lists::input` in src/bin/gawky/bench/workloads.rs."""
+    draws = hashed(elements + 8).astype(np.int64)
+    counts = {
+        "short": draws % 8,
+        "long": 500 + draws % 1000,
+        "skewed": np.where(np.arange(len(draws)) % 1000 == 500, 2000, draws % 4),
+    }[lists]
+    counts = counts[: np.searchsorted(np.cumsum(counts), elements) + 1]
+    return ak.unflatten(((hashed(int(counts.sum())) >> 8) / 2**24).astype(dtype), counts)
+
+
+def checksum(result: Any) -> float:
+    numbers = ak.values_astype(result, np.float64)
+    return float(ak.sum(numbers * (ak.local_index(numbers, axis=-1) % 7 + 1)))
+
+
+def sum_of_fields(pairs: Any) -> Any:
+    return pairs["0"] + pairs["1"]
+
+
+AWKWARD: dict[str, Operation] = {
+    "map": lambda x: x * 2.0 + 1.0,
+    "expand": lambda x: ak.local_index(x, axis=1),
+    "mask": lambda x: x[x > 0.5],
+    "sum": lambda x: ak.sum(x, axis=1),
+    "sort": lambda x: ak.sort(x, axis=1),
+    "histogram": lambda x: np.bincount((ak.to_numpy(ak.flatten(x)) * 128).astype(np.int64) + 1, minlength=130),
+    "concatenate": lambda x: ak.concatenate([x, x]),
+    "argmin": lambda x: ak.argmin(x, axis=1),
+    "outer sum": lambda x: ak.sum(x, axis=0),
+    "broadcast": lambda x: x * ak.values_astype(ak.num(x), np.float32),
+    "combinations": lambda x: sum_of_fields(ak.combinations(x, 2)),
+    "cartesian": lambda x: sum_of_fields(ak.cartesian([x, x])),
+}
+
+
+def polars_operations() -> tuple[Operation, dict[str, Operation]]:
+    """Imported late, since Polars sizes its thread pool on import."""
+    import polars as pl
+
+    return lambda x: pl.Series(ak.to_arrow(x, extensionarray=False)), {
+        "map": lambda x: x * 2.0 + 1.0,
+        "scan": lambda x: x.list.eval(pl.element().cum_sum()),
+        "expand": lambda x: pl.select(pl.int_ranges(x.list.len())).to_series(),
+        "mask": lambda x: x.list.filter(pl.element() > 0.5),
+        "sum": lambda x: x.list.sum(),
+        "sort": lambda x: x.list.sort(),
+        "concatenate": lambda x: pl.concat([x, x], rechunk=True),
+        "argmin": lambda x: x.list.arg_min(),
+        "broadcast": lambda x: x * x.list.len().cast(pl.Float32),
+    }
+
+
+def ratio(operation: Operation, data: Any, ours: dict[str, Any], repeat: int) -> float:
+    result = operation(data)
+    found = checksum(ak.from_arrow(result.to_arrow()) if hasattr(result, "to_arrow") else result)
+    if not math.isclose(found, ours["checksum"], rel_tol=1e-4):
+        sys.exit(f"{ours['operation']} of {ours['lists']} lists: the checksums are {ours['checksum']} and {found}")
+    return min(timeit.repeat(lambda: operation(data), number=1, repeat=repeat)) / float(ours["seconds"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gawky", help="the gawky executable")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", default="1")
+    parser.add_argument("--elements", default="4000000")
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--only", nargs="+", default=[*AWKWARD, "scan"])
+    parser.add_argument("--each", type=float, default=0, help="floor for every ratio")
+    parser.add_argument("--awkward", type=float, default=0, help="floor for the geometric mean against Awkward")
+    args = parser.parse_args()
+    os.environ["POLARS_MAX_THREADS"] = args.threads
+    to_polars, polars = polars_operations()
+    peers: dict[str, tuple[Operation, dict[str, Operation]]] = {
+        "awkward": (lambda x: x, AWKWARD),
+        "polars": (to_polars, polars),
+    }
+
+    ratios: dict[str, list[float]] = {peer: [] for peer in peers}
+    print(f"{'operation':13}{'lists':8}{'dtype':8}{'gawky ms':>9}{'x awkward':>11}{'x polars':>11}")
+    for name in args.only:
+        command = [args.gawky, "bench", "--json", "--device", args.device, "--threads", args.threads]
+        command += ["--elements", args.elements, "--repeat", str(args.repeat), "--only", name]
+        for line in subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines():
+            ours = json.loads(line)
+            data = make_input(ours["lists"], ours["elements"], ours["dtype"])
+            row = f"{name:13}{ours['lists']:8}{ours['dtype']:8}{1000 * ours['seconds']:9.2f}"
+            for peer, (convert, operations) in peers.items():
+                if name in operations:
+                    ratios[peer].append(ratio(operations[name], convert(data), ours, args.repeat))
+                row += f"{ratios[peer][-1]:11.2f}" if name in operations else " " * 11
+            print(row.rstrip(), flush=True)
+
+    means = {peer: math.prod(found) ** (1 / len(found)) for peer, found in ratios.items() if found}
+    print("; ".join(f"{peer}: geometric mean {mean:.1f}x, worst {min(ratios[peer]):.2f}x" for peer, mean in means.items()))
+    worst = min(min(found) for found in ratios.values() if found)
+    sys.exit(worst < args.each or means.get("awkward", math.inf) < args.awkward)
+
+
+if __name__ == "__main__":
+    main()
