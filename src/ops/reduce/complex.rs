@@ -3,9 +3,9 @@
 use super::groups::fold_of;
 use super::{Groups, Numbers};
 use crate::error::Result;
-use crate::layout::{Context, LONGEST_LIST};
+use crate::layout::Context;
 use crate::ops::ufunc::Complex;
-use crate::plan::{Binary, Extreme, Node, Segments};
+use crate::plan::{Binary, Extreme, Fold, Node, Segments};
 
 fn imaginary(numbers: &Numbers) -> &Node {
     numbers.imaginary().expect("the numbers are complex")
@@ -44,12 +44,14 @@ pub(super) fn nearer(end: Extreme, a: [&Node; 2], b: [&Node; 2]) -> Vec<Node> {
 }
 
 /// Multiplies neighbours, round after round, so that the product is as exact as its factors allow.
+///
+/// It reads the longest group's length: rounds enough for any length would take a GPU many seconds to compile.
 pub(super) fn product(cx: &Context, groups: &Groups, numbers: &Numbers) -> Result<[Node; 2]> {
     let (lists, route) = groups.as_lists(cx)?;
     let items = Complex { re: numbers.values.clone(), im: imaginary(numbers).clone() };
     let mut factors = or_one(&numbers.present, &items).map(|part| route.apply(part));
     let (results, mut counts) = (lists.outer(), lists.counts());
-    let longest = groups.items().known_length().map_or(LONGEST_LIST, |length| LONGEST_LIST.min(length as i64));
+    let longest = cx.read_integer(&counts.total(Fold::Max))?.max(1);
     for _ in 0..(longest as u64).next_power_of_two().ilog2() {
         let halves = counts.sub(&counts.binary(Binary::Shr, &counts.like(1)));
         let pairs = Segments::with_counts(&halves);

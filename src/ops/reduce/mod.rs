@@ -37,7 +37,8 @@ impl Array {
         self.reduce("sum", Reducer::Sum, Nan::Number, &options.into())
     }
 
-    /// Multiplies the numbers, like `ak.prod`. Booleans and integers widen to 64 bits.
+    /// Multiplies the numbers, like `ak.prod`. Booleans and integers widen to 64 bits. For complex numbers it evaluates
+    /// the length of the longest list at once.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[2, 3], [], [4, null]]")?;
