@@ -72,10 +72,7 @@ pub fn assert_gives<const N: usize>(
     r#type: &str,
 ) {
     for device in test_devices() {
-        let result = operation(on_device(inputs, &device));
-        let found = result.array_type().unwrap_or_else(|error| panic!("on {device}: {error}"));
-        assert_eq!(result.to_json().expect("its checks have passed"), values.replace(' ', ""), "on {device}");
-        assert_eq!(found.to_string(), r#type, "on {device}");
+        assert_is(&operation(on_device(inputs, &device)), r#type, &values.replace(' ', ""));
     }
 }
 
@@ -89,5 +86,5 @@ pub fn assert_fails<const N: usize>(inputs: [&str; N], operation: impl Fn([Array
 }
 
 fn on_device<const N: usize>(inputs: [&str; N], device: &Device) -> [Array; N] {
-    inputs.map(|json| Array::from_json(json).expect("the input is JSON").to_device(device))
+    inputs.map(|text| json(text, device))
 }
