@@ -1,5 +1,6 @@
 //! The one error type.
 
+use std::cell::Cell;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -52,6 +53,29 @@ impl Call {
     #[track_caller]
     pub fn here(operation: &'static str) -> Call {
         Call { operation, location: Location::caller() }
+    }
+
+    /// The user's call that this thread is recording.
+    pub fn current() -> Option<Call> {
+        CURRENT.get()
+    }
+
+    /// Records on behalf of this call, or of the outer one that it is a part of.
+    pub fn enter<T>(self, record: impl FnOnce(Call) -> T) -> T {
+        let outer = CURRENT.replace(CURRENT.get().or(Some(self)));
+        let result = record(outer.unwrap_or(self));
+        CURRENT.set(outer);
+        result
+    }
+}
+
+thread_local! {
+    static CURRENT: Cell<Option<Call>> = const { Cell::new(None) };
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}:{}", self.operation, self.location.file(), self.location.line())
     }
 }
 

@@ -15,7 +15,7 @@ mod types;
 
 pub use analysis::{Bins, Histogram, P4};
 pub use array::{Array, Buffers, Element, Operand, eval};
-pub use device::{Counters, Device, DeviceOptions};
+pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
 pub use io::*;
 pub use ops::*;

@@ -58,7 +58,7 @@ pub struct Arguments {
 pub struct Kernel {
     /// What it computes, in a line.
     pub summary: String,
-    /// Its WGSL, or the CPU's instructions.
+    /// Its WGSL or CUDA C++, or the CPU's instructions.
     pub source: String,
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::Timeline;
+
 #[derive(Debug, Default)]
 pub struct Counter(AtomicU64);
 
@@ -33,4 +35,5 @@ pub struct Counters {
     pub compilations: Counter,
     /// Pieces of work that ran on the CPU because the device could not run them.
     pub fallbacks: Counter,
+    pub timeline: Timeline,
 }

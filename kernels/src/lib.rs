@@ -17,6 +17,7 @@ pub mod spec;
 mod stage;
 mod stage_text;
 pub mod suite;
+mod timeline;
 mod validate;
 
 pub use backend::{Arguments, Backend, BackendKind, DeviceInfo, Failure, Kernel, Result};
@@ -28,3 +29,4 @@ pub use interpreter::Interpreter;
 pub use scalar::Scalar;
 pub use scalar_ops::{Binary, Extreme, Fold, Unary};
 pub use stage::{BinsId, Domain, DomainId, InputId, Op, Output, ParamId, Stage, Value, ValueId};
+pub use timeline::{Event, Timeline};

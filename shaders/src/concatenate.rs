@@ -60,7 +60,7 @@ fn copy_unaligned(gpu: &Gpu, from: &Allocation, bytes: u64, to: &Allocation, off
         let (destination, start) = bind(gpu, to, offset + start..offset + start + len);
         let groups = gpu.limits.groups(len, 4);
         let arguments = [source_start, start, start + len, groups].map(|word| word as u32);
-        gpu.launch(&program, &[source, destination], &arguments, groups)?;
+        gpu.launch("concatenate", &program, &[source, destination], &arguments, groups)?;
     }
     Ok(())
 }

@@ -34,6 +34,11 @@ pub trait Driver: Send + Sync {
     /// Fills each slice from its allocation and offset, waiting once for all of them.
     fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()>;
 
+    /// The text that [`Driver::compile`] hands to its compiler.
+    fn source(&self, shader: &Shader) -> Result<String> {
+        Ok(shader.wgsl.clone())
+    }
+
     fn compile(&self, shader: &Shader) -> Result<Program>;
 
     fn launch(&self, launch: &Launch) -> Result<()>;

@@ -64,7 +64,8 @@ impl Gpu {
         if let Some(program) = lock(&self.programs).get(wgsl) {
             return Ok(program.clone());
         }
-        let program = self.driver.compile(&Shader::parse(name, wgsl, &self.limits.device)?)?;
+        let program =
+            self.timed("compile", name, 0, || self.driver.compile(&Shader::parse(name, wgsl, &self.limits.device)?))?;
         self.counters.compilations.add(1);
         lock(&self.programs).insert(wgsl.into(), program.clone());
         Ok(program)
@@ -91,7 +92,7 @@ impl Gpu {
         self.counters.bytes_uploaded.add(bytes.len() as u64);
         let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
         if !words.is_empty() {
-            self.driver.write(to, offset, words)?;
+            self.timed("upload", "to the device", words.len() as u64, || self.driver.write(to, offset, words))?;
         }
         if !rest.is_empty() {
             let mut last = [0; 4];
@@ -111,14 +112,34 @@ impl Gpu {
         }
         if !requests.is_empty() {
             self.counters.readbacks.add(1);
-            self.driver.read(&mut requests)?;
+            let bytes = ranges.iter().map(|&(_, _, bytes)| bytes).sum();
+            self.timed("download", "to the host", bytes, || self.driver.read(&mut requests))?;
         }
         Ok(data)
     }
 
-    pub(crate) fn launch(&self, program: &Program, bindings: &[Binding], words: &[u32], groups: u64) -> Result<()> {
+    pub(crate) fn launch(
+        &self,
+        name: &str,
+        program: &Program,
+        bindings: &[Binding],
+        words: &[u32],
+        groups: u64,
+    ) -> Result<()> {
         self.counters.launches.add(1);
-        self.driver.launch(&Launch { program, bindings, immediates: words, workgroups: groups as u32 })
+        let bytes = bindings.iter().map(|binding| binding.range.end - binding.range.start).sum();
+        let launch = Launch { program, bindings, immediates: words, workgroups: groups as u32 };
+        self.timed("kernel", name, bytes, || self.driver.launch(&launch))
+    }
+
+    /// For a profile, waits before and after, so that the time is this work's alone.
+    fn timed<T>(&self, category: &'static str, name: &str, bytes: u64, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.counters.timeline.is_watched() {
+            return work();
+        }
+        self.driver.synchronize()?;
+        let finished = || work().and_then(|result| self.driver.synchronize().map(|()| result));
+        self.counters.timeline.record(category, |_| (name.into(), bytes), finished)
     }
 }
 
@@ -148,11 +169,12 @@ impl Backend for Gpu {
         stage.validate()?;
         let facts = Facts::typical(stage);
         let lowering = self.lower(stage, Strategy::new(stage, &facts, &Estimates::new(stage, &facts), &self.limits))?;
-        Ok(lowering
+        let source = |wgsl| self.driver.source(&Shader::parse("explained", wgsl, &self.limits.device)?);
+        lowering
             .steps
             .iter()
-            .map(|step| Kernel { summary: step.summary.clone(), source: step.wgsl.clone() })
-            .collect())
+            .map(|step| Ok(Kernel { summary: step.summary.clone(), source: source(&step.wgsl)? }))
+            .collect()
     }
 
     fn concatenate(&self, dtype: DType, parts: &[Buffer]) -> Result<Buffer> {

@@ -94,9 +94,11 @@ impl Array {
         operands: &[&Array],
         body: impl FnOnce(&Context, &[Shaped]) -> Result<Vec<Shaped>>,
     ) -> Result<Vec<Array>> {
-        let (cx, values) = begin(Call::here(operation), operands)?;
-        let results = body(&cx, &values).map_err(|error| described(error, &values).during(cx.call()))?;
-        finish(cx, results)
+        Call::here(operation).enter(|call| {
+            let (cx, values) = begin(call, operands)?;
+            let results = body(&cx, &values).map_err(|error| described(error, &values).during(call))?;
+            finish(cx, results)
+        })
     }
 
     /// Builds an operation from other public ones. Their errors and checks name this call.
@@ -104,16 +106,9 @@ impl Array {
     pub(crate) fn compose(operation: &'static str, operands: &[&Array], body: impl FnOnce() -> Result<Array>) -> Array {
         let call = Call::here(operation);
         let inherited = operands.iter().try_for_each(|operand| operand.check());
-        let outer = COMPOSING.replace(COMPOSING.get().or(Some(call)));
-        let result = inherited.and_then(|()| body().map_err(|error| error.during(call)));
-        COMPOSING.set(outer);
+        let result = inherited.and_then(|()| call.enter(|call| body().map_err(|error| error.during(call))));
         result.unwrap_or_else(Array::failed)
     }
-}
-
-thread_local! {
-    /// The user's call, while the operations that it is composed of are being recorded.
-    static COMPOSING: std::cell::Cell<Option<Call>> = const { std::cell::Cell::new(None) };
 }
 
 fn begin(call: Call, operands: &[&Array]) -> Result<(Context, Vec<Shaped>)> {
@@ -128,7 +123,7 @@ fn begin(call: Call, operands: &[&Array]) -> Result<(Context, Vec<Shaped>)> {
         .iter()
         .find(|state| !state.value.scalar)
         .map_or(Domain::unit(), |state| state.value.layout.domain().clone());
-    let cx = Context::new(COMPOSING.get().unwrap_or(call), device, rows, checks);
+    let cx = Context::new(call, device, rows, checks);
     Ok((cx, states.into_iter().map(|state| state.value).collect()))
 }
 

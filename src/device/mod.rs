@@ -3,6 +3,7 @@
 mod gpus;
 mod guests;
 mod open;
+mod profile;
 mod stored;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use gawky_kernels::{Backend, BackendKind};
 
 pub use open::DeviceOptions;
+pub use profile::Profile;
 pub(crate) use stored::Stored;
 
 use crate::error::{Result, from_backend};

@@ -62,10 +62,6 @@ impl Context {
         self.read(nodes)
     }
 
-    pub fn call(&self) -> Call {
-        self.call
-    }
-
     pub fn finish(self) -> (Device, Checks) {
         (self.device, self.checks.into_inner())
     }

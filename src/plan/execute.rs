@@ -155,7 +155,15 @@ impl Results {
         self.on_device(device, &stage.inputs, |device, inputs| {
             let arguments =
                 Arguments { rows, inputs: inputs.to_vec(), params: params.clone(), bins: stage.bins.clone() };
-            device.backend().run(&stage.stage, &arguments)
+            let calls = || stage.calls.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+            let describe = |outputs: &Result<Vec<Buffer>, Failure>| {
+                (calls(), inputs.iter().chain(outputs.iter().flatten()).map(|buffer| buffer.byte_len() as u64).sum())
+            };
+            device
+                .backend()
+                .counters()
+                .timeline
+                .record("stage", describe, || device.backend().run(&stage.stage, &arguments))
         })
     }
 

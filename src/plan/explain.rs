@@ -1,76 +1,134 @@
 //! What an evaluation would run.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use gawky_kernels::{Failure, Kernel};
+use rustc_hash::FxHashMap;
 
 use super::execute::full_schedule;
-use super::{Checks, Wanted};
+use super::lower::Lowered;
+use super::{Checks, Node, Source, Wanted};
 use crate::device::Device;
 use crate::error::{Result, from_backend};
 
-/// The stages and kernels that evaluating an array would run. Its counts are stable, and its text is not.
+/// The stages and kernels that evaluating an array would run, with the lines that they come from. Its counts are
+/// stable, and its text is not.
 #[derive(Clone, Debug)]
-pub struct Explain {
-    stages: usize,
+pub struct Explain(Vec<Step>);
+
+/// A stage or a concatenation.
+#[derive(Clone, Debug, Default)]
+struct Step {
+    title: String,
+    /// The user's calls, and the transfers that it needs.
+    notes: Vec<String>,
+    /// Empty for a concatenation.
+    values: String,
     kernels: Vec<Kernel>,
-    fallbacks: usize,
-    text: String,
+    falls_back: bool,
+    /// The earlier steps whose results it reads.
+    after: Vec<usize>,
+}
+
+impl Step {
+    fn stage(device: &Device, lowered: &Lowered) -> Result<Step> {
+        let (why, kernels) = match device.backend().kernels(&lowered.stage) {
+            Err(Failure::Unsupported(why)) => (Some(why), Device::cpu().backend().kernels(&lowered.stage)),
+            kernels => (None, kernels),
+        };
+        Ok(Step {
+            title: why
+                .as_ref()
+                .map_or(format!("stage on {device}"), |why| format!("stage on cpu, as a fallback: {why}")),
+            notes: lowered.calls.iter().map(|call| format!("from {call}")).collect(),
+            values: lowered.stage.to_string(),
+            kernels: kernels.map_err(from_backend)?,
+            falls_back: why.is_some(),
+            after: vec![],
+        })
+    }
+
+    fn lines(&self) -> impl Iterator<Item = String> {
+        self.notes.iter().cloned().chain(self.kernels.iter().map(|kernel| format!("kernel: {}", kernel.summary)))
+    }
+}
+
+/// What it takes to get a source to a device, if anything.
+fn transfer(source: &Source, device: &Device) -> Option<String> {
+    let Some(stored) = source.loaded() else { return Some(format!("read {} to {device}", source.storage())) };
+    let from = stored.location(device);
+    (from != *device).then(|| format!("transfer {} {} from {from} to {device}", stored.len(), source.storage()))
 }
 
 impl Explain {
     pub(crate) fn new(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Result<Explain> {
         let schedule = full_schedule(device, checks, wanted);
-        let mut explain = Explain { stages: 0, kernels: Vec::new(), fallbacks: 0, text: String::new() };
+        let mut sources: FxHashMap<&Node, &Source> =
+            schedule.sources.iter().map(|(node, source)| (node, source)).collect();
+        let (mut steps, mut maker) = (Vec::new(), FxHashMap::default());
         for round in &schedule.rounds {
-            for lowered in &round.stages {
-                explain.stages += 1;
-                let (place, kernels) = match device.backend().kernels(&lowered.stage) {
-                    Err(Failure::Unsupported(why)) => {
-                        explain.fallbacks += 1;
-                        (format!("cpu, as a fallback: {why}"), Device::cpu().backend().kernels(&lowered.stage))
-                    }
-                    kernels => (device.to_string(), kernels),
-                };
-                let kernels = kernels.map_err(from_backend)?;
-                let steps = lowered.stage.to_string();
-                let summaries = kernels.iter().map(|kernel| format!("kernel: {}", kernel.summary));
-                let _ = writeln!(explain.text, "stage {} on {place}", explain.stages);
-                explain
-                    .text
-                    .extend(steps.lines().map(str::to_owned).chain(summaries).map(|line| format!("  {line}\n")));
-                explain.kernels.extend(kernels);
-            }
-            for node in &round.concatenations {
-                let _ = writeln!(explain.text, "concatenate {} buffers on {device}", node.operands().len());
+            let stages =
+                round.stages.iter().map(|stage| (Step::stage(device, stage), &stage.inputs[..], &stage.outputs[..]));
+            let joins = round.concatenations.iter().map(|node| {
+                let notes = node.call().iter().map(|call| format!("from {call}")).collect();
+                let title = format!("concatenation on {device}");
+                (Ok(Step { title, notes, ..Step::default() }), node.operands(), std::slice::from_ref(node))
+            });
+            for (step, inputs, outputs) in stages.chain(joins) {
+                let mut step = step?;
+                step.notes.extend(inputs.iter().filter_map(|input| transfer(sources.remove(input)?, device)));
+                step.after = inputs.iter().filter_map(|input| maker.get(input).copied()).collect();
+                step.after.sort();
+                step.after.dedup();
+                maker.extend(outputs.iter().map(|output| (output, steps.len())));
+                steps.push(step);
             }
         }
-        Ok(explain)
+        Ok(Explain(steps))
     }
 
     /// How many passes over the data there are. Everything within one is fused.
     pub fn stages(&self) -> usize {
-        self.stages
+        self.0.iter().filter(|step| !step.values.is_empty()).count()
     }
 
     /// How many kernels run, for an array that fits one block.
     pub fn kernels(&self) -> usize {
-        self.kernels.len()
+        self.sources().count()
     }
 
     /// How many stages run on the CPU because the array's device cannot run them.
     pub fn fallbacks(&self) -> usize {
-        self.fallbacks
+        self.0.iter().filter(|step| step.falls_back).count()
     }
 
-    /// The source of each kernel: WGSL for a GPU, and instructions for the CPU.
+    /// The source of each kernel: WGSL on wgpu, CUDA C++ on CUDA, and instructions on the CPU.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.kernels.iter().map(|kernel| kernel.source.as_str())
+        self.0.iter().flat_map(|step| &step.kernels).map(|kernel| kernel.source.as_str())
+    }
+
+    /// A Graphviz graph, with a box for each stage and an arrow for each stored result.
+    pub fn to_dot(&self) -> String {
+        let mut dot = String::from("digraph plan {\n  node [shape=box, fontname=monospace];\n");
+        for (number, step) in self.0.iter().enumerate() {
+            let escaped = |line: String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;") + "\\l";
+            let label: String = std::iter::once(step.title.clone()).chain(step.lines()).map(escaped).collect();
+            dot += &format!("  {number} [label=\"{label}\"{}];\n", if step.falls_back { ", color=red" } else { "" });
+            dot.extend(step.after.iter().map(|earlier| format!("  {earlier} -> {number};\n")));
+        }
+        dot + "}\n"
     }
 }
 
 impl fmt::Display for Explain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.text.is_empty() { "nothing to compute\n" } else { &self.text })
+        if self.0.is_empty() {
+            return writeln!(f, "nothing to compute");
+        }
+        for (number, step) in (1..).zip(&self.0) {
+            writeln!(f, "{number}. {}", step.title)?;
+            step.lines().chain(step.values.lines().map(str::to_owned)).try_for_each(|line| writeln!(f, "  {line}"))?;
+        }
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use super::node::Op;
 use super::schedule::Available;
 use super::walk::walk;
 use super::{Domain, Node, rewrite};
+use crate::error::Call;
 use crate::types::Storage;
 
 pub(super) struct Lowered {
@@ -19,6 +20,8 @@ pub(super) struct Lowered {
     pub params: Vec<Node>,
     pub bins: Vec<RegularBins>,
     pub outputs: Vec<Node>,
+    /// The user's calls that it comes from, each once.
+    pub calls: Vec<Call>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,7 +40,8 @@ struct Builder<'a> {
 pub(super) fn lower(rows: Domain, outputs: Vec<Node>, available: &Available, optimise: bool) -> Lowered {
     let mut ids = FxHashMap::from_iter([(Part::Domain(rows.clone()), DomainId::ROWS.0)]);
     let (inputs, params, bins) = Default::default();
-    let lowered = Lowered { stage: Stage::default(), rows, inputs, params, bins, outputs: Vec::new() };
+    let lowered =
+        Lowered { stage: Stage::default(), rows, inputs, params, bins, outputs: Vec::new(), calls: Vec::new() };
     let mut builder = Builder { lowered, available, inputs: FxHashMap::default(), params: FxHashMap::default() };
     for node in &outputs {
         let mut value = |node: &Node| {
@@ -58,6 +62,7 @@ pub(super) fn lower(rows: Domain, outputs: Vec<Node>, available: &Available, opt
             _ => Output::Values(value(node)),
         };
         builder.lowered.stage.outputs.push(output);
+        builder.credit(node);
     }
     let Lowered { stage, .. } = &builder.lowered;
     let stage = if optimise { rewrite::optimised(stage) } else { rewrite::pruned(stage) };
@@ -86,6 +91,11 @@ fn parts_before(part: &Part, available: &Available) -> Vec<Part> {
 }
 
 impl Builder<'_> {
+    fn credit(&mut self, node: &Node) {
+        let calls = &mut self.lowered.calls;
+        calls.extend(node.call().filter(|call| !calls.iter().rev().any(|known| known == call)));
+    }
+
     fn input(&mut self, node: &Node) -> InputId {
         *self.inputs.entry(node.clone()).or_insert_with(|| {
             self.lowered.inputs.push(node.clone());
@@ -118,6 +128,9 @@ impl Builder<'_> {
 
     fn value(&mut self, node: &Node, ids: &[u32]) -> ValueId {
         let (domain, value) = (DomainId(ids[0]), |place: usize| ValueId(ids[place + 1]));
+        if !self.available.has_elements(node) {
+            self.credit(node);
+        }
         let op = match *node.op() {
             _ if self.available.has_elements(node) => ir::Op::Input(self.input(node)),
             Op::Const(constant) => ir::Op::Const(constant),

@@ -6,6 +6,7 @@ use gawky_kernels::{Binary, Extreme, Fold, HostBuffer, Scalar, Unary};
 
 use super::key::{Key, identified_by_key};
 use super::{Domain, Source};
+use crate::error::Call;
 use crate::types::Storage;
 
 #[derive(Clone)]
@@ -19,6 +20,7 @@ struct NodeData {
     operands: Vec<Node>,
     depth: u32,
     latest_trace: u64,
+    call: Option<Call>,
 }
 
 identified_by_key!(Node);
@@ -84,6 +86,7 @@ impl Node {
             latest_trace: operands.iter().map(|operand| operand.latest_trace()).fold(own_trace, u64::max),
             key: Key::of((domain, storage, &op, operands)),
             depth: 1 + operands.iter().map(|operand| operand.depth()).fold(domain.depth(), u32::max),
+            call: Call::current(),
             domain: domain.clone(),
             storage,
             op,
@@ -138,6 +141,11 @@ impl Node {
     /// The latest trace whose variables it is computed from, or 0.
     pub(super) fn latest_trace(&self) -> u64 {
         self.0.latest_trace
+    }
+
+    /// The user's call that recorded it.
+    pub(super) fn call(&self) -> Option<Call> {
+        self.0.call
     }
 
     pub(super) fn op(&self) -> &Op {

@@ -123,6 +123,10 @@ impl Driver for CudaDriver {
         unsafe { self.transfers.download(requests) }
     }
 
+    fn source(&self, shader: &Shader) -> Result<String> {
+        translate(shader)
+    }
+
     fn compile(&self, shader: &Shader) -> Result<Program> {
         // SAFETY: the cache gives out only NVRTC's images, checked against their checksums.
         let load = |image: &[u8]| unsafe { Module::load(&self.stream, image) };

@@ -207,7 +207,7 @@ impl<'a> Block<'a> {
             gpu.driver.write(&self.scratch.allocation, 0, bytemuck::cast_slice(rest))?;
         }
         let bindings = step.bindings.iter().map(|&bound| self.binding(bound, round)).collect::<Result<Vec<_>>>()?;
-        gpu.launch(program, &bindings, immediates, groups)
+        gpu.launch(&step.summary, program, &bindings, immediates, groups)
     }
 
     fn binding<'b>(&'b self, bound: Bound, round: &'b Round) -> Result<Binding<'b>> {

@@ -122,3 +122,33 @@ fn scanning_a_cut_compiles_once() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn explain_traces_stages_to_the_callers_lines() -> Result<()> {
+    for device in test_devices() {
+        let x = Array::from(vec![1.0f32, 3.0]).to_device(&device);
+        let (centred, line) = (&x - x.sum(0) * Array::from(vec![0.5f32, 0.5]), line!());
+        let explain = centred.explain()?;
+        assert!(explain.to_string().contains(&format!("from subtract at {}:{line}", file!())), "{explain}");
+        assert_eq!(explain.to_string().contains("transfer 2 float32 from cpu"), device.is_gpu(), "{explain}");
+        assert!(explain.to_dot().contains("0 -> 1;"), "{}", explain.to_dot());
+        assert_eq!(explain.sources().any(|source| source.contains("@compute")), device.to_string().starts_with("wgpu"));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_profile_has_the_time_and_bytes_of_each_kernel() -> Result<()> {
+    for device in private_gpus() {
+        let x = Array::from(vec![1.0f32; 1000]).to_device(&device);
+        let (total, profile) = device.profile(|| (&x * 2.0).sum(0).item::<f32>());
+        assert_eq!(total?, 2000.0);
+
+        let trace: serde_json::Value = serde_json::from_str(&profile.to_json()).unwrap();
+        let kernels: Vec<_> =
+            trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["cat"] == "kernel").collect();
+        assert_eq!(kernels.len() as u64, device.counters().launches, "{profile}");
+        assert!(kernels[0]["args"]["bytes"].as_u64() >= Some(4000) && kernels[0]["dur"].is_f64(), "{profile}");
+    }
+    Ok(())
+}
