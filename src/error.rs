@@ -55,6 +55,11 @@ impl Call {
         Call { operation, location: Location::caller() }
     }
 
+    /// Names this call in an error, as [`Error::during`] does.
+    pub fn blame<T>(self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.during(self))
+    }
+
     /// The user's call that this thread is recording.
     pub fn current() -> Option<Call> {
         CURRENT.get()

@@ -50,6 +50,11 @@ impl Host {
         Host::node(Class::IndexedOption { index: Storage::I64 }, index.len(), vec![index.into()], vec![content])
     }
 
+    #[cfg(feature = "arrow")]
+    pub(super) fn indexed(index: Vec<i64>, content: Host) -> Host {
+        Host::node(Class::Indexed { index: Storage::I64 }, index.len(), vec![index.into()], vec![content])
+    }
+
     pub(super) fn unmasked(content: Host) -> Host {
         Host::node(Class::Unmasked, content.len(), vec![], vec![content])
     }

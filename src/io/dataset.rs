@@ -111,7 +111,7 @@ impl<'a> Dataset<'a> {
     ) -> Result<A> {
         let call = Call::here("Dataset::fold");
         let Dataset { paths, options, device, chunk_rows, progress: mut report, mut skipped } = self;
-        let work = |table: Table, path: &Path| each(&table.into_array(call, path, &options)?.to_device(&device));
+        let work = |table: Table, path: &Path| each(&table.into_array(call, Some(path), &options)?.to_device(&device));
         let at_once = rayon::current_num_threads().min(MOST_CHUNKS_AT_ONCE);
         let mut source = Source { paths: &paths, options: &options, chunk_rows, file: 0, open: None };
 

@@ -110,7 +110,9 @@ pub fn open(path: impl AsRef<Path>) -> Result<Array> {
 pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Array> {
     let (call, path) = (Call::here("open"), path.as_ref());
     let whole = chunks(path, options, usize::MAX).and_then(|mut chunks| chunks.next().expect("a file has a chunk"));
-    whole.and_then(|table| table.into_array(call, path, options)).map_err(|error| in_file(error, path).during(call))
+    whole
+        .and_then(|table| table.into_array(call, Some(path), options))
+        .map_err(|error| in_file(error, path).during(call))
 }
 
 pub(super) type Chunks = Box<dyn Iterator<Item = Result<Table>>>;
@@ -127,6 +129,8 @@ pub(super) fn chunks(path: &Path, options: &OpenOptions, rows: usize) -> Result<
             let (host, scalar) = json::read_file(file, &options.json.clone().line_delimited(format != Format::Json))?;
             Ok(Box::new(std::iter::once(Ok(Table { scalar, ..Table::in_memory(&host) }))))
         }
+        #[cfg(feature = "arrow")]
+        Format::Arrow | Format::ArrowStream => super::arrow::ipc::chunks(file, rows),
         #[cfg(feature = "parquet")]
         Format::Parquet => super::parquet::chunks(file, rows),
         #[allow(unreachable_patterns)]

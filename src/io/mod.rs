@@ -11,8 +11,11 @@ mod guard;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod save;
 mod table;
 
+#[cfg(feature = "arrow")]
+pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use builder::ArrayBuilder;
 pub use dataset::{Dataset, Progress};
 pub use file::{Format, OpenOptions, open, open_with};

@@ -2,6 +2,7 @@
 
 mod adl;
 mod bench;
+mod convert;
 mod devices;
 mod eval;
 mod show;
@@ -22,6 +23,8 @@ enum Command {
     Adl(adl::Arguments),
     /// Time operations and queries on each device, side by side
     Bench(bench::Arguments),
+    /// Write a file in another format, which the extension names
+    Convert(convert::Arguments),
     /// List the devices, and say why a kind of GPU is absent
     Devices(devices::Arguments),
     /// Answer conformance cases, one JSON line each, from standard input
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Adl(arguments) => adl::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),

@@ -38,6 +38,16 @@ pub(in crate::io) fn dtype_of(arrow: &DataType) -> Option<DType> {
     }
 }
 
+pub(super) fn arrow_of(dtype: DType) -> Option<DataType> {
+    let unit = |tick: TimeUnit| UNITS.iter().find(|(base, _)| (1, *base) == (tick.step, tick.base)).map(|unit| unit.1);
+    match dtype {
+        DType::Datetime64(TimeUnit { step: 1, base: "D" }) => Some(DataType::Date32),
+        DType::Datetime64(tick) => unit(tick).map(|unit| DataType::Timestamp(unit, None)),
+        DType::Timedelta64(tick) => unit(tick).map(DataType::Duration),
+        _ => NUMBERS.iter().find(|(known, _)| *known == dtype).map(|(_, arrow)| arrow.clone()),
+    }
+}
+
 /// The float64 nearest to `digits / 10^scale`. Up to 15 significant digits, it gives those digits back.
 pub(in crate::io) fn decimal(digits: Option<i128>, scale: i8) -> Result<f64> {
     const LIMIT: u128 = 10u128.pow(15);

@@ -1,7 +1,27 @@
 //! Apache Arrow: in memory, in IPC files, and as the schema of Parquet files.
 
 mod dtypes;
+mod export;
+mod ffi;
+mod import;
+pub(super) mod ipc;
 mod notes;
 
-pub(super) use dtypes::{decimal, dtype_of};
-pub(super) use notes::{Notes, restore_rows};
+use arrow_schema::ArrowError;
+
+pub use self::ffi::{ArrowArray, ArrowArrayStream, ArrowSchema};
+#[cfg(feature = "parquet")]
+pub(super) use self::{
+    dtypes::{decimal, dtype_of},
+    export::{Target, record_batch},
+    notes::{Notes, restore_rows},
+};
+use super::guard::printable;
+use crate::error::{Error, error};
+
+fn invalid(cause: ArrowError) -> Error {
+    match cause {
+        ArrowError::IoError(_, cause) => error!(Io, "{cause}"),
+        cause => error!(Format, "this is not valid Arrow data: {}", printable(&cause.to_string())),
+    }
+}

@@ -19,7 +19,7 @@ pub(super) const ROW_NOTES: &str = "ak:parameters";
 pub(super) const IS_OPTION: &str = "option_type";
 
 /// What Awkward Array has noted about one field. Other writers note nothing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::io) struct Notes(Value);
 
 impl Notes {

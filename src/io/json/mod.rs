@@ -7,6 +7,7 @@ mod write;
 use std::fs::File;
 use std::io::Read;
 
+pub(super) use self::write::write;
 use super::file::io_error;
 use crate::array::{Array, Shaped};
 use crate::error::{Call, Result, error};
@@ -151,7 +152,6 @@ impl Array {
     pub fn write_json(&self, mut writer: impl std::io::Write, options: &JsonOptions) -> Result<()> {
         let call = Call::here("to_json");
         let host = self.to_host(Packing::Packed);
-        host.and_then(|host| write::write(&host, self.is_scalar()?, options, &mut writer))
-            .map_err(|error| error.during(call))
+        host.and_then(|host| write(&host, self.is_scalar()?, options, &mut writer)).map_err(|error| error.during(call))
     }
 }

@@ -11,7 +11,7 @@ use crate::layout::{Host, Item};
 use crate::plan::Scalar;
 use crate::types::{DType, Storage};
 
-pub(super) fn write(host: &Host, scalar: bool, options: &JsonOptions, writer: &mut dyn Write) -> Result<()> {
+pub(in crate::io) fn write(host: &Host, scalar: bool, options: &JsonOptions, writer: &mut dyn Write) -> Result<()> {
     let mut document = |item: Item| {
         serde_json::to_writer(&mut *writer, &Spelled { item, options })?;
         writer.write_all(if options.line_delimited { b"\n" } else { b"" }).map_err(serde_json::Error::io)

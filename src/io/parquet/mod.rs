@@ -5,6 +5,7 @@ mod levels;
 mod pages;
 mod schema;
 mod values;
+mod write;
 
 use std::fs::File;
 use std::ops::Range;
@@ -18,6 +19,7 @@ use parquet::file::reader::Length;
 use self::column::Cursor;
 use self::pages::SharedFile;
 use self::schema::Leaf;
+pub(super) use self::write::write;
 use super::arrow::restore_rows;
 use super::file::Chunks;
 use super::guard::{guarded, printable};
@@ -39,7 +41,12 @@ pub(super) fn chunks(file: File, rows: usize) -> Result<Chunks> {
     let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file).map_err(damaged))?;
     let bounds = row_bounds(&metadata, file.len())?;
     let (described, notes) = (metadata.file_metadata().schema_descr(), metadata.file_metadata().key_value_metadata());
-    let schema = guarded(|| parquet_to_arrow_schema(described, notes).map_err(damaged))?;
+    let schema = guarded(|| parquet_to_arrow_schema(described, notes).map_err(damaged)).map_err(|error| {
+        error.note(
+            "help",
+            "the schema may have the nested two-level lists of old writers: rewrite the file with pyarrow",
+        )
+    })?;
     let (form, leaves) = schema::describe(&schema, &metadata)?;
     let parquet = Arc::new(Parquet { file, metadata, bounds, leaves, paused: Mutex::default() });
     Ok(Box::new(cuts(parquet.bounds.clone(), rows).map(move |rows| {

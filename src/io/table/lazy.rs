@@ -16,7 +16,7 @@ use crate::plan::{HostBuffer, Prefetch};
 use crate::types::Storage;
 
 pub(super) struct Reading {
-    path: PathBuf,
+    path: Option<PathBuf>,
     columns: Vec<Column>,
     /// For the key of each node that was merged into another, that other's key.
     merged: FxHashMap<String, String>,
@@ -27,14 +27,14 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub fn new(path: &Path, columns: Vec<Column>, merged: FxHashMap<String, String>) -> Reading {
+    pub fn new(path: Option<&Path>, columns: Vec<Column>, merged: FxHashMap<String, String>) -> Reading {
         let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (number, column) in columns.iter().enumerate() {
             for key in &column.keys {
                 holders.entry(merged.get(key).unwrap_or(key).clone()).or_default().push(number);
             }
         }
-        Reading { path: path.into(), columns, merged, holders, loaded: Mutex::default() }
+        Reading { path: path.map(Path::to_owned), columns, merged, holders, loaded: Mutex::default() }
     }
 
     fn loaded(&self) -> MutexGuard<'_, FxHashMap<String, (HostBuffer, usize)>> {
@@ -100,7 +100,7 @@ impl Prefetch for Reading {
         } else {
             columns.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
         };
-        outcome.map_err(|error| in_file(error, &self.path))
+        outcome.map_err(|error| self.path.iter().fold(error, |error, path| in_file(error, path)))
     }
 }
 
@@ -108,6 +108,6 @@ impl Fetch for Reading {
     fn fetch(&self, name: &str, _: Storage) -> Result<Bytes> {
         self.prefetch(&[name])?;
         let buffer = self.loaded().get(name).map(|(buffer, _)| buffer.bytes().clone());
-        buffer.ok_or_else(|| in_file(error!(Format, "no column has the buffer {name:?}"), &self.path))
+        buffer.ok_or_else(|| error!(Format, "no column has the buffer {name:?}"))
     }
 }

@@ -50,7 +50,7 @@ impl Table {
         Table { form, rows: host.len(), columns, scalar: false, in_memory: true }
     }
 
-    pub fn into_array(mut self, call: Call, path: &Path, options: &OpenOptions) -> Result<Array> {
+    pub fn into_array(mut self, call: Call, path: Option<&Path>, options: &OpenOptions) -> Result<Array> {
         let mut merged = FxHashMap::default();
         if options.group_by_prefix {
             group::by_prefix(&mut self.form, &self.columns, &mut merged);
@@ -60,9 +60,19 @@ impl Table {
         }
         let import = Import { call, buffers: Arc::new(lazy::Reading::new(path, self.columns, merged)) };
         let encoded = if self.in_memory { Import::now } else { Import::lazily }(&import, &self.form, self.rows)?;
-        let layout = Layout::decode(&Arc::new(encoded));
+        let has_union = encoded.nodes().iter().any(|node| matches!(node.class, Class::Union { .. }));
+        let mut layout = Layout::decode(&Arc::new(encoded));
+        if has_union {
+            layout =
+                Some(simplified(&layout)?).filter(|simple| simple.item_type() != layout.item_type()).unwrap_or(layout);
+        }
         Ok(Array::of(Shaped { layout, scalar: self.scalar && self.rows == 1 }))
     }
+}
+
+/// Rebuilding a union merges the members that can merge.
+fn simplified(layout: &Layout) -> Result<Layout> {
+    if layout.categories().is_some() { Ok(layout.clone()) } else { layout.map_raw_contents(simplified) }
 }
 
 fn collect_columns<'a>(form: &'a Form, host: &'a Host, above: &mut Vec<(&'a Form, &'a Host)>, out: &mut Vec<Column>) {

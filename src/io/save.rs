@@ -1,0 +1,75 @@
+//! Writing files.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use super::file::{in_file, io_error, left_out};
+use super::{Format, JsonOptions, json};
+use crate::Array;
+use crate::error::{Call, Result, fail};
+use crate::layout::Packing;
+
+impl Array {
+    /// Evaluates it, and writes it in the [`Format`] that the path's extension names.
+    ///
+    /// The file appears only when it is whole, so a failure leaves an old file of that name as it was.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("hits.jsonl");
+    /// gawky::Array::from_json("[[1, 2], []]")?.save(&path)?;
+    /// assert_eq!(std::fs::read_to_string(&path).unwrap(), "[1,2]\n[]\n");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        self.save_as(path, Call::here("save").blame(Format::of(path).map_err(|error| in_file(error, path)))?)
+    }
+
+    /// Like [`Array::save`], whatever the extension.
+    #[track_caller]
+    pub fn save_as(&self, path: impl AsRef<Path>, format: Format) -> Result<()> {
+        let (call, path) = (Call::here("save"), path.as_ref());
+        let (host, scalar) = (call.blame(self.to_host(Packing::Packed))?, self.is_scalar()?);
+        let written = replace(path, |out| match format {
+            Format::Json | Format::JsonLines => {
+                let options = JsonOptions::new().line_delimited(format != Format::Json).tuples_as_lists(true);
+                json::write(&host, scalar, &options, out)?;
+                out.write_all(if format == Format::Json { b"\n" } else { b"" }).map_err(io_error)
+            }
+            #[cfg(feature = "arrow")]
+            Format::Arrow | Format::ArrowStream => {
+                super::arrow::ipc::write(&host, scalar, format != Format::Arrow, out)
+            }
+            #[cfg(feature = "parquet")]
+            Format::Parquet => super::parquet::write(&host, scalar, out),
+            Format::Root => fail!(Value, "ROOT files can be read but not written"),
+            #[allow(unreachable_patterns)]
+            format => Err(left_out(format)),
+        });
+        call.blame(written.map_err(|error| in_file(error, path)))
+    }
+}
+
+/// Writes beside the file and renames. The file keeps its permissions, and a link to it stays a link.
+fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(io_error)?;
+    let old = fs::metadata(&target).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+        fail!(Io, "this is not a file that may be replaced");
+    }
+    // Not `tempfile_in`, whose files only their owner can read.
+    let partial = tempfile::Builder::new()
+        .prefix(".gawky-")
+        .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path));
+    let partial = partial.map_err(io_error)?;
+    if let Some(old) = old {
+        partial.as_file().set_permissions(old.permissions()).map_err(io_error)?;
+    }
+    let mut out = BufWriter::with_capacity(1 << 16, partial.as_file());
+    write(&mut out)?;
+    out.into_inner().map_err(|cause| cause.into_error()).and_then(File::sync_all).map_err(io_error)?;
+    partial.persist(&target).map(drop).map_err(|cause| io_error(cause.error))
+}
