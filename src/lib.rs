@@ -14,7 +14,7 @@ mod plan;
 mod types;
 
 pub use analysis::{Bins, Histogram, P4};
-pub use array::{Array, Buffers, Element, Operand, eval};
+pub use array::{Array, BufferOptions, Buffers, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
 pub use io::*;

@@ -1,17 +1,15 @@
 //! A Form and named buffers: the door through which arrays pass between libraries.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::Array;
-use crate::error::{Call, Result, error};
-use crate::layout::{Fetch, Host, Import, Layout, Packing};
-use crate::plan::Prefetch;
-use crate::types::{Form, Storage};
+use super::{Array, BufferOptions};
+use crate::error::{Call, Result, error, fail};
+use crate::layout::{Host, Packing};
+use crate::types::Form;
 
-/// Named buffers of little-endian bytes. Clones share the bytes.
+/// Named buffers of bytes. Clones share the bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Buffers(BTreeMap<String, Bytes>);
 
@@ -36,27 +34,22 @@ impl Buffers {
         self.0.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]))
     }
 
-    /// Named as in [`Host::form`].
-    pub(crate) fn of(host: &Host) -> Buffers {
+    pub(super) fn shared(&self, name: &str) -> Result<Bytes> {
+        self.0.get(name).cloned().ok_or_else(|| error!(Format, "there is no buffer {name:?}"))
+    }
+
+    /// With the keys of [`Host::form`].
+    fn of(host: &Host, options: &BufferOptions) -> Result<Buffers> {
         let mut buffers = BTreeMap::new();
         for (number, node) in host.nodes().into_iter().enumerate() {
-            for ((role, _), buffer) in node.class.roles().into_iter().zip(&node.buffers) {
-                buffers.insert(format!("node{number}-{role}"), buffer.bytes().clone());
+            for ((role, storage), buffer) in node.class.roles().into_iter().zip(&node.buffers) {
+                let name = options.name(&format!("node{number}"), role, 0);
+                if buffers.insert(name.clone(), options.ordered(storage, buffer.bytes().clone())).is_some() {
+                    fail!(Value, "the key format gives two buffers the name {name:?}");
+                }
             }
         }
-        Buffers(buffers)
-    }
-}
-
-impl Prefetch for Buffers {
-    fn prefetch(&self, _: &[&str]) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Fetch for Buffers {
-    fn fetch(&self, name: &str, _: Storage) -> Result<Bytes> {
-        self.0.get(name).cloned().ok_or_else(|| error!(Format, "there is no buffer {name:?}"))
+        Ok(Buffers(buffers))
     }
 }
 
@@ -77,9 +70,7 @@ impl Array {
     /// Offsets, indexes, tags and lengths are checked here, and invalid ones are refused.
     #[track_caller]
     pub fn from_buffers(form: &Form, length: usize, buffers: &Buffers) -> Result<Array> {
-        let import = Import { call: Call::here("from_buffers"), buffers: Arc::new(buffers.clone()) };
-        let encoded = import.now(form, length).map_err(|error| error.during(import.call))?;
-        Ok(Array::of(Layout::decode(&Arc::new(encoded))))
+        Array::from_buffers_with(form, &[length], buffers, &BufferOptions::new())
     }
 
     /// Evaluates it, and gives its Form, length and buffers, like `ak.to_buffers`. A scalar is an array of one item.
@@ -87,14 +78,21 @@ impl Array {
     /// What no operation has touched keeps its encoding and shares its buffers.
     #[track_caller]
     pub fn to_buffers(&self) -> Result<(Form, usize, Buffers)> {
-        let call = Call::here("to_buffers");
-        let host = self.to_host(Packing::Shared).map_err(|error| error.during(call))?;
-        Ok((host.form(), host.len(), Buffers::of(&host)))
+        self.to_buffers_with(&BufferOptions::new())
+    }
+
+    /// Like [`Array::to_buffers`], with options.
+    #[track_caller]
+    pub fn to_buffers_with(&self, options: &BufferOptions) -> Result<(Form, usize, Buffers)> {
+        let host = self.to_host(Packing::Shared);
+        Call::here("to_buffers")
+            .blame(host.and_then(|host| Ok((host.form(), host.len(), Buffers::of(&host, options)?))))
     }
 
     /// Checks nodes that a reader or builder has put together.
     pub(crate) fn from_host(call: Call, host: &Host) -> Result<Array> {
-        let encoded = Import { call, buffers: Arc::new(Buffers::of(host)) }.now(&host.form(), host.len())?;
-        Ok(Array::of(Layout::decode(&Arc::new(encoded))))
+        let options = BufferOptions::new();
+        let array = Array::from_buffers_with(&host.form(), &[host.len()], &Buffers::of(host, &options)?, &options);
+        array.map_err(|error| error.blamed_on(call))
     }
 }

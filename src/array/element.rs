@@ -57,10 +57,14 @@ elements! {
     f64 => Float64, Vec::from;
 }
 
+pub(crate) fn stored<T: Element>(elements: Vec<T>) -> HostBuffer {
+    T::store(elements).0
+}
+
 /// A flat array that takes over the vector's memory.
 impl<T: Element> From<Vec<T>> for Array {
     fn from(elements: Vec<T>) -> Array {
-        Array::of(Layout::from_host(T::DTYPE, T::store(elements).0))
+        Array::of(Layout::from_host(T::DTYPE, stored(elements)))
     }
 }
 

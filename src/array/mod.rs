@@ -2,6 +2,7 @@
 
 mod broadcast;
 mod buffers;
+mod container;
 mod display;
 mod element;
 mod evaluate;
@@ -12,7 +13,11 @@ mod scalar;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use buffers::Buffers;
+pub use container::BufferOptions;
+#[cfg(feature = "root")]
+pub(crate) use container::byte_swapped;
 pub use element::Element;
+pub(crate) use element::stored;
 pub use evaluate::eval;
 pub use operand::Operand;
 pub(crate) use operand::Plain;

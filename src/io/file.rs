@@ -55,6 +55,8 @@ impl Format {
 pub struct OpenOptions {
     format: Option<Format>,
     json: JsonOptions,
+    #[cfg_attr(not(feature = "root"), allow(dead_code))]
+    tree: Option<String>,
     pub(super) columns: Option<Vec<String>>,
     pub(super) group_by_prefix: bool,
 }
@@ -80,6 +82,11 @@ impl OpenOptions {
     /// A column whose lists plainly differ from the others' keeps its name. This is done before columns are selected.
     pub fn group_by_prefix(self, group_by_prefix: bool) -> OpenOptions {
         OpenOptions { group_by_prefix, ..self }
+    }
+
+    /// The TTree to read from a ROOT file. By default it is the only one, or else `Events`.
+    pub fn tree(self, name: &str) -> OpenOptions {
+        OpenOptions { tree: Some(name.into()), ..self }
     }
 
     /// How JSON is read. The file's format decides whether it is line-delimited.
@@ -133,6 +140,8 @@ pub(super) fn chunks(path: &Path, options: &OpenOptions, rows: usize) -> Result<
         Format::Arrow | Format::ArrowStream => super::arrow::ipc::chunks(file, rows),
         #[cfg(feature = "parquet")]
         Format::Parquet => super::parquet::chunks(file, rows),
+        #[cfg(feature = "root")]
+        Format::Root => Ok(Box::new(std::iter::once(super::root::table(file, path, options.tree.clone())))),
         #[allow(unreachable_patterns)]
         format => Err(left_out(format)),
     }

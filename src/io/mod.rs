@@ -11,12 +11,15 @@ mod guard;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "root")]
+mod root;
 mod save;
+mod serde;
 mod table;
 
 #[cfg(feature = "arrow")]
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
-pub use builder::ArrayBuilder;
+pub use builder::{ArrayBuilder, Row, TypedBuilder};
 pub use dataset::{Dataset, Progress};
 pub use file::{Format, OpenOptions, open, open_with};
 pub use json::JsonOptions;

@@ -31,11 +31,15 @@ pub struct Input {
     /// Make columns such as Jet_pt and Jet_eta the fields of Jet
     #[arg(long)]
     group: bool,
+    /// The TTree of a ROOT file that has several
+    #[arg(long, value_name = "NAME")]
+    tree: Option<String>,
 }
 
 impl Input {
     pub fn open(&self) -> gawky::Result<Array> {
-        let options = OpenOptions::new().group_by_prefix(self.group);
+        let options =
+            self.tree.as_deref().into_iter().fold(OpenOptions::new().group_by_prefix(self.group), OpenOptions::tree);
         gawky::open_with(&self.file, &self.columns.iter().fold(options, OpenOptions::columns))
     }
 }

@@ -4,7 +4,7 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{Array as _, RecordBatch, RecordBatchIterator, RecordBatchReader, make_array};
 use arrow_schema::{Field, Schema};
 
@@ -114,7 +114,7 @@ impl Array {
     #[track_caller]
     pub fn from_arrow_stream(stream: ArrowArrayStream) -> Result<Array> {
         let import = || {
-            let reader = ArrowArrayStreamReader::try_new(stream.0).map_err(invalid)?;
+            let reader = RecordBatchStreamReader::try_new(stream.0).map_err(invalid)?;
             table(&reader.schema(), &reader.collect::<Result<Vec<_>, _>>().map_err(invalid)?)
         };
         imported(Call::here("from_arrow_stream"), guarded(import))

@@ -3,7 +3,7 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int16Type, Int32Type, Int64Type, RunEndIndexType};
 use arrow_array::{Array, ArrayRef, OffsetSizeTrait, RecordBatch, StructArray};
-use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer, i256};
+use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, i256};
 use arrow_schema::{DataType, Field, Fields, SchemaRef};
 use bytes::Bytes;
 

@@ -2,9 +2,12 @@
 
 mod numbers;
 mod slots;
+mod typed;
 
-use numbers::{Number, Numbers};
+pub(super) use numbers::Number;
+use numbers::Numbers;
 use slots::{Member, Records, Slot};
+pub use typed::{Row, TypedBuilder};
 
 use super::assemble::Strings;
 use crate::Array;
@@ -255,7 +258,7 @@ impl ArrayBuilder {
     }
 
     #[inline]
-    fn number(&mut self, number: Number, dtype: DType) -> &mut Self {
+    pub(super) fn number(&mut self, number: Number, dtype: DType) -> &mut Self {
         let fits = |member: &Member| matches!(member, Member::Numbers(_));
         self.step(|builder| match builder.member(fits, || Member::Numbers(Numbers::new(dtype)))? {
             Member::Numbers(numbers) => numbers.push(number, dtype),

@@ -6,12 +6,24 @@ use crate::plan::HostBuffer;
 use crate::types::DType;
 
 #[derive(Clone, Copy)]
-pub(super) enum Number {
+pub(in crate::io) enum Number {
     Signed(i64),
     /// Only for values that int64 cannot hold.
     Large(u64),
     Real(f64),
     Complex(f64, f64),
+}
+
+impl From<i64> for Number {
+    fn from(value: i64) -> Number {
+        Number::Signed(value)
+    }
+}
+
+impl From<f64> for Number {
+    fn from(value: f64) -> Number {
+        Number::Real(value)
+    }
 }
 
 impl From<u64> for Number {

@@ -85,12 +85,7 @@ impl Parquet {
         }
 
         let (mut buffers, valued) = structure.finish();
-        let host = convert(Stored { values, valued })?;
-        let forms = std::iter::successors(Some(&leaf.form), |form| form.contents.first());
-        for (form, node) in forms.zip(host.nodes()) {
-            let roles = form.class.roles().into_iter().zip(&node.buffers);
-            buffers.extend(roles.map(|((role, _), buffer)| (form.key().into(), role, buffer.clone())));
-        }
+        buffers.extend(leaf.form.named(&convert(Stored { values, valued })?));
         Ok(buffers)
     }
 

@@ -81,11 +81,7 @@ fn collect_columns<'a>(form: &'a Form, host: &'a Host, above: &mut Vec<(&'a Form
         collect_columns(form, host, above, out);
     }
     if form.contents.is_empty() {
-        let named = |&(form, host): &(&'a Form, &'a Host)| {
-            let buffers = form.class.roles().into_iter().zip(&host.buffers);
-            buffers.map(|((role, _), buffer)| (form.key().to_owned(), role, buffer.clone()))
-        };
-        let buffers: Vec<Named> = above.iter().flat_map(named).collect();
+        let buffers: Vec<Named> = above.iter().flat_map(|(form, host)| own_buffers(form, host)).collect();
         let list = above.iter().find(|(form, _)| matches!(form.class, Class::ListOffset { .. }));
         out.push(Column {
             name: above.windows(2).filter_map(|pair| field_name(pair[0].0, pair[1].0)).collect::<Vec<_>>().join("."),
@@ -96,6 +92,11 @@ fn collect_columns<'a>(form: &'a Form, host: &'a Host, above: &mut Vec<(&'a Form
         });
     }
     above.pop();
+}
+
+fn own_buffers<'a>(form: &'a Form, host: &'a Host) -> impl Iterator<Item = Named> {
+    let buffers = form.class.roles().into_iter().zip(&host.buffers);
+    buffers.map(|((role, _), buffer)| (form.key().to_owned(), role, buffer.clone()))
 }
 
 fn field_name<'a>(record: &'a Form, field: &Form) -> Option<&'a str> {
@@ -110,6 +111,18 @@ impl Form {
 
     pub(super) fn key(&self) -> &str {
         self.key.as_deref().unwrap_or_default()
+    }
+
+    /// This node, its first content, and so on.
+    #[cfg(any(feature = "parquet", feature = "root"))]
+    pub(super) fn chain(&self) -> impl Iterator<Item = &Form> {
+        std::iter::successors(Some(self), |form| form.contents.first())
+    }
+
+    /// The buffers of nodes that have this Form's [chain](Form::chain), under its keys.
+    #[cfg(any(feature = "parquet", feature = "root"))]
+    pub(super) fn named(&self, host: &Host) -> Vec<Named> {
+        self.chain().zip(host.nodes()).flat_map(|(form, host)| own_buffers(form, host)).collect()
     }
 
     pub(super) fn is_option(&self) -> bool {
