@@ -9,6 +9,7 @@ mod chains;
 mod combinatorics;
 mod forth;
 mod gradients;
+mod io;
 mod merge;
 mod per_list;
 mod placement;

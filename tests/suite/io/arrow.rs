@@ -10,7 +10,12 @@ use super::{Scratch, type_and_values};
 fn imported(array: &dyn arrow_array::Array) -> Result<Array> {
     let (mut array, mut schema) = to_ffi(&array.to_data()).unwrap();
     // SAFETY: both structures are Arrow's own, and were made together.
-    unsafe { Array::from_arrow(&ArrowSchema::from_raw((&raw mut schema).cast()), ArrowArray::from_raw((&raw mut array).cast())) }
+    unsafe {
+        Array::from_arrow(
+            &ArrowSchema::from_raw((&raw mut schema).cast()),
+            ArrowArray::from_raw((&raw mut array).cast()),
+        )
+    }
 }
 
 fn exported_and_imported(array: &Array) -> Result<Array> {
@@ -60,7 +65,8 @@ fn types_and_values_survive_the_c_interface_and_files() -> Result<()> {
 
 #[test]
 fn a_round_trip_shares_its_buffers() -> Result<()> {
-    let addresses = |array: &Array| Ok(array.to_buffers()?.2.iter().map(|(_, bytes)| bytes.as_ptr()).collect::<Vec<_>>());
+    let addresses =
+        |array: &Array| Ok(array.to_buffers()?.2.iter().map(|(_, bytes)| bytes.as_ptr()).collect::<Vec<_>>());
     let lists = ListArray::from_iter_primitive::<Int64Type, _, _>([Some(vec![Some(1), None]), None]);
     let masked = imported(&lists)?;
     assert!(addresses(&masked)?.contains(&lists.values().to_data().buffers()[0].as_ptr()));
@@ -85,7 +91,8 @@ fn slices_with_nulls_start_where_they_should() -> Result<()> {
 #[test]
 fn a_dictionary_becomes_distinct_categories() -> Result<()> {
     let words = Arc::new(StringArray::from(vec![Some("a"), Some("b"), None, Some("a")]));
-    let array = imported(&DictionaryArray::new(Int8Array::from(vec![Some(3), None, Some(1), Some(2), Some(0)]), words))?;
+    let array =
+        imported(&DictionaryArray::new(Int8Array::from(vec![Some(3), None, Some(1), Some(2), Some(0)]), words))?;
     assert_eq!(type_and_values(&array)?, ("5 * ?categorical[type=string]".into(), r#"["a",null,"b",null,"a"]"#.into()));
     assert_eq!(array.categories().to_json()?, r#"["a","b"]"#);
     Ok(())

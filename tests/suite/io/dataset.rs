@@ -11,7 +11,8 @@ use crate::support::test_devices;
 /// Row `n` is `n % 4` copies of `n`.
 fn write_rows(scratch: &Scratch, name: &str, rows: std::ops::Range<i64>, group_rows: usize) -> Result<PathBuf> {
     Array::from_iter(rows.map(|n| vec![n; n as usize % 4])).save(scratch.path("whole.parquet"))?;
-    let whole = ParquetRecordBatchReaderBuilder::try_new(std::fs::File::open(scratch.path("whole.parquet")).unwrap()).unwrap();
+    let whole =
+        ParquetRecordBatchReaderBuilder::try_new(std::fs::File::open(scratch.path("whole.parquet")).unwrap()).unwrap();
     let small = WriterProperties::builder().set_max_row_group_row_count(Some(group_rows)).set_write_batch_size(3);
     let (file, small) = (std::fs::File::create(scratch.path(name)).unwrap(), small.set_data_page_row_count_limit(3));
     let mut writer = ArrowWriter::try_new(file, whole.schema().clone(), Some(small.build())).unwrap();
@@ -56,7 +57,8 @@ fn a_bad_file_stops_the_run_or_is_left_out_whole() -> Result<()> {
     let scratch = Scratch::new();
     let good = write_rows(&scratch, "good.parquet", 0..9, 3)?;
     let file = std::fs::File::open(&good).unwrap();
-    let last_group = ParquetRecordBatchReaderBuilder::try_new(file).unwrap().metadata().row_group(2).column(0).byte_range();
+    let last_group =
+        ParquetRecordBatchReaderBuilder::try_new(file).unwrap().metadata().row_group(2).column(0).byte_range();
     let mut bytes = std::fs::read(&good).unwrap();
     bytes[last_group.0 as usize..][..last_group.1 as usize].fill(0xff);
     let paths = [scratch.write("late.parquet", bytes), good, scratch.path("absent.parquet")];

@@ -20,7 +20,8 @@ fn grouped(path: &Path) -> Result<Array> {
 
 /// With every field nullable, as most writers have it.
 fn write_columns(path: &Path, columns: Vec<(&str, ArrayRef)>) {
-    let batch = RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, all)| (name, all, true))).unwrap();
+    let batch =
+        RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, all)| (name, all, true))).unwrap();
     let mut writer = ArrowWriter::try_new(std::fs::File::create(path).unwrap(), batch.schema(), None).unwrap();
     writer.write(&batch).unwrap();
     writer.close().unwrap();
@@ -113,7 +114,8 @@ fn nullable_columns_without_nulls_need_no_masks() -> Result<()> {
 #[test]
 fn decimals_are_read_only_if_float64_holds_their_digits() -> Result<()> {
     let scratch = Scratch::new();
-    let decimals = |digits| -> ArrayRef { Arc::new(Decimal128Array::from(vec![digits]).with_precision_and_scale(30, 2).unwrap()) };
+    let decimals =
+        |digits| -> ArrayRef { Arc::new(Decimal128Array::from(vec![digits]).with_precision_and_scale(30, 2).unwrap()) };
     write_columns(&scratch.path("a.parquet"), vec![("short", decimals(-1234)), ("long", decimals(1 << 60))]);
     let file = open(scratch.path("a.parquet"))?;
     assert_eq!(file.field("short").to_vec::<f64>()?, [-12.34]);
