@@ -20,7 +20,9 @@ import uproot
 
 
 def run(*command: object) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, check=False
+    )
 
 
 def shown(gawky: str, path: Path) -> tuple[str, str]:
@@ -31,14 +33,31 @@ def shown(gawky: str, path: Path) -> tuple[str, str]:
 
 def check_values(gawky: str, samples: Path) -> Iterator[str]:
     for folder in (samples, samples / "extra", samples / "legacy"):
-        report = run(sys.executable, samples / "check.py", "--dir", folder, "--", gawky, "show", "--json")
-        failures = [line for line in report.stdout.splitlines() if line.startswith("FAIL")]
+        report = run(
+            sys.executable,
+            samples / "check.py",
+            "--dir",
+            folder,
+            "--",
+            gawky,
+            "show",
+            "--json",
+        )
+        failures = [
+            line for line in report.stdout.splitlines() if line.startswith("FAIL")
+        ]
         if report.returncode and not failures:
             yield report.stdout + report.stderr
-        yield from (line for line in failures if folder.name != "legacy" or "exit status 1 " not in line)
+        yield from (
+            line
+            for line in failures
+            if folder.name != "legacy" or "exit status 1 " not in line
+        )
 
 
-def check_types_and_conversion(gawky: str, samples: Path, scratch: Path) -> Iterator[str]:
+def check_types_and_conversion(
+    gawky: str, samples: Path, scratch: Path
+) -> Iterator[str]:
     for expected in sorted(samples.rglob("*.expected.json")):
         path = expected.with_suffix("").with_suffix("")
         kind, rows = original = shown(gawky, path)
@@ -48,7 +67,9 @@ def check_types_and_conversion(gawky: str, samples: Path, scratch: Path) -> Iter
             yield f"{path.name} has the type {kind}"
         for name in ("copy.parquet", "copy.arrow", "copy.arrows"):
             refusal = run(gawky, "convert", path, scratch / name).stderr
-            if refusal and not (name == "copy.parquet" and "union" in kind and "union" in refusal):
+            if refusal and not (
+                name == "copy.parquet" and "union" in kind and "union" in refusal
+            ):
                 yield f"{path.name} to {name}: {refusal}"
             elif not refusal and (copy := shown(gawky, scratch / name)) != original:
                 yield f"{path.name} to {name} gives {copy[0]}: {copy[1]:.200}"
@@ -62,15 +83,30 @@ def arrays() -> Iterator[Any]:
     yield ak.Array([[(1, "a"), None], None, []])
     yield ak.Array([[], []])
     yield ak.Array([{"x": [None], "y": b"\x00\xff"}])
-    yield ak.with_name(ak.Array([{"x": 1, "y": None}, None, {"x": 2, "y": [3]}]), "Point")
+    yield ak.with_name(
+        ak.Array([{"x": 1, "y": None}, None, {"x": 2, "y": [3]}]), "Point"
+    )
     yield ak.Array([{"x": None, "y": 1}, None, {"x": 2, "y": None}])
-    yield ak.zip({"pt": [[1.5], [], [2.5, 3.5]], "charge": [[1], [], [-1, 1]]}, with_name="Momentum")
-    yield ak.with_name(ak.Array({"muons": ak.with_parameter([[1], []], "unit", "GeV"), "run": [1, 2]}), "Event")
+    yield ak.zip(
+        {"pt": [[1.5], [], [2.5, 3.5]], "charge": [[1], [], [-1, 1]]},
+        with_name="Momentum",
+    )
+    yield ak.with_name(
+        ak.Array({"muons": ak.with_parameter([[1], []], "unit", "GeV"), "run": [1, 2]}),
+        "Event",
+    )
     yield ak.with_parameter(ak.Array([1, None]), "note", {"a": [1]})
     yield ak.Array(np.arange(12, dtype=np.float32).reshape(2, 3, 2))
     yield ak.str.to_categorical(ak.Array([["a", "b"], ["a"]]))
-    yield ak.Array({unit: np.array([1000, -5000], f"M8[{unit}]") for unit in ("D", "ms", "us", "ns")})
-    yield ak.Array({unit: np.array([1000, -5000], f"m8[{unit}]") for unit in ("s", "ns")})
+    yield ak.Array(
+        {
+            unit: np.array([1000, -5000], f"M8[{unit}]")
+            for unit in ("D", "ms", "us", "ns")
+        }
+    )
+    yield ak.Array(
+        {unit: np.array([1000, -5000], f"m8[{unit}]") for unit in ("s", "ns")}
+    )
 
 
 def write_with_awkward(array: Any, path: Path) -> None:
@@ -83,14 +119,20 @@ def write_with_awkward(array: Any, path: Path) -> None:
 
 
 def read_with_awkward(path: Path) -> Any:
-    return ak.from_parquet(path) if path.suffix == ".parquet" else ak.from_arrow(pa.ipc.open_file(path).read_all())
+    return (
+        ak.from_parquet(path)
+        if path.suffix == ".parquet"
+        else ak.from_arrow(pa.ipc.open_file(path).read_all())
+    )
 
 
 def check_awkward_round_trips(gawky: str, scratch: Path) -> Iterator[str]:
     routes = [("theirs.parquet", "ours.arrow"), ("theirs.arrow", "ours.parquet")]
     unions = [ak.Array([1, "a", [2], None])[::-1], ak.Array([{"x": 1}, {"x": [2]}])]
     trips = [(array, *route) for array in arrays() for route in routes]
-    for array, theirs, ours in trips + [(array, "theirs.arrow", "ours.arrow") for array in unions]:
+    for array, theirs, ours in trips + [
+        (array, "theirs.arrow", "ours.arrow") for array in unions
+    ]:
         write_with_awkward(array, scratch / theirs)
         if refusal := run(gawky, "convert", scratch / theirs, scratch / ours).stderr:
             yield f"{array.type} from {theirs}: {refusal}"
@@ -104,11 +146,18 @@ def check_root(gawky: str, scratch: Path) -> Iterator[str]:
     """The first basket holds as many jets as the tree has entries, which must not be taken for one in each."""
     pt = ak.values_astype([[1.5, 2.5, 3.5], [], [4.5], [5.5, 6.5]], np.float32)
     jets = ak.zip({"pt": pt, "id": ak.values_astype(pt, np.uint8), "tight": pt > 2})
-    branches = {"Jet": jets, "event": np.arange(4, dtype=np.uint64) << 60, "cov": np.arange(24.0).reshape(4, 2, 3)}
+    branches = {
+        "Jet": jets,
+        "event": np.arange(4, dtype=np.uint64) << 60,
+        "cov": np.arange(24.0).reshape(4, 2, 3),
+    }
     path = scratch / "tree.root"
     for codec in (None, uproot.ZLIB(1), uproot.LZMA(1)):
         with uproot.recreate(path, compression=codec) as file:
-            tree = file.mktree("T", {name: ak.type(branch).content for name, branch in branches.items()})
+            tree = file.mktree(
+                "T",
+                {name: ak.type(branch).content for name, branch in branches.items()},
+            )
             for rows in (slice(0, 3), slice(3, 4)):
                 tree.extend({name: branch[rows] for name, branch in branches.items()})
         with uproot.open(path) as file:

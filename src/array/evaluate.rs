@@ -21,13 +21,27 @@ use crate::types::{Type, TypeKind};
 pub fn eval(arrays: impl IntoIterator<Item = impl Into<Array>>) -> Result<Vec<Array>> {
     let call = Call::here("eval");
     let arrays: Vec<Array> = arrays.into_iter().map(Into::into).collect();
-    let placed = store(&arrays, Packing::Shared, false)
+    let placed = store(&arrays, Packing::Shared, false, Columns::All)
         .and_then(|stored| stored.iter().try_for_each(|(state, encoded)| place(encoded, &state.device)));
     placed.map(|()| arrays).map_err(|error| error.during(call))
 }
 
-/// Computes the arrays in one plan for each device, and gives each its stored state. Unread columns stay unread.
-fn store(arrays: &[Array], packing: Packing, to_host: bool) -> Result<Vec<(State, Arc<Encoded<Source>>)>> {
+/// Which of a file's unread columns are read.
+#[derive(Clone, Copy, PartialEq)]
+enum Columns {
+    /// Those that the plan computes from.
+    Used,
+    /// Also those that pass into the result. They come first, so that no other is read just for shared offsets.
+    All,
+}
+
+/// Computes the arrays in one plan for each device, and gives each its stored state.
+fn store(
+    arrays: &[Array],
+    packing: Packing,
+    to_host: bool,
+    columns: Columns,
+) -> Result<Vec<(State, Arc<Encoded<Source>>)>> {
     let states = arrays.iter().map(Array::state).collect::<Result<Vec<_>>>()?;
     let mut pending: Vec<usize> = (0..states.len()).collect();
     let mut stored = vec![None; states.len()];
@@ -36,6 +50,10 @@ fn store(arrays: &[Array], packing: Packing, to_host: bool) -> Result<Vec<(State
         let checks = Checks::merged(together.iter().map(|&array| &states[array].checks));
         let exports: Vec<_> = together.iter().map(|&array| states[array].value.layout.export(packing)).collect();
         let wanted: Vec<Wanted> = exports.iter().flat_map(Encoded::all).cloned().collect();
+        if columns == Columns::All {
+            let is_kept = |wanted: &&Wanted| matches!(wanted, Wanted::Kept(_));
+            Source::load_all(wanted.iter().filter(is_kept).filter_map(Wanted::source))?;
+        }
         let mut sources = plan::evaluate(device, &checks, &wanted, to_host)?.into_iter();
         for (array, export) in together.into_iter().zip(exports) {
             let encoded = Arc::new(export.filled(&mut sources));
@@ -98,7 +116,8 @@ impl Array {
         if state.device == *device || state.is_traced() {
             return Ok(State { device: device.clone(), ..state });
         }
-        let (state, encoded) = store(std::slice::from_ref(self), Packing::Shared, !device.is_gpu())?.remove(0);
+        let (state, encoded) =
+            store(std::slice::from_ref(self), Packing::Shared, !device.is_gpu(), Columns::Used)?.remove(0);
         let loaded = |source: &Source| source.loaded().cloned();
         let buffers: Vec<Stored> =
             encoded.nodes().into_iter().flat_map(|node| &node.buffers).filter_map(loaded).collect();
@@ -158,7 +177,7 @@ impl Array {
     pub(super) fn computed(&self) -> Result<State> {
         match self.state()? {
             traced if traced.is_traced() => Ok(traced),
-            _ => Ok(store(std::slice::from_ref(self), Packing::Shared, false)?.remove(0).0),
+            _ => Ok(store(std::slice::from_ref(self), Packing::Shared, false, Columns::Used)?.remove(0).0),
         }
     }
 
@@ -169,7 +188,7 @@ impl Array {
 
     /// Like [`Array::to_host`], in one pass and one read-back.
     pub(crate) fn all_to_host(arrays: &[Array], packing: Packing) -> Result<Vec<Host>> {
-        let stored = store(arrays, packing, true)?;
+        let stored = store(arrays, packing, true, Columns::All)?;
         let loaded = Source::load_all(stored.iter().flat_map(|(_, encoded)| encoded.all()))?;
         let mut buffers = Stored::to_host(&loaded)?.into_iter();
         Ok(stored.iter().map(|(_, encoded)| encoded.filled(&mut buffers)).collect())
