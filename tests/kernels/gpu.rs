@@ -178,6 +178,20 @@ fn one_long_list_among_short_ones_is_summed_accurately_and_sorted() -> Result<()
 }
 
 #[test]
+fn survivors_of_short_lists_may_be_picked_in_any_order() -> Result<()> {
+    let (mut job, lists) = Job::lists([9, 0, 30, 4]);
+    let x = job.column(lists, scrambled(43, 100));
+    let mask = job.with(Binary::Lt, x, 60);
+    let survivors = job.stage.add_domain(Domain::Filter { parent: lists, mask });
+    let from = job.stage.add_value(survivors, I32, Op::Spread(x));
+    // Like the interpreter, a GPU gives 0 for a place past the last survivor.
+    let local = job.column(lists, scrambled(43, 12));
+    let picked = job.value(x, I32, Op::Pick { from, within: ROWS, local });
+    job.store(picked);
+    job.assert_matches_the_interpreter(GpuOptions::default())
+}
+
+#[test]
 fn hundreds_of_inputs_and_outputs_need_only_a_few_bindings() -> Result<()> {
     let mut job = Job::new(9);
     let mut sum = job.column(ROWS, 0..9);

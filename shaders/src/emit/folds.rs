@@ -30,8 +30,7 @@ impl Emitter<'_> {
     /// The results of reductions of one child domain.
     pub(super) fn reductions(&mut self, at: At, group: &[ValueId]) -> Result<Vec<String>> {
         let (child, scope) = (listed(self.stage, group[0]), self[at].scope);
-        let totals = self.identities(group)?;
-        let totals = self.variables(scope, &totals);
+        let totals = self.accumulators(scope, group)?;
         if self.plan.strategy.is_short(child) {
             let (item, inner) = self.descend(at, child, scope)?;
             self.accumulate(item, group, &totals)?;
@@ -48,10 +47,11 @@ impl Emitter<'_> {
 
     /// Stores the running totals of a short list.
     pub(super) fn running(&mut self, list: At, id: ValueId) -> Result<()> {
-        let (scope, totals) = (self[list].scope, self.identities(&[id])?);
-        let totals = self.variables(scope, &totals);
+        let scope = self[list].scope;
+        let totals = self.accumulators(scope, &[id])?;
         let (item, inner) = self.descend(list, self.stage[id].domain, scope)?;
-        self.accumulate_and_store(item, id, &totals)?;
+        self.accumulate(item, &[id], &totals)?;
+        self.store_running(item, id, &totals[0][0])?;
         self.module.close_within(scope, inner);
         Ok(())
     }
@@ -68,8 +68,7 @@ impl Emitter<'_> {
         self.module.declare(format!("const RUN = {run}u;"));
 
         let body = self.module.function("fold_list(list: u32, first: u32, stop: u32) -> Totals");
-        let totals = self.identities(group)?;
-        let totals = self.variables(body, &totals);
+        let totals = self.accumulators(body, group)?;
         let item = self.walk_part(domain, body)?;
         self.accumulate(item, group, &totals)?;
         self.module.close(self[item].scope);
@@ -120,15 +119,17 @@ impl Emitter<'_> {
 
     fn declare_rescan(&mut self, domain: DomainId, id: ValueId) -> Result<()> {
         let body = self.module.function("scan_list(list: u32, first: u32, stop: u32, before: Totals)");
-        let totals = self.variables(body, &self.members(&[id], "before"));
+        let totals = self.accumulators(body, &[id])?;
         let item = self.walk_part(domain, body)?;
-        self.accumulate_and_store(item, id, &totals)?;
+        self.accumulate(item, &[id], &totals)?;
+        // Items that were added to a large total one at a time would each be rounded away.
+        let running = self.combine(self[item].scope, &[id], &self.members(&[id], "before"), &totals)?;
+        self.store_running(item, id, &running[0][0])?;
         self.module.close(self[item].scope);
         self.module.close(body);
 
         let body = self.module.function("carried(first: u32, stop: u32) -> Totals");
-        let totals = self.identities(&[id])?;
-        let totals = self.variables(body, &totals);
+        let totals = self.accumulators(body, &[id])?;
         self.add_carries(body, &[id], &totals, "first", "stop")?;
         self.give_back(body, &totals);
         self.module.constant_function("round_number", Argument::Round);
@@ -166,8 +167,7 @@ impl Emitter<'_> {
     fn add_carries(&mut self, scope: Scope, group: &[ValueId], totals: &Totals, first: &str, stop: &str) -> Result<()> {
         let (batch, chunk) = (self.module.name("batch"), self.module.name("chunk"));
         let outer = self.module.open(scope, &format!("for (var {batch} = {first}; {batch} < {stop}; {batch} += 32u)"));
-        let subtotals = self.identities(group)?;
-        let subtotals = self.variables(outer, &subtotals);
+        let subtotals = self.accumulators(outer, group)?;
         let header = format!("for (var {chunk} = {batch}; {chunk} < min({batch} + 32u, {stop}); {chunk}++)");
         let inner = self.module.open(outer, &header);
         let carries = self.loads(inner, group, Array::Carries, &chunk)?;
@@ -178,10 +178,8 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn accumulate_and_store(&mut self, item: At, id: ValueId, totals: &Totals) -> Result<()> {
-        self.accumulate(item, &[id], totals)?;
-        let position = self.position(item)?;
-        let (scope, total) = (self[item].scope, &totals[0][0]);
+    fn store_running(&mut self, item: At, id: ValueId, total: &str) -> Result<()> {
+        let (scope, position) = (self[item].scope, self.position(item)?);
         match self.plan.sole_output(id).and_then(|output| self.output_array(output)) {
             Some(array) => self.module.line(scope, format!("{array}[{position}] = {total};")),
             None => self.module.store(scope, Array::Value(id), self.stage[id].dtype, &position, total)?,
@@ -242,8 +240,10 @@ impl Emitter<'_> {
         group.iter().map(|&id| columns(self.stage, id).into_iter().map(|x| library.literal(x)).collect()).collect()
     }
 
-    fn variables(&mut self, scope: Scope, initial: &Totals) -> Totals {
-        initial.iter().map(|total| total.iter().map(|x| self.module.variable(scope, x)).collect()).collect()
+    /// Variables that start at the identities.
+    fn accumulators(&mut self, scope: Scope, group: &[ValueId]) -> Result<Totals> {
+        let identities = self.identities(group)?;
+        Ok(identities.iter().map(|total| total.iter().map(|x| self.module.variable(scope, x)).collect()).collect())
     }
 
     fn members(&self, group: &[ValueId], of: &str) -> Totals {

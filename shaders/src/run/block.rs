@@ -1,6 +1,8 @@
 //! Launches the kernels of one block of rows.
 
-use gawky_kernels::{Buffer, DType, DomainId, Failure, InputId, Output, Result, Scalar};
+use std::ops::Range;
+
+use gawky_kernels::{Buffer, DType, DomainId, Failure, HostBuffer, InputId, Output, Result, Scalar};
 use rustc_hash::FxHashMap;
 
 use super::Run;
@@ -13,10 +15,17 @@ use crate::lower::{Counted, Lists, output_domain};
 use crate::memory::{Lease, Resident};
 
 pub(super) enum Outcome {
-    /// For each output but a scatter, this block's part, and for offsets what they add up to, if that was read.
-    Done(Vec<(Option<Buffer>, u64)>),
+    /// One for each output.
+    Done(Vec<Part>),
     /// These domains have more positions than they had room for. Nothing was added to any output.
     Overflowed(Vec<(DomainId, u64)>),
+}
+
+pub(super) struct Part {
+    /// A scatter has none, since it adds to its target.
+    pub buffer: Option<Buffer>,
+    /// What this block adds to the offsets of later ones.
+    pub last_offset: u64,
 }
 
 pub(super) struct Block<'a> {
@@ -35,7 +44,7 @@ pub(super) struct Block<'a> {
 struct Round<'a> {
     number: u64,
     page: Option<(Binding<'a>, u64)>,
-    page_elements: std::ops::Range<u64>,
+    page_elements: Range<u64>,
 }
 
 impl<'a> Block<'a> {
@@ -55,71 +64,87 @@ impl<'a> Block<'a> {
         Ok(Block { run, layout, bases, scratch, state, uploads, parts })
     }
 
-    pub fn execute(self, is_last: bool) -> Result<Outcome> {
-        let (Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
+    pub fn execute(mut self) -> Result<Outcome> {
+        let (Run { stage, lowering, .. }, layout) = (self.run, self.layout);
         self.prepare()?;
         lowering.steps.iter().try_for_each(|step| self.step(step))?;
 
-        let needs_report = |(output, kind): (usize, &Output)| match kind {
-            Output::Offsets(_) if !is_last => true,
-            Output::Values(_) | Output::Offsets(_) => !stage.is_addressable(output_domain(stage, output)),
-            _ => false,
-        };
-        let mut report = Vec::new();
-        if layout.may_overflow || stage.outputs.iter().enumerate().any(needs_report) {
-            report = gpu.read(&[(&self.state.allocation, 0, layout.report_bytes)])?.swap_remove(0);
-        }
-        let total = |counted| report.get(*layout.tallies.get(&Tally::Total(counted))? as usize).copied();
+        let totals = self.read_totals()?;
         let outgrown =
-            |id| total(Counted::Domain(id)).filter(|&total| total > layout.capacity(id)).map(|total| (id, total));
+            |id| Some((id, *totals.get(&Counted::Domain(id)).filter(|&&total| total > layout.capacity(id))?));
         let outgrown: Vec<_> = stage.domain_ids().filter_map(outgrown).collect();
         if !outgrown.is_empty() {
             return Ok(Outcome::Overflowed(outgrown));
         }
-        let Block { parts, scratch, state, run, .. } = self;
-        let finish = |(output, part): (usize, Option<Lease>)| {
-            let Some(part) = part else { return Ok((None, 0)) };
-            let (dtype, bytes) = (stage.output_dtype(&stage.outputs[output]), layout.part_bytes(output));
-            let domain = output_domain(stage, output);
-            let positions = total(Counted::Domain(domain)).unwrap_or(layout.capacity(domain));
-            let elements = match stage.outputs[output] {
-                Output::Offsets(_) => positions + u64::from(layout.is_first()),
-                Output::Total { .. } if bytes > 0 => {
-                    let (from, start) = match dtype {
-                        DType::Bool => (&state, 8 * layout.tallies[&Tally::Flag(output)]),
-                        _ => (&scratch, 4 * layout.addresses[&Array::Partials(output)]),
-                    };
-                    gpu.driver.copy(&from.allocation, start..start + bytes.next_multiple_of(4), &part.allocation, 0)?;
-                    layout.parts[output]
-                }
-                Output::Total { .. } => 0,
-                _ => positions,
-            };
-            let sum = total(Counted::Output(output));
-            let mut resident = Resident::new(run.trimmed(part, elements * dtype.size() as u64)?);
-            // What is known of an output spares the next stage from measuring it.
-            match (stage.outputs[output], sum) {
-                (Output::Values(value), _) if dtype.is_integer() => {
-                    resident.interval = Some(run.estimates.value(value))
-                }
-                (Output::Offsets(counts), Some(elements)) if layout.is_first() && is_last => {
-                    let longest = run.estimates.value(counts).high.clamp(0, elements.into()) as u64;
-                    if longest <= gpu.limits.longest_short_list {
-                        resident.lists = Lists { elements, longest }.into();
-                    }
-                }
-                _ => {}
-            }
-            Ok((Some(resident.into_buffer(dtype, elements)), sum.unwrap_or(0)))
+        let mut parts = Vec::new();
+        for (output, part) in std::mem::take(&mut self.parts).into_iter().enumerate() {
+            let buffer = part.map(|part| self.finish(output, part, &totals)).transpose()?;
+            parts.push(Part { buffer, last_offset: totals.get(&Counted::Output(output)).copied().unwrap_or(0) });
+        }
+        Ok(Outcome::Done(parts))
+    }
+
+    /// What each run of counts adds up to. Nothing is read unless the host needs one of them.
+    fn read_totals(&self) -> Result<FxHashMap<Counted, u64>> {
+        let (Run { gpu, stage, .. }, layout) = (self.run, self.layout);
+        let needs_total = |(output, kind): (usize, &Output)| match kind {
+            Output::Offsets(_) if !layout.is_last() => true,
+            Output::Values(_) | Output::Offsets(_) => !stage.is_addressable(output_domain(stage, output)),
+            _ => false,
         };
-        parts.into_iter().enumerate().map(finish).collect::<Result<_>>().map(Outcome::Done)
+        if !layout.may_overflow && !stage.outputs.iter().enumerate().any(needs_total) {
+            return Ok(FxHashMap::default());
+        }
+        let report = gpu.read(&[(&self.state.allocation, 0, layout.report_bytes)])?.swap_remove(0);
+        let total = |(tally, &place): (&Tally, &u64)| match *tally {
+            Tally::Total(counted) => Some((counted, report[place as usize])),
+            _ => None,
+        };
+        Ok(layout.tallies.iter().filter_map(total).collect())
+    }
+
+    fn finish(&self, output: usize, part: Lease, totals: &FxHashMap<Counted, u64>) -> Result<Buffer> {
+        let (Run { gpu, stage, estimates, .. }, layout) = (self.run, self.layout);
+        let (kind, domain) = (stage.outputs[output], output_domain(stage, output));
+        let positions = totals.get(&Counted::Domain(domain)).copied().unwrap_or(layout.capacity(domain));
+        let (dtype, elements) = match kind {
+            Output::Offsets(_) => (DType::I64, positions + u64::from(layout.is_first())),
+            Output::Total { value, .. } => (stage[value].dtype, self.copy_total(output, stage[value].dtype, &part)?),
+            _ => (stage.output_dtype(&kind), positions),
+        };
+        let mut resident = Resident::new(self.run.trimmed(part, elements * dtype.size() as u64)?);
+        // What is known of an output spares the next stage from measuring it.
+        match (kind, totals.get(&Counted::Output(output))) {
+            (Output::Values(value), _) if dtype.is_integer() => resident.interval = Some(estimates.value(value)),
+            (Output::Offsets(counts), Some(&elements)) if layout.is_first() && layout.is_last() => {
+                let longest = estimates.value(counts).high.clamp(0, elements.into()) as u64;
+                if longest <= gpu.limits.longest_short_list {
+                    resident.lists = Lists { elements, longest }.into();
+                }
+            }
+            _ => {}
+        }
+        Ok(resident.into_buffer(dtype, elements))
+    }
+
+    /// Copies out a flag, or the total of each workgroup, and gives their number.
+    fn copy_total(&self, output: usize, dtype: DType, part: &Lease) -> Result<u64> {
+        let layout = self.layout;
+        let (from, start) = match dtype {
+            DType::Bool => (&self.state, 8 * layout.tallies[&Tally::Flag(output)]),
+            _ => (&self.scratch, 4 * layout.addresses[&Array::Partials(output)]),
+        };
+        let bytes = start..start + layout.part_bytes(output).next_multiple_of(4);
+        if !bytes.is_empty() {
+            self.run.gpu.driver.copy(&from.allocation, bytes, &part.allocation, 0)?;
+        }
+        Ok(layout.parts[output])
     }
 
     fn prepare(&self) -> Result<()> {
         let (Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
-        let host_bytes = |host: &'a gawky_kernels::HostBuffer, bytes: std::ops::Range<u64>| {
-            &host.bytes()[bytes.start as usize..bytes.end as usize]
-        };
+        let host_bytes =
+            |host: &'a HostBuffer, bytes: Range<u64>| &host.bytes()[bytes.start as usize..bytes.end as usize];
         for (&source, upload) in &self.uploads {
             let (buffer, bytes) = layout.window(source);
             gpu.write(&upload.allocation, 0, host_bytes(buffer.host()?, bytes))?;

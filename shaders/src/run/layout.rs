@@ -140,6 +140,10 @@ impl<'a> Layout<'a> {
         self.extent[0].start == 0
     }
 
+    pub fn is_last(&self) -> bool {
+        self.extent[0].end == self.run.arguments.rows
+    }
+
     pub fn capacity(&self, domain: DomainId) -> u64 {
         self.capacity[domain.index()]
     }

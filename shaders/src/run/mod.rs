@@ -10,7 +10,7 @@ use std::sync::Arc;
 use gawky_kernels::{Arguments, Backend, Buffer, Failure, Result, Stage};
 use rustc_hash::FxHashMap;
 
-use self::block::{Block, Outcome};
+use self::block::{Block, Outcome, Part};
 use self::extent::Extent;
 use self::layout::{Layout, Room};
 use crate::Gpu;
@@ -36,7 +36,7 @@ struct Run<'a> {
 
 /// A block's parts, and the share of the device's limits that it took.
 struct Finished {
-    parts: Vec<(Option<Buffer>, u64)>,
+    parts: Vec<Part>,
     fill: f64,
 }
 
@@ -121,9 +121,9 @@ impl Run<'_> {
                 }
                 finished => finished?,
             };
-            for (output, (part, sum)) in finished.parts.into_iter().enumerate() {
-                parts[output].extend(part);
-                bases[output] += sum;
+            for (output, part) in finished.parts.into_iter().enumerate() {
+                parts[output].extend(part.buffer);
+                bases[output] += part.last_offset;
             }
             done = extent;
             rows *= if finished.fill <= 0.5 { 2 } else { 1 };
@@ -149,10 +149,7 @@ impl Run<'_> {
                 prepared => prepared?,
             };
             // Once launches begin a scatter may have been added to, so no failure may lead to another attempt.
-            match block
-                .execute(extent[0].end == self.arguments.rows)
-                .map_err(|cause| Failure::Device(cause.to_string()))?
-            {
+            match block.execute().map_err(|cause| Failure::Device(cause.to_string()))? {
                 Outcome::Done(parts) => return Ok(Finished { parts, fill }),
                 Outcome::Overflowed(domains) => {
                     if let Some(&(domain, _)) = domains.iter().find(|&&(_, needed)| needed > MOST_POSITIONS) {
