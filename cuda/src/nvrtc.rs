@@ -87,7 +87,7 @@ impl Compiler {
         let options = self.options().iter().map(|option| text(option)).collect::<Result<Vec<_>>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
-        // SAFETY: the signatures are those of nvrtc.h, the strings outlive the calls, and the program is destroyed last.
+        // SAFETY: the signatures are those of nvrtc.h, the strings outlive the calls, and `destroy` comes last.
         unsafe {
             let create = self.function::<Create>("nvrtcCreateProgram")?;
             let compile = self.function::<Compile>("nvrtcCompileProgram")?;

@@ -34,7 +34,7 @@ private:
     static constexpr size_t STACK_BYTES = 512 << 10;
 
     struct Fiber {
-        void* stack = mmap(nullptr, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void* stack = mmap(nullptr, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         void* registers[5];
         bool started = false;
         ~Fiber() { munmap(stack, STACK_BYTES); }

@@ -184,9 +184,17 @@ Status cuEventRecord(Event* event, Stream* stream) { IN_CONTEXT; return give(eve
 Status cuEventSynchronize(Event* event) { return event->stream ? event->stream->run_until(event->place) : SUCCESS; }
 Status cuEventDestroy_v2(Event* event) { delete event; return SUCCESS; }
 
-Status cuMemHostAlloc(char** start, size_t bytes, unsigned) { IN_CONTEXT; return current->pinned.allocate(start, bytes, SIZE_MAX); }
+Status cuMemHostAlloc(char** start, size_t bytes, unsigned) {
+    IN_CONTEXT;
+    return current->pinned.allocate(start, bytes, SIZE_MAX);
+}
+
 Status cuMemFreeHost(char* start) { IN_CONTEXT; return release(current->pinned, start); }
-Status cuMemAlloc_v2(char** start, size_t bytes) { IN_CONTEXT; return current->memory.allocate(start, bytes, memory_bytes()); }
+Status cuMemAlloc_v2(char** start, size_t bytes) {
+    IN_CONTEXT;
+    return current->memory.allocate(start, bytes, memory_bytes());
+}
+
 Status cuMemFree_v2(char* start) { IN_CONTEXT; return release(current->memory, start); }
 Status cuMemAllocAsync(char** start, size_t bytes, Stream*) { return cuMemAlloc_v2(start, bytes); }
 
@@ -225,7 +233,7 @@ Status cuModuleLoadData(void** module, const char* image) {
     return *module ? SUCCESS : INVALID_IMAGE;
 }
 
-Status cuModuleGetFunction(void** function, void* module, const char*) { return give(function, dlsym(module, "entry")); }
+Status cuModuleGetFunction(void** entry, void* module, const char*) { return give(entry, dlsym(module, "entry")); }
 Status cuModuleUnload(void* module) { IN_CONTEXT; return dlclose(module) ? INVALID_VALUE : SUCCESS; }
 
 Status cuLaunchKernel(const Entry* entry, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,

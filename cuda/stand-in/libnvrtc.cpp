@@ -44,9 +44,11 @@ Status nvrtcCompileProgram(Program* program, int, const char**) {
     std::string scratch = STAND_IN_FOLDER "/build-XXXXXX";
     close(mkstemp(scratch.data()));
     std::ofstream(scratch) << program->source;
-    std::string command = "echo EXPORT_KERNEL | g++ -x c++ -std=c++17 -pipe -w -shared -fPIC -nostdlib -fvisibility=hidden"
-        " -fno-exceptions -fno-asynchronous-unwind-tables -fno-gnu-unique -fno-strict-aliasing -ffp-contract=off $STAND_IN_FLAGS"
-        " -include '" STAND_IN_FOLDER "/kernel.h' -include '" + scratch + "' - -o '" + scratch + ".so' 2>'" + scratch + ".log'";
+    std::string command =
+        "echo EXPORT_KERNEL | g++ -x c++ -std=c++17 -pipe -w -shared -fPIC -nostdlib -fvisibility=hidden"
+        " -fno-exceptions -fno-asynchronous-unwind-tables -fno-gnu-unique -fno-strict-aliasing -ffp-contract=off"
+        " $STAND_IN_FLAGS -include '" STAND_IN_FOLDER "/kernel.h' -include '" + scratch + "' -"
+        " -o '" + scratch + ".so' 2>'" + scratch + ".log'";
     bool built = system(command.c_str()) == 0;
 
     std::string kept = STAND_IN_FOLDER "/kernels/" + std::to_string(std::hash<std::string>()(program->source)) + ".cu";

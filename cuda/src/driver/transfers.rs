@@ -43,7 +43,7 @@ impl Transfers {
             let staged = unsafe { uploads.filling.bytes(uploads.filled, piece.len()) };
             staged.copy_from_slice(piece);
             uploads.filled += piece.len();
-            // SAFETY: the caller vouches for `to`, and the staged bytes stay as they are until the buffer is waited for.
+            // SAFETY: the caller vouches for `to`, and the staged bytes stay until the buffer is waited for.
             self.stream.enter(|stream| unsafe { result::memcpy_htod_async(to, staged, stream) })?;
         }
         Ok(())
@@ -66,8 +66,8 @@ impl Transfers {
             while let Some((from, to)) = pieces.next_if(|(_, to)| filled + to.len() <= Pinned::BYTES) {
                 let length = to.len();
                 // SAFETY: the caller vouches for `from`, and no other copy uses this range.
-                self.stream
-                    .enter(|stream| unsafe { result::memcpy_dtoh_async(pinned.bytes(filled, length), from, stream) })?;
+                let copy = |stream| unsafe { result::memcpy_dtoh_async(pinned.bytes(filled, length), from, stream) };
+                self.stream.enter(copy)?;
                 staged.push((filled, to));
                 filled += length;
             }
