@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Checks gawky's Forth machine against Awkward's, live.
 
     python scripts/forth_cross_check.py           recorded, random and Avro programs

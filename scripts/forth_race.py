@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times gawky's Forth machine beside Awkward's: python scripts/forth_race.py"""
 
 import json
