@@ -87,6 +87,19 @@ impl Drop for Block {
     }
 }
 
+/// Asks for the cache lines of some elements, which need not exist.
+#[inline(always)]
+pub fn prefetch<T>(first: *const T, count: usize) {
+    for byte in (0..count * size_of::<T>()).step_by(CACHE_LINE) {
+        let _address = first.cast::<i8>().wrapping_add(byte);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch reads nothing, and never faults.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
+        }
+    }
+}
+
 /// Idle allocations by the power of two that they hold.
 #[derive(Default)]
 struct SmallPool {

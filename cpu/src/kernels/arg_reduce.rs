@@ -103,21 +103,25 @@ impl Contest<'_> {
 /// The first place in each list that holds the list's wanted value.
 #[inline(never)]
 fn first_places<T: Element>(simd: Simd, out: &mut [u32], values: &[T], wanted: &[T], starts: &[u32]) {
-    const WINDOW: usize = 16;
-    let roomy = roomy_lists(starts, values.len(), WINDOW);
+    // Most lists should fit one turn of the search.
+    let step = if values.len() > 8 * out.len() { 48 } else { 16 };
+    let roomy = roomy_lists(starts, values.len(), step);
     vectorized!(simd => {
         for (number, ((out, &wanted), list)) in out.iter_mut().zip(wanted).zip(ranges(starts)).enumerate() {
-            let end = if number < roomy { list.end } else { list.end.saturating_sub(WINDOW).max(list.start) };
+            let end = if number < roomy { list.end } else { list.end.saturating_sub(step).max(list.start) };
             let mut position = list.start;
             if number < roomy || position < end {
                 loop {
-                    let window = values[position..position + WINDOW].try_into().expect("it has that length");
-                    let found = matches(simd, window, wanted) | u32::from(position + WINDOW >= end) << WINDOW;
+                    let windows = values[position..position + step].as_chunks().0;
+                    let mut found = u64::from(position + step >= end) << step | matches(simd, &windows[0], wanted);
+                    if let [_, second, third] = windows {
+                        found |= matches(simd, second, wanted) << 16 | matches(simd, third, wanted) << 32;
+                    }
                     if found != 0 {
                         position += found.trailing_zeros() as usize;
                         break;
                     }
-                    position += WINDOW;
+                    position += step;
                 }
             }
             while number >= roomy && position < list.end && values[position] != wanted {
@@ -130,7 +134,7 @@ fn first_places<T: Element>(simd: Simd, out: &mut [u32], values: &[T], wanted: &
 
 /// A bit for each item that equals `wanted`.
 #[inline(always)]
-fn matches<T: Element>(simd: Simd, items: &[T; 16], wanted: T) -> u32 {
+fn matches<T: Element>(simd: Simd, items: &[T; 16], wanted: T) -> u64 {
     let bits: Option<u32> = on_x86!(matches(simd, items, wanted));
-    bits.unwrap_or_else(|| (0..16).fold(0, |bits, lane| bits | u32::from(items[lane] == wanted) << lane))
+    bits.unwrap_or_else(|| (0..16).fold(0, |bits, lane| bits | u32::from(items[lane] == wanted) << lane)).into()
 }

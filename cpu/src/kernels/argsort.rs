@@ -14,8 +14,8 @@ use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
 /// Up to this length, comparing all pairs in vectors beats a radix sort.
-const SHORT: usize = 96;
-const WIDTH: usize = 16;
+const SHORT: usize = 56;
+const WIDTH: usize = 8;
 
 /// For each place in each list, the place of the item that a sort puts there.
 pub fn argsort(
@@ -98,8 +98,9 @@ fn sort_short<W: Word>(simd: Simd, out: &mut [u32], padded: &[W], starts: &[u32]
     let mut scratch = Block::zeroed(3 * len.next_multiple_of(WIDTH), size_of::<u32>())?;
     let (locals, rest) = scratch.elements_mut::<u32>().split_at_mut(len.next_multiple_of(WIDTH));
     let (ends, targets) = rest.split_at_mut(locals.len());
-    expand::locals(simd, &mut locals[..len], starts, first);
-    expand::ends(simd, &mut ends[..len], starts);
+    expand::list_starts(simd, &mut targets[..len], starts);
+    expand::locals(simd, &mut locals[..len], targets, first);
+    expand::list_ends(simd, &mut ends[..len], starts);
     let (before, after, room) =
         (cast_slice::<u32, i32>(locals), bytemuck::cast_slice_mut::<u32, i32>(ends), &mut *targets);
     vectorized!(simd => {
@@ -115,16 +116,20 @@ fn sort_short<W: Word>(simd: Simd, out: &mut [u32], padded: &[W], starts: &[u32]
                 reach_after = reach_after.max(after[lane] & is_short);
             }
             let (own, mut moves) = (vector(padded, SHORT + start), [0i32; WIDTH]);
-            for distance in 1..reach_before + 1 {
-                let other: [W; WIDTH] = vector(padded, SHORT + start - distance as usize);
+            // These stay negative while the neighbour is in the same list.
+            let (mut before, mut after) = (from_fn::<_, WIDTH, _>(|lane| -before[lane]), from_fn::<_, WIDTH, _>(|lane| -after[lane]));
+            for distance in 1..reach_before as usize + 1 {
+                let other: [W; WIDTH] = vector(padded, SHORT + start - distance);
                 for lane in 0..WIDTH {
-                    moves[lane] -= i32::from((distance <= before[lane]) & (other[lane] > own[lane]));
+                    moves[lane] += (if other[lane] > own[lane] { before[lane] } else { 0 }) >> 31;
+                    before[lane] += 1;
                 }
             }
-            for distance in 1..reach_after + 1 {
-                let other: [W; WIDTH] = vector(padded, SHORT + start + distance as usize);
+            for distance in 1..reach_after as usize + 1 {
+                let other: [W; WIDTH] = vector(padded, SHORT + start + distance);
                 for lane in 0..WIDTH {
-                    moves[lane] += i32::from((distance <= after[lane]) & (other[lane] < own[lane]));
+                    moves[lane] -= (if other[lane] < own[lane] { after[lane] } else { 0 }) >> 31;
+                    after[lane] += 1;
                 }
             }
             // An item of a long list lands somewhere in its own list, which is sorted later.
@@ -144,15 +149,10 @@ fn vector<T: Copy>(elements: &[T], start: usize) -> [T; WIDTH] {
 
 /// The least rank, and how many bits it takes to tell the others from it.
 fn spread<W: Word>(simd: Simd, ranks: &[W]) -> (u64, u32) {
-    let (least, greatest) = bounds(simd, ranks);
-    (least, u64::BITS - greatest.saturating_sub(least).leading_zeros())
-}
-
-fn bounds<W: Word>(simd: Simd, ranks: &[W]) -> (u64, u64) {
     let (least, greatest) = vectorized!(simd => {
         ranks.iter().fold((W::HIGHEST, W::LOWEST), |(least, greatest), &rank| (least.min(rank), greatest.max(rank)))
     });
-    (least.into(), greatest.into())
+    (least.into(), u64::BITS - greatest.into().saturating_sub(least.into()).leading_zeros())
 }
 
 /// Sorts one list by the leading bits in which its ranks differ, a byte at a time, and then the few ties by

@@ -78,8 +78,8 @@ elements!(floats f32 as u32, f64 as u64);
 
 /// An unsigned integer, as a mask of all its bits or none.
 pub trait Word: Element + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Into<u64> {
-    /// Eight full masks and eight empty ones.
-    const STEP: &'static [Self; 16];
+    /// 32 full masks and 32 empty ones.
+    const STEP: &'static [Self; 64];
 
     /// Wraps.
     fn from_usize(value: usize) -> Self;
@@ -88,7 +88,7 @@ pub trait Word: Element + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + N
 macro_rules! words {
     ($($T:ident),*) => {$(
         impl Word for $T {
-            const STEP: &'static [$T; 16] = &[!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0, 0, 0];
+            const STEP: &'static [$T; 64] = [[$T::MAX; 32], [0; 32]].as_flattened().first_chunk().unwrap();
 
             #[inline(always)]
             fn from_usize(value: usize) -> $T {

@@ -42,9 +42,9 @@ fn label_lists(simd: Simd, out: &mut [u32], starts: &[u32], first: usize, label:
     out.fill(0);
     out[0] = label(lists.start, starts[lists.start]);
     let (later, marks) = (&starts[lists.start + 1..lists.end], out.as_mut_ptr().wrapping_sub(first));
-    for (list, &start) in (lists.start + 1..).zip(later) {
+    for (step, &start) in later.iter().enumerate() {
         // SAFETY: starts never decrease, so those after the first list's and up to the last list's lie in the window.
-        unsafe { marks.wrapping_add(start as usize).write(label(list, start)) };
+        unsafe { marks.wrapping_add(start as usize).write(label(lists.start + 1 + step, start)) };
     }
     run_in_place::<Max>(simd, out);
 }
@@ -53,13 +53,22 @@ pub fn parents(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
     label_lists(simd, out, starts, first, |list, _| list as u32);
 }
 
-pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
-    label_lists(simd, out, starts, first, |_, start| start);
-    vectorized!(simd => out.iter_mut().zip(first as u32..).for_each(|(out, position)| *out = position - *out));
+/// Each element's place in its list, from where that list starts.
+pub fn locals(simd: Simd, out: &mut [u32], list_starts: &[u32], first: usize) {
+    vectorized!(simd => {
+        for (step, (out, start)) in out.iter_mut().zip(list_starts).enumerate() {
+            *out = (first + step) as u32 - start;
+        }
+    });
+}
+
+/// For each element, where its list starts.
+pub fn list_starts(simd: Simd, out: &mut [u32], starts: &[u32]) {
+    label_lists(simd, out, starts, starts[0] as usize, |_, start| start);
 }
 
 /// For each element, where its list ends.
-pub fn ends(simd: Simd, out: &mut [u32], starts: &[u32]) {
+pub fn list_ends(simd: Simd, out: &mut [u32], starts: &[u32]) {
     label_lists(simd, out, starts, starts[0] as usize, |list, _| starts[list + 1]);
 }
 

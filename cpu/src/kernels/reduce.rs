@@ -3,18 +3,19 @@
 //! A loop over a short list costs a branch miss, which is more than its work. So each list is read as whole vectors,
 //! masked past its end, and the vectors of many lists are then folded together, pair by pair.
 
-use std::array::from_fn;
-
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
 use super::element::{Element, Folder, Word, blend, with_folder};
 
 use super::{expand, gather, scan};
-use crate::memory::Block;
+use crate::memory::{Block, prefetch};
 use crate::simd::{Simd, vectorized};
 
 pub const LANES: usize = 8;
+
+/// The items of a list, after its first vector, that one turn of a loop takes.
+const STRIDE: usize = 4 * LANES;
 
 /// Longer lists are folded alone, in their wide type.
 const LONG: usize = 256;
@@ -90,46 +91,48 @@ pub(super) fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], val
     const BATCH: usize = 256;
     let (mut cells, mut halves, mut longer) = ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0u8; BATCH]);
     let (cells, halves, longer) = (&mut cells, &mut halves, &mut longer);
-    let (first, roomy) = (starts[0], roomy_lists(starts, values.len(), LANES));
-    let masked = |position: usize, len: usize| -> [T; LANES] {
-        let (items, masks) = (&values[position..position + LANES], &T::Bits::STEP[LANES - len.min(LANES)..][..LANES]);
-        from_fn(|lane| blend(masks[lane], items[lane], F::identity()))
-    };
+    let (first, roomy) = (starts[0], roomy_lists(starts, values.len(), STRIDE));
+    let masks = |len: usize| &T::Bits::STEP[STRIDE - len.min(STRIDE)..][..STRIDE];
+
     vectorized!(simd => {
-        for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
-            let (starts, quick) = (&starts[batch..=batch + out.len()], roomy.saturating_sub(batch).min(out.len()));
-            let range = |list: usize| (starts[list] - first) as usize..(starts[list + 1] - first) as usize;
+            for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
+                let (starts, quick) = (&starts[batch..=batch + out.len()], roomy.saturating_sub(batch).min(out.len()));
+                let range = |list: usize| (starts[list] - first) as usize..(starts[list + 1] - first) as usize;
 
-            let mut unfinished = 0;
-            for (list, (cell, bounds)) in cells[..quick].iter_mut().zip(starts.windows(2)).enumerate() {
-                let len = (bounds[1] - bounds[0]) as usize;
-                let items = masked((bounds[0] - first) as usize, len);
-                // The identity turns NaN into the worst number, and a negative zero into a positive one.
-                *cell = from_fn(|lane| F::apply(F::identity(), items[lane]));
-                longer[unfinished % BATCH] = list as u8;
-                unfinished += usize::from(len > LANES);
-            }
-            for &list in &longer[..unfinished] {
-                let (cell, list) = (&mut cells[usize::from(list)], range(list.into()));
-                if list.len() <= LONG {
-                    let mut totals = *cell;
-                    for position in (list.start + LANES..list.end).step_by(LANES) {
-                        let items = masked(position, list.end - position);
-                        totals = from_fn(|lane| F::apply(totals[lane], items[lane]));
-                    }
-                    *cell = totals;
-                } else {
-                    fold_alone::<F, T>(simd, cell, &values[list]);
+                // The next batch is requested meanwhile, since these loops jump about too much for the processor to guess.
+    let (ahead, mut unfinished) = (range(out.len() - 1).end - range(0).start, 0);
+                for (list, (cell, bounds)) in cells[..quick].iter_mut().zip(starts.windows(2)).enumerate() {
+                    let len = (bounds[1] - bounds[0]) as usize;
+                    let items = &values[(bounds[0] - first) as usize..][..LANES];
+                    prefetch(items.as_ptr().wrapping_add(ahead), 1);
+    *cell = fold_masked::<F, T>([F::identity(); LANES], items, masks(len));
+                    longer[unfinished % BATCH] = list as u8;
+                    unfinished += usize::from(len > LANES);
                 }
-            }
-            (quick..out.len()).for_each(|list| fold_alone::<F, T>(simd, &mut cells[list], &values[range(list)]));
+                for &list in &longer[..unfinished] {
+                    let (cell, list) = (&mut cells[usize::from(list)], range(list.into()));
+                    if list.len() <= LONG {
+                        let mut totals = *cell;
+                        for position in (list.start + LANES..list.end).step_by(STRIDE) {
+                            let (items, masks) = (&values[position..][..STRIDE], masks(list.end - position));
+                            prefetch(items.as_ptr().wrapping_add(ahead), STRIDE);
+    for lane in (0..STRIDE).step_by(LANES) {
+                                totals = fold_masked::<F, T>(totals, &items[lane..], &masks[lane..]);
+                            }
+                        }
+                        *cell = totals;
+                    } else {
+                        fold_alone::<F, T>(simd, cell, &values[list]);
+                    }
+                }
+                (quick..out.len()).for_each(|list| fold_alone::<F, T>(simd, &mut cells[list], &values[range(list)]));
 
-            let (lanes, lists) = (cells.as_flattened_mut(), out.len());
-            fold_pairs::<F, T>(&mut halves[..4 * lists], lanes);
-            fold_pairs::<F, T>(&mut lanes[..2 * lists], halves);
-            fold_pairs::<F, T>(out, lanes);
-        }
-    });
+                let (lanes, lists) = (cells.as_flattened_mut(), out.len());
+                fold_pairs::<F, T>(&mut halves[..4 * lists], lanes);
+                fold_pairs::<F, T>(&mut lanes[..2 * lists], halves);
+                fold_pairs::<F, T>(out, lanes);
+            }
+        });
 }
 
 /// How many of the first lists end at least `room` before the end of the `len` values.
@@ -146,6 +149,15 @@ fn fold_alone<F: Folder, T: Element>(simd: Simd, cell: &mut [T; LANES], items: &
     } else {
         items.iter().zip((0..LANES).cycle()).for_each(|(&item, lane)| cell[lane] = F::apply(cell[lane], item));
     }
+}
+
+#[inline(always)]
+fn fold_masked<F: Folder, T: Element>(mut totals: [T; LANES], items: &[T], masks: &[T::Bits]) -> [T; LANES] {
+    let (items, masks) = (&items[..LANES], &masks[..LANES]);
+    for lane in 0..LANES {
+        totals[lane] = F::apply(totals[lane], blend(masks[lane], items[lane], F::identity()));
+    }
+    totals
 }
 
 #[inline(always)]

@@ -196,8 +196,9 @@ impl Builder<'_> {
             }
             Domain::Filter { .. } => self.map(domain, DType::I32, Map::Const(0i32.into()), &[]),
             _ => {
-                let starts = self.starts(domain);
-                self.add(domain, DType::I32, Work::Map(Map::Local), &[], &[starts])
+                let (starts, parent) = (self.starts(domain), self.parent(domain));
+                let start = self.gather(domain, starts, parent);
+                self.map(domain, DType::I32, Map::Local, &[start])
             }
         }
     }
@@ -216,6 +217,14 @@ impl Builder<'_> {
         let Node { dtype, work, .. } = self.nodes[from];
         if self.nodes[from].is_uniform() {
             return self.add(domain, dtype, work, &[], &[]);
+        }
+        // A filter of gathered elements gathers only its own.
+        if self.nodes[index].work == Work::Whole(Whole::Survivors)
+            && matches!(work, Work::Map(Map::Gather | Map::Member { .. }))
+        {
+            let (column, index_of_all) = (self.nodes[from].whole[0], self.nodes[from].each[0]);
+            let index = self.gather(domain, index_of_all, index);
+            return self.gather(domain, column, index);
         }
         let is_parent = matches!(self.nodes[index].work, Work::Map(Map::Parent) | Work::Whole(Whole::Survivors));
         let map = if is_parent { Map::Spread } else { Map::Gather };

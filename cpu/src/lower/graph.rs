@@ -55,9 +55,10 @@ pub enum Map {
     Member {
         slot: u32,
     },
+    /// The distance from its operand, the start of its list.
+    Local,
     // These read whole starts.
     Parent,
-    Local,
     Count,
     Slot {
         n: u32,

@@ -21,7 +21,7 @@ pub use self::select::Code;
 pub struct Program {
     pub nodes: Vec<Node>,
     pub steps: Vec<Step>,
-    /// The nodes that are inputs.
+    /// The inputs that it reads.
     pub inputs: Vec<NodeId>,
     /// The nodes whose columns are outputs, each once.
     pub kept: Vec<NodeId>,
@@ -64,6 +64,15 @@ impl Program {
         Ok(Program { measure, ..Program::of_graph(stage, graph) })
     }
 
+    pub fn morsels_in_piece(&self) -> usize {
+        // Long lists hold most of the triplets, and are rare. A larger piece finds each of them partners of its length.
+        if self.steps.iter().any(|step| matches!(&step.action, Action::Pass(_, Some(lanes)) if lanes.n > 2)) {
+            return 4;
+        }
+        // Many steps mean many fixed costs, mostly on domains that filters have made short.
+        if self.steps.len() > 24 { 2 } else { 1 }
+    }
+
     fn of_graph(stage: &Stage, graph: Graph) -> Program {
         let Schedule { groups, is_stored } = Schedule::new(stage, &graph);
         let Graph { nodes, outputs, .. } = graph;
@@ -93,7 +102,7 @@ impl Program {
         let mut inputs = Vec::new();
         for (id, node) in nodes.iter().enumerate() {
             if let Work::Input(_) = node.work {
-                inputs.push(id);
+                inputs.extend(last_step[id].map(|_| id));
             } else if let Some(step) = last_step[id].filter(|_| is_stored[id]) {
                 steps[step].releases.push(id);
                 stores[node.home(stage).index()] = true;

@@ -54,13 +54,7 @@ impl Column {
     /// Asks for the cache lines of some elements, which need not exist.
     #[inline(always)]
     pub fn prefetch(self, elements: Range<usize>) {
-        #[cfg(target_arch = "x86_64")]
-        for byte in (elements.start * self.size..elements.end * self.size).step_by(crate::memory::CACHE_LINE) {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            // SAFETY: a prefetch reads nothing, and never faults.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(self.start.wrapping_add(byte).cast()) };
-        }
-        let _ = elements;
+        crate::memory::prefetch(self.start.wrapping_add(elements.start * self.size), elements.len() * self.size);
     }
 
     /// # Safety

@@ -150,7 +150,7 @@ impl<'a> Frame<'a> {
                 gather::gather(simd, out, node.dtype, source, operand_dtype(), x);
             }
             Map::Parent => expand::parents(simd, cast_slice_mut(out), starts(), first),
-            Map::Local => expand::locals(simd, cast_slice_mut(out), starts(), first),
+            Map::Local => expand::locals(simd, cast_slice_mut(out), cast_slice(x), first),
             Map::Count => expand::counts(simd, cast_slice_mut(out), &starts()[first..]),
             Map::Ways(n) => combinations::ways(simd, cast_slice_mut(out), cast_slice(x), n as i32),
             Map::Unrank { n, slot } => combinations::unrank(cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot),

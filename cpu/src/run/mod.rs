@@ -22,7 +22,7 @@ use self::partial::{Partial, Pile};
 use crate::Cpu;
 use crate::kernels::concatenate;
 use crate::kernels::scan::{self, Sharing};
-use crate::lower::{Action, NodeId, Program, Sink, Work};
+use crate::lower::{NodeId, Program, Sink, Work};
 use crate::memory::Block;
 
 /// Enough to balance many threads, and few enough that merging them costs nothing.
@@ -51,17 +51,14 @@ struct Run<'a> {
 pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -> Result<Vec<Buffer>> {
     arguments.validate(stage)?;
     arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
-    // Long lists hold most of the triplets, and are rare. A larger piece finds each of them partners of its length.
-    let has_triplets =
-        program.steps.iter().any(|step| matches!(&step.action, Action::Pass(_, Some(lanes)) if lanes.n > 2));
-    let morsel = if has_triplets { 4 * cpu.morsel } else { cpu.morsel };
+    let morsel = cpu.morsel * program.morsels_in_piece();
     let mut run = Run { cpu, stage, program, arguments, morsel, finals: Vec::new() };
     let all = Extent::new(&run, 0..arguments.rows as usize)?;
 
     let mut columns: FxHashMap<NodeId, Vec<HostBuffer>> = FxHashMap::default();
-    for &id in &program.inputs {
-        if let Work::Input(input) = program.nodes[id].work {
-            let len = all.of(program.nodes[id].domain).end;
+    for (id, node) in program.nodes.iter().enumerate() {
+        if let Work::Input(input) = node.work {
+            let len = all.of(node.domain).end;
             let buffer = run.input(input, len)?;
             if program.outputs.contains(&id) {
                 columns.insert(id, vec![buffer.slice(0..len)]);

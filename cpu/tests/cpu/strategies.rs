@@ -130,7 +130,7 @@ fn a_float32_beside_an_edge_gets_its_exact_slot() {
 #[test]
 fn lists_of_every_length_sort_stably() {
     let mut rng = Rng::with_seed(4);
-    let counts = [3, 0, 96, 97, 1, 17, 700, 5, 5000, 2];
+    let counts = [3, 0, 56, 57, 1, 17, 700, 5, 5000, 2];
     let (mut job, lists) = Job::of_counts(&counts);
     let len = counts.iter().sum();
     // One far key leaves the others equal in their leading bits.
