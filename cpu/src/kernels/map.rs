@@ -96,7 +96,7 @@ pub fn binary(op: Binary, dtype: DType) -> MapKernel {
         Binary::Or => with_word!(dtype, T => kernel!(|x: T, y| x | y)),
         Binary::Xor => with_word!(dtype, T => kernel!(|x: T, y| x ^ y)),
         Binary::Shl => {
-            with_type!(dtype, T => kernel!(|x: T, y| if y < T::BITS.into() { x << y } else { 0 }); I32 | U32: u32; u64)
+            with_type!(dtype, T => kernel!(|x: T, y| if y < T::BITS as T { x << y } else { 0 }); I32 | U32: u32; u64)
         }
         Binary::Shr => with_integer!(dtype, T => kernel!(|x: T, y| {
             if (0..T::BITS as T).contains(&y) { x >> y } else { x >> (T::BITS - 1) >> 1 }
@@ -112,7 +112,7 @@ pub fn binary(op: Binary, dtype: DType) -> MapKernel {
         },
         _ if dtype.is_float() => with_float!(dtype, T => math::binary::<T>(op)),
         Binary::Pow => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
-            if y < T::ZERO { 0 } else { power(x as u64, y as u64) as T }
+            u64::try_from(i128::from(y)).map_or(0, |exponent| power(x as u64, exponent) as T)
         })),
         Binary::Fmod => with_integer!(dtype, T => kernel!(scalar |x: T, y| x.checked_rem(y).unwrap_or(0))),
         Binary::Mod => with_integer!(dtype, T => kernel!(scalar |x: T, y| {

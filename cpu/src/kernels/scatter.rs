@@ -167,9 +167,9 @@ impl Counts {
                 let inside = compact::keep_below(simd, sifted, index, self.length as u32);
                 index = &sifted[..inside];
             }
-            // SAFETY: every index is now less than the length, and `counts` holds that many of each copy.
             let mut count = |copy: usize, index: u32| {
-                *unsafe { counts.get_unchecked_mut(copy * self.length + index as usize) } += 1
+                // SAFETY: every index is now less than the length, and `counts` holds that many of each copy.
+                unsafe { *counts.get_unchecked_mut(copy * self.length + index as usize) += 1 }
             };
             let (chunks, tail) = index.as_chunks::<{ 2 * COPIES }>();
             for chunk in chunks {

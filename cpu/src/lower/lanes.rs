@@ -10,6 +10,9 @@ use super::graph::{Map, Node, NodeId, Sink, Work};
 use super::pass::Pass;
 use crate::kernels::lanes::{self, DrainKernel, MOST_TERMS};
 
+/// Lanes find the rows of every slot, used or not.
+const MOST_SLOTS: u32 = 8;
+
 /// What a table of cells holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Table {
@@ -47,7 +50,7 @@ impl Lanes {
     /// Possible if the pass only reduces the lists of a `Choose` domain, and nothing depends on a tuple's position.
     pub fn new(nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId]) -> Option<Lanes> {
         let (n, starts, items) = members.iter().find_map(|&id| match nodes[id].work {
-            Work::Map(Map::Slot { n, .. }) => Some((n, nodes[id].whole[0], nodes[id].whole[1])),
+            Work::Map(Map::Slot { n, .. }) if n <= MOST_SLOTS => Some((n, nodes[id].whole[0], nodes[id].whole[1])),
             _ => None,
         })?;
 
