@@ -64,62 +64,66 @@ macro_rules! with_word {
 }
 
 pub fn unary(op: Unary, dtype: DType) -> MapKernel {
+    use Unary::*;
     match op {
-        Unary::Neg if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T| -x)),
-        Unary::Neg => with_type!(dtype, T => kernel!(|x: T| x.wrapping_neg()); I32 | U32: u32; u64),
-        Unary::Abs if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T| x.abs())),
-        Unary::Abs if dtype.is_signed() => with_type!(dtype, T => kernel!(|x: T| x.wrapping_abs()); I32: i32; i64),
-        Unary::Abs => |_, out, operands| out.copy_from_slice(operands[0]),
-        Unary::Not if dtype == DType::Bool => kernel!(|x: u8| x ^ 1),
-        Unary::Not => kernel!(|x: u32| !x),
-        Unary::Floor => with_float!(dtype, T => kernel!(|x: T| x.floor())),
-        Unary::Ceil => with_float!(dtype, T => kernel!(|x: T| x.ceil())),
-        Unary::Trunc => with_float!(dtype, T => kernel!(|x: T| x.trunc())),
-        Unary::Rint => with_float!(dtype, T => kernel!(|x: T| x.round_ties_even())),
-        Unary::IsNan => with_float!(dtype, T => kernel!(|x: T| u8::from(x.is_nan()))),
-        Unary::IsInf => with_float!(dtype, T => kernel!(|x: T| u8::from(x.abs() == T::INFINITY))),
-        Unary::Sqrt => with_float!(dtype, T => kernel!(|x: T| x.sqrt())),
-        _ => with_float!(dtype, T => math::unary::<T>(op)),
+        Neg if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T| -x)),
+        Neg => with_type!(dtype, T => kernel!(|x: T| x.wrapping_neg()); I32 | U32: u32; u64),
+        Abs if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T| x.abs())),
+        Abs if dtype.is_signed() => with_type!(dtype, T => kernel!(|x: T| x.wrapping_abs()); I32: i32; i64),
+        Abs => |_, out, operands| out.copy_from_slice(operands[0]),
+        Not if dtype == DType::Bool => kernel!(|x: u8| x ^ 1),
+        Not => kernel!(|x: u32| !x),
+        Floor => with_float!(dtype, T => kernel!(|x: T| x.floor())),
+        Ceil => with_float!(dtype, T => kernel!(|x: T| x.ceil())),
+        Trunc => with_float!(dtype, T => kernel!(|x: T| x.trunc())),
+        Rint => with_float!(dtype, T => kernel!(|x: T| x.round_ties_even())),
+        IsNan => with_float!(dtype, T => kernel!(|x: T| u8::from(x.is_nan()))),
+        IsInf => with_float!(dtype, T => kernel!(|x: T| u8::from(x.abs() == T::INFINITY))),
+        Sqrt => with_float!(dtype, T => kernel!(|x: T| x.sqrt())),
+        Cbrt | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh
+        | Tanh | Asinh | Acosh | Atanh => with_float!(dtype, T => math::unary::<T>(op)),
     }
 }
 
 pub fn binary(op: Binary, dtype: DType) -> MapKernel {
+    use Binary::*;
     match op {
-        Binary::Add => with_wrapping!(dtype, T => kernel!(|x: T, y| x.plus(y))),
-        Binary::Sub => with_wrapping!(dtype, T => kernel!(|x: T, y| x.minus(y))),
-        Binary::Mul => with_wrapping!(dtype, T => kernel!(|x: T, y| x.times(y))),
-        Binary::Div => with_float!(dtype, T => kernel!(|x: T, y| x / y)),
-        Binary::CopySign => with_float!(dtype, T => kernel!(|x: T, y| x.copysign(y))),
-        Binary::Minimum => with_number!(dtype, T => kernel!(|x: T, y| minimum(x, y))),
-        Binary::Maximum => with_number!(dtype, T => kernel!(|x: T, y| maximum(x, y))),
-        Binary::And => with_word!(dtype, T => kernel!(|x: T, y| x & y)),
-        Binary::Or => with_word!(dtype, T => kernel!(|x: T, y| x | y)),
-        Binary::Xor => with_word!(dtype, T => kernel!(|x: T, y| x ^ y)),
-        Binary::Shl => {
+        Add => with_wrapping!(dtype, T => kernel!(|x: T, y| x.plus(y))),
+        Sub => with_wrapping!(dtype, T => kernel!(|x: T, y| x.minus(y))),
+        Mul => with_wrapping!(dtype, T => kernel!(|x: T, y| x.times(y))),
+        Div => with_float!(dtype, T => kernel!(|x: T, y| x / y)),
+        CopySign => with_float!(dtype, T => kernel!(|x: T, y| x.copysign(y))),
+        Minimum => with_number!(dtype, T => kernel!(|x: T, y| minimum(x, y))),
+        Maximum => with_number!(dtype, T => kernel!(|x: T, y| maximum(x, y))),
+        And => with_word!(dtype, T => kernel!(|x: T, y| x & y)),
+        Or => with_word!(dtype, T => kernel!(|x: T, y| x | y)),
+        Xor => with_word!(dtype, T => kernel!(|x: T, y| x ^ y)),
+        Shl => {
             with_type!(dtype, T => kernel!(|x: T, y| if y < T::BITS as T { x << y } else { 0 }); I32 | U32: u32; u64)
         }
-        Binary::Shr => with_integer!(dtype, T => kernel!(|x: T, y| {
+        Shr => with_integer!(dtype, T => kernel!(|x: T, y| {
             if (0..T::BITS as T).contains(&y) { x >> y } else { x >> (T::BITS - 1) >> 1 }
         })),
-        Binary::Eq if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T, y| u8::from(x == y))),
-        Binary::Ne if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T, y| u8::from(x != y))),
-        Binary::Eq => with_word!(dtype, T => kernel!(|x: T, y| u8::from(x == y))),
-        Binary::Ne => with_word!(dtype, T => kernel!(|x: T, y| u8::from(x != y))),
-        Binary::Lt => with_number!(dtype, T => kernel!(|x: T, y| u8::from(x < y))),
-        Binary::Le => with_number!(dtype, T => kernel!(|x: T, y| u8::from(x <= y))),
-        Binary::Binomial => |simd, out, operands| {
+        Eq if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T, y| u8::from(x == y))),
+        Ne if dtype.is_float() => with_float!(dtype, T => kernel!(|x: T, y| u8::from(x != y))),
+        Eq => with_word!(dtype, T => kernel!(|x: T, y| u8::from(x == y))),
+        Ne => with_word!(dtype, T => kernel!(|x: T, y| u8::from(x != y))),
+        Lt => with_number!(dtype, T => kernel!(|x: T, y| u8::from(x < y))),
+        Le => with_number!(dtype, T => kernel!(|x: T, y| u8::from(x <= y))),
+        Binomial => |simd, out, operands| {
             combinations::binomials(simd, cast_slice_mut(out), cast_slice(operands[0]), cast_slice(operands[1]));
         },
-        _ if dtype.is_float() => with_float!(dtype, T => math::binary::<T>(op)),
-        Binary::Pow => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
+        Atan2 | Hypot => with_float!(dtype, T => math::binary::<T>(op)),
+        Pow | Fmod | Mod | FloorDiv if dtype.is_float() => with_float!(dtype, T => math::binary::<T>(op)),
+        Pow => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
             u64::try_from(i128::from(y)).map_or(0, |exponent| power(x as u64, exponent) as T)
         })),
-        Binary::Fmod => with_integer!(dtype, T => kernel!(scalar |x: T, y| x.checked_rem(y).unwrap_or(0))),
-        Binary::Mod => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
+        Fmod => with_integer!(dtype, T => kernel!(scalar |x: T, y| x.checked_rem(y).unwrap_or(0))),
+        Mod => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
             let rest = x.checked_rem(y).unwrap_or(0);
             if signs_differ(rest, y) { rest + y } else { rest }
         })),
-        _ => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
+        FloorDiv => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
             if y == 0 { 0 } else { x.wrapping_div(y) - T::from(signs_differ(x.wrapping_rem(y), y)) }
         })),
     }

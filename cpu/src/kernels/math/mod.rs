@@ -22,7 +22,8 @@ pub fn unary<T: Real>(op: Unary) -> MapKernel {
                 },)*
                 Unary::Cbrt => kernel!(scalar |x: T| T::narrow(x.widen().cbrt())),
                 // The library gives whole numbers for powers of ten, which `floor` relies on.
-                _ => kernel!(scalar |x: T| T::narrow(x.widen().log10())),
+                Unary::Log10 => kernel!(scalar |x: T| T::narrow(x.widen().log10())),
+                _ => unreachable!("{op:?} is not an elementary function"),
             }
         };
     }
@@ -41,7 +42,8 @@ pub fn binary<T: Real>(op: Binary) -> MapKernel {
                     let exact = |x: T, y: T| T::narrow(Binary::$name.apply(x.into(), y.into()).as_float());
                     apply(simd, out, operands, #[inline(always)] |x, y| $function(x, y), exact)
                 },)*
-                _ => kernel!(scalar |x: T, y| T::narrow(x.widen().powf(y.widen()))),
+                Binary::Pow => kernel!(scalar |x: T, y| T::narrow(x.widen().powf(y.widen()))),
+                _ => unreachable!("{op:?} is not an elementary function"),
             }
         };
     }
