@@ -1,5 +1,6 @@
 //! Forms: how an array is laid out in buffers, in Awkward Array's JSON.
 
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{DEEPEST_NESTING, DType, FieldNames, Parameters, Storage};
@@ -80,8 +81,8 @@ impl Form {
     #[track_caller]
     pub fn from_json(text: &str) -> Result<Form> {
         let call = Call::here("Form::from_json");
-        let json = serde_json::from_str(text).map_err(|cause| error!(Format, "{cause}"));
-        json.and_then(|json| Form::parse(&json, 0)).map_err(|error| error.during(call))
+        let whole = serde_json::from_str(text).map_err(|cause| error!(Format, "{cause}"));
+        call.blame(whole.and_then(|whole| Form::parse(&deep_json(whole, 0)?, 0)))
     }
 
     /// Writes the JSON that Awkward Array's `ak.forms.from_json` reads.
@@ -177,6 +178,22 @@ impl Form {
         put("form_key", json!(self.key));
         map.into()
     }
+}
+
+/// `serde_json` stops at 128 levels, and each nested record takes two, so levels are peeled off until the rest parses.
+fn deep_json(raw: &RawValue, depth: usize) -> Result<Value> {
+    let cause = match serde_json::from_str(raw.get()) {
+        Ok(value) => return Ok(value),
+        Err(_) if depth > DEEPEST_NESTING => fail!(Limit, "the Form is nested more than {DEEPEST_NESTING} deep"),
+        Err(cause) => cause,
+    };
+    if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(raw.get()) {
+        return items.into_iter().map(|item| deep_json(item, depth + 1)).collect();
+    }
+    let entries = serde_json::from_str::<rustc_hash::FxHashMap<String, &RawValue>>(raw.get());
+    let mut entries = Vec::from_iter(entries.map_err(|_| error!(Format, "{cause}"))?);
+    entries.sort_by_key(|(_, value)| value.get().as_ptr());
+    entries.into_iter().map(|(key, value)| Ok((key, deep_json(value, depth + 1)?))).collect()
 }
 
 /// `None` unless there is one distinct name for each content, or no names at all.

@@ -22,7 +22,7 @@ pub(super) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
         Some(schema) => {
             let mut column = Column::from_schema(schema)?;
             let parsed = each_document(text, options, |parser| column.reader(options).deserialize(parser));
-            parsed.map_err(|cause| located(&cause, ErrorKind::Format))?;
+            parsed.map_err(|cause| located(text, &cause, ErrorKind::Format))?;
             (column.finish(), true)
         }
         None => (discover(text, options)?, !options.line_delimited),
@@ -43,7 +43,7 @@ fn discover(text: &str, options: &JsonOptions) -> Result<Host> {
     let mut builder = ArrayBuilder::new();
     match each_document(text, options, |parser| Discover { builder: &mut builder, options }.deserialize(parser)) {
         Ok(()) => builder.into_host(),
-        Err(cause) => Err(located(&cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
+        Err(cause) => Err(located(text, &cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
     }
 }
 
@@ -64,8 +64,10 @@ fn each_document<'text>(
     Ok(())
 }
 
-fn located(cause: &serde_json::Error, kind: ErrorKind) -> Error {
-    let error = Error::new(kind, cause.to_string());
+fn located(text: &str, cause: &serde_json::Error, kind: ErrorKind) -> Error {
+    let line = text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default();
+    let near: String = line[line.floor_char_boundary(cause.column().saturating_sub(20))..].chars().take(40).collect();
+    let error = Error::new(kind, cause.to_string()).note("near", format!("{near:?}"));
     if cause.to_string().starts_with("trailing characters") {
         return error.note("help", "text with one document on each line is JSON Lines: `.jsonl`, or `line_delimited`");
     }

@@ -52,3 +52,15 @@ fn names_that_cannot_tell_buffers_apart_are_refused() -> Result<()> {
     assert_fails_with(Array::from_buffers_with(&form, &[1, 1], &buffers, &BufferOptions::new()), "{partition}");
     Ok(())
 }
+
+#[test]
+fn forms_of_records_may_be_nested_up_to_the_limit() -> Result<()> {
+    let record = r#"{"class": "RecordArray", "fields": ["x"], "contents": ["#;
+    let nested = |depth| record.repeat(depth) + r#""int8""# + &"]}".repeat(depth);
+    let form = Form::from_json(&nested(100))?;
+    assert_eq!(Form::from_json(&form.to_json())?, form);
+    for depth in [101, 5_000] {
+        assert_fails_with(Form::from_json(&nested(depth)), "nested more than 100 deep");
+    }
+    Ok(())
+}

@@ -30,6 +30,7 @@ fn numbers_are_exact() -> Result<()> {
 fn errors_give_line_and_column() {
     assert_fails_with(Array::from_json("[1,\n 2 3]"), "line 2 column 4");
     assert_fails_with(Array::from_json("[{\"a\": 1,\n\"a\": 2}]"), "the field \"a\" twice at line 2");
+    assert_fails_with(Array::from_json("[1,\n NaN]"), "near: \" NaN]\"");
     let lines = JsonOptions::new().line_delimited(true);
     assert_fails_with(Array::from_json_with("[1]\n\n[2,]", &lines), "line 3 column 4");
     assert_fails_with(Array::from_json_with("1\ntru", &lines), "line 2");
