@@ -45,9 +45,7 @@ def perform(machine: Any, case: Case) -> None:
 
 def answer(case: Case) -> Case:
     build = ForthMachine64 if case.get("bits") == 64 else ForthMachine32
-    limits = {
-        key: case[key] for key in ("stack_size", "recursion_depth") if key in case
-    }
+    limits = {key: case[key] for key in ("stack_size", "recursion_depth") if key in case}
     try:
         machine = build(case["source"], **limits)
     except ValueError:
@@ -115,9 +113,7 @@ def random_words(rng: random.Random, depth: int = 0, loops: int = 0) -> str:
     if depth < 3:
         makers += [
             lambda: f"if {block()} {rng.choice(['', 'else ' + block()])} then",
-            lambda: (
-                f"{rng.randint(0, 4)} 0 do {block(1)} {rng.choice(['loop', '2 +loop'])}"
-            ),
+            lambda: f"{rng.randint(0, 4)} 0 do {block(1)} {rng.choice(['loop', '2 +loop'])}",
             case,
         ]
     return " ".join(rng.choice(makers)() for _ in range(rng.randrange(12 >> depth) + 1))
@@ -216,9 +212,7 @@ def avro_case(schema: Any, rng: random.Random) -> Case:
 
 
 def answered(cases: list[Case]) -> str:
-    return "".join(
-        json.dumps({**case, "answer": answer(case)}) + "\n" for case in cases
-    )
+    return "".join(json.dumps({**case, "answer": answer(case)}) + "\n" for case in cases)
 
 
 def main() -> int:
@@ -233,9 +227,7 @@ def main() -> int:
         file.write(answered(cases))
         file.flush()
         test = "cargo test --release --workspace --test suite forth::recorded -- --nocapture"
-        return subprocess.call(
-            test.split(), env={**os.environ, "GAWKY_FORTH_CASES": file.name}
-        )
+        return subprocess.call(test.split(), env={**os.environ, "GAWKY_FORTH_CASES": file.name})
 
 
 if __name__ == "__main__":

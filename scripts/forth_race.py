@@ -24,9 +24,7 @@ def workloads() -> dict[str, tuple[str, bytes]]:
     rng = random.Random(0)
     counts = [rng.randrange(8) for _ in range(ROWS)]
     lists = b"".join(struct.pack(f">i{n}f", n, *range(n)) for n in counts)
-    records = b"".join(
-        bytes([0x80 + n, n, 2 * n]) + b"a" * n + bytes(8) for n in counts
-    )
+    records = b"".join(bytes([0x80 + n, n, 2 * n]) + b"a" * n + bytes(8) for n in counts)
     words = [None, True, 1234567, 3.25, "some text"]
     text = " ".join(json.dumps(rng.choice(words)) for _ in counts).encode()
     return {
@@ -93,9 +91,7 @@ def race(name: str, source: str, data: bytes) -> None:
 
 
 if __name__ == "__main__":
-    subprocess.check_call(
-        ["cargo", "build", "--release", "--workspace", "--example", "forth"]
-    )
+    subprocess.check_call(["cargo", "build", "--release", "--workspace", "--example", "forth"])
     print("| program | Awkward, ms | gawky, ms | ratio |\n|---|---|---|---|")
     for name, (source, data) in workloads().items():
         race(name, source, data)

@@ -122,7 +122,9 @@ def main() -> None:
             print(row.rstrip(), flush=True)
 
     means = {peer: math.prod(found) ** (1 / len(found)) for peer, found in ratios.items() if found}
-    print("; ".join(f"{peer}: geometric mean {mean:.1f}x, worst {min(ratios[peer]):.2f}x" for peer, mean in means.items()))
+    print(
+        "; ".join(f"{peer}: geometric mean {mean:.1f}x, worst {min(ratios[peer]):.2f}x" for peer, mean in means.items())
+    )
     worst = min(min(found) for found in ratios.values() if found)
     sys.exit(worst < args.each or means.get("awkward", math.inf) < args.awkward)
 

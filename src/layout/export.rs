@@ -89,7 +89,9 @@ fn list_parts(list: &List, packing: Packing) -> Parts {
     if let Some(size) = list.size() {
         return (Class::Regular { size }, vec![], vec![list.packed().1]);
     }
-    if packing == Packing::Shared && !list.is_packed() && list.raw_content().is_stored() {
+    // Runs that follow one another are given offsets, which later operations read faster than starts and stops.
+    let is_scattered = || !list.is_packed() && list.starts(None) != list.counts().sum_before();
+    if packing == Packing::Shared && list.raw_content().is_stored() && is_scattered() {
         let starts = list.starts(None);
         let stops = starts.add(&list.counts().cast(Storage::I64));
         return (Class::List { index: Storage::I64 }, vec![starts, stops], vec![list.raw_content().clone()]);

@@ -125,12 +125,14 @@ impl Results {
     }
 
     fn load(sources: Vec<(Node, Source)>) -> Result<Results> {
+        let _span = tracing::debug_span!("load", buffers = sources.len()).entered();
         let loaded = Source::load_all(sources.iter().map(|(_, source)| source))?;
         Ok(Results(sources.into_iter().map(|(node, _)| node).zip(loaded).collect()))
     }
 
     fn compute(device: &Device, nodes: &[Node]) -> Result<Results> {
-        let Schedule { sources, rounds } = schedule(device, nodes);
+        let _span = tracing::debug_span!("evaluate", %device).entered();
+        let Schedule { sources, rounds } = tracing::debug_span!("plan").in_scope(|| schedule(device, nodes));
         let mut results = Results::load(sources)?;
         for round in rounds {
             let scalars = round.stages.iter().flat_map(|stage| stage.params.iter().chain(sizing(&stage.rows)));
@@ -151,6 +153,7 @@ impl Results {
 
     fn run(&self, device: &Device, stage: &Lowered) -> Result<Vec<Stored>> {
         let rows = self.rows(&stage.rows)?;
+        let _span = tracing::debug_span!("stage", %device, rows, values = stage.stage.values.len()).entered();
         let params: Vec<Scalar> = stage.params.iter().map(|param| self.scalar(param)).collect::<Result<_>>()?;
         self.on_device(device, &stage.inputs, |device, inputs| {
             let arguments =

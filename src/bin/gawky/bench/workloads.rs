@@ -89,7 +89,7 @@ impl Lists {
             total += counts[counts.len() - 1] as usize;
         }
         let values: Vec<f32> = (0..total).map(|place| (hash(place) >> 8) as f32 / (1 << 24) as f32).collect();
-        Array::from(values).values_astype(dtype).unflatten(Array::from(counts), 0).to_packed().eval()
+        Array::from(values).values_astype(dtype).unflatten(Array::from(counts), 0).eval()
     }
 }
 
