@@ -1,4 +1,12 @@
 //! Nested, variable-length arrays with Awkward Array's semantics, fused and run on any GPU or the CPU.
+//!
+//! Start at [`Array`]. Its operations only record a plan, which runs when a result is asked for.
+//!
+//! ```
+//! let hits = gawky::Array::from_json("[[10, 40, 50], [], [20]]")?;
+//! assert_eq!(hits.slice(hits.gt(30)).sum(1).to_json()?, "[90,0,0]");
+//! # Ok::<(), gawky::Error>(())
+//! ```
 
 #![deny(missing_docs, unsafe_code)]
 
@@ -21,3 +29,8 @@ pub use io::*;
 pub use ops::*;
 pub use plan::Explain;
 pub use types::{DType, Form, TimeUnit, Type};
+
+/// Runs the README's example with the doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

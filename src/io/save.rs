@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::file::{in_file, io_error, left_out};
 use super::{Format, JsonOptions, json};
-use crate::Array;
 use crate::error::{Call, Result, fail};
 use crate::layout::Packing;
+use crate::{Array, Histogram};
 
 impl Array {
     /// Evaluates it, and writes it in the [`Format`] that the path's extension names.
@@ -50,6 +50,17 @@ impl Array {
             format => Err(left_out(format)),
         });
         call.blame(written.map_err(|error| in_file(error, path)))
+    }
+}
+
+impl Histogram {
+    /// Writes [`Histogram::to_svg`] to a file. If that fails, an old file is left whole.
+    #[track_caller]
+    pub fn write_svg(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (call, path, svg) = (Call::here("write_svg"), path.as_ref(), self.to_svg()?);
+        call.blame(
+            replace(path, |out| out.write_all(svg.as_bytes()).map_err(io_error)).map_err(|error| in_file(error, path)),
+        )
     }
 }
 

@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
                 std::fs::create_dir_all(folder)
                     .map_err(|cause| format!("cannot create {}: {cause}", folder.display()))?;
                 for (name, histogram) in histograms(query, &run) {
-                    std::fs::write(folder.join(format!("q{number}_{name}.svg")), histogram.to_svg()?)?;
+                    histogram.write_svg(folder.join(format!("q{number}_{name}.svg")))?;
                 }
             }
             if arguments.json {
