@@ -37,7 +37,7 @@ impl Text {
         let cut = |bytes: &[u8]| if bytes.len() > room { "..." } else { "" };
         match item {
             Item::Missing => self.written += "None",
-            Item::Number(_, number) => self.written += &number.to_string(),
+            Item::Number(number) => self.written += &number.to_string(),
             Item::Complex(real, imaginary) => {
                 let sign = if imaginary.as_float().is_sign_negative() { "" } else { "+" };
                 self.written += &format!("{real}{sign}{imaginary}j");

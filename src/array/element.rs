@@ -115,7 +115,7 @@ impl Array {
                 return Ok(T::load(&Flat(host.buffers[0].clone())));
             }
             let number = |(at, item)| match item {
-                Item::Number(_, number) => Ok(number),
+                Item::Number(number) => Ok(number),
                 _ => Err(error!(Value, "item {at} is missing").note("help", "use `fill_none` or `drop_none` first")),
             };
             let numbers = host.items().enumerate().map(number).collect::<Result<Vec<_>>>()?;

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::Encoded;
 use crate::plan::{HostBuffer, Scalar};
-use crate::types::{Class, DType, FieldNames, Parameters};
+use crate::types::{Class, FieldNames, Parameters};
 
 pub(crate) type Host = Encoded<HostBuffer>;
 
 pub(crate) enum Item<'a> {
     Missing,
     /// A boolean, a real number, or the ticks of a time.
-    Number(DType, Scalar),
+    Number(Scalar),
     Complex(Scalar, Scalar),
     /// Meant to be UTF-8, but not checked.
     String(&'a [u8]),
@@ -84,7 +84,7 @@ impl Host {
         match inner_shape.get(entered) {
             Some(size) => Item::List(Items { node: self, entered: entered + 1, range: at * size..(at + 1) * size }),
             None if dtype.is_complex() => Item::Complex(data.get(2 * at), data.get(2 * at + 1)),
-            None => Item::Number(*dtype, data.get(at)),
+            None => Item::Number(data.get(at)),
         }
     }
 }

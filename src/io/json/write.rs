@@ -9,7 +9,7 @@ use super::JsonOptions;
 use crate::error::{Result, error};
 use crate::layout::{Host, Item};
 use crate::plan::Scalar;
-use crate::types::{DType, Storage};
+use crate::types::Storage;
 
 pub(in crate::io) fn write(host: &Host, scalar: bool, options: &JsonOptions, writer: &mut dyn Write) -> Result<()> {
     let mut document = |item: Item| {
@@ -35,10 +35,10 @@ impl Serialize for Spelled<'_> {
         let spelled = |item| Spelled { item, options };
         match &self.item {
             Item::Missing => out.serialize_none(),
-            Item::Number(_, number) => self.number(*number, out),
+            Item::Number(number) => self.number(*number, out),
             Item::Complex(real, imaginary) => {
                 let names = options.complex_fields.as_ref().map_or(["real", "imag"], |[re, im]| [re, im]);
-                let parts = [real, imaginary].map(|part| spelled(Item::Number(DType::Float64, *part)));
+                let parts = [real, imaginary].map(|part| spelled(Item::Number(*part)));
                 out.collect_map(names.into_iter().zip(parts))
             }
             Item::String(bytes) => match str::from_utf8(bytes) {

@@ -27,7 +27,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.0 {
             Item::Missing => visitor.visit_unit(),
-            Item::Number(_, number) => match number.dtype() {
+            Item::Number(number) => match number.dtype() {
                 Storage::Bool => visitor.visit_bool(number.as_bool()),
                 Storage::F16 | Storage::F32 | Storage::F64 => visitor.visit_f64(number.as_float()),
                 Storage::U64 => visitor.visit_u64(number.as_int() as u64),

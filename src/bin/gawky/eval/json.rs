@@ -15,7 +15,8 @@ pub fn answer(case: &Case) -> Reply {
 
 fn options(case: &Case) -> Result<JsonOptions, Refusal> {
     let mut options = JsonOptions::new().line_delimited(case.kwarg("line_delimited").json == true);
-    let spellings: [(_, fn(JsonOptions, &str) -> JsonOptions); 3] = [
+    type Spell = fn(JsonOptions, &str) -> JsonOptions;
+    let spellings: [(_, Spell); 3] = [
         ("nan_string", JsonOptions::nan_string),
         ("posinf_string", JsonOptions::posinf_string),
         ("neginf_string", JsonOptions::neginf_string),

@@ -1,0 +1,75 @@
+#![cfg(feature = "cli")]
+
+use std::process::{Command, Output};
+
+use gawky::{Array, Result};
+use serde_json::Value;
+
+use crate::support::private_gpus;
+
+fn gawky(arguments: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_gawky")).args(arguments).output().unwrap()
+}
+
+fn adl(device: &str, events: &str) -> Vec<Value> {
+    let output = gawky(&["adl", "--json", "--device", device, "--events", events]);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(|line| line.unwrap());
+    let lines: Vec<Value> = lines.collect();
+    assert_eq!(lines.len(), 8);
+    lines
+}
+
+/// How many entries are in other bins, at most.
+fn moved(line: &Value, reference: &Value) -> u64 {
+    let counts = |line: &Value| -> Vec<i64> {
+        let histograms = line["histograms"].as_array().unwrap().iter();
+        histograms.flat_map(|one| one["counts"].as_array().unwrap()).map(|count| count.as_i64().unwrap()).collect()
+    };
+    assert!(counts(reference).iter().sum::<i64>() > 100, "the query selects next to nothing");
+    counts(line).iter().zip(counts(reference)).map(|(a, b)| a.abs_diff(b)).sum()
+}
+
+#[test]
+fn the_fused_queries_agree_with_the_interpreter() {
+    for (line, reference) in adl("cpu", "1500").iter().zip(adl("interpreter", "1500")) {
+        assert!(moved(line, &reference) <= 2, "Q{}", line["query"]);
+    }
+}
+
+#[test]
+fn the_queries_take_few_launches_and_read_backs_on_a_gpu() {
+    for device in private_gpus() {
+        let lines = adl(&device.to_string(), "100000");
+        for ((line, reference), most) in lines.iter().zip(adl("cpu", "100000")).zip([4, 4, 4, 4, 8, 8, 8, 16]) {
+            let [launches, readbacks, fallbacks] =
+                ["launches", "readbacks", "fallbacks"].map(|key| line[key].as_u64().unwrap());
+            assert!(launches <= most && readbacks <= 2 && fallbacks == 0, "{line}");
+            assert!(moved(line, &reference) <= if most == 4 { 0 } else { 20 }, "Q{} on {device}", line["query"]);
+        }
+    }
+}
+
+#[test]
+fn failures_name_their_cause_and_exit_with_1() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let [whole, cut, absent] =
+        ["whole", "cut", "absent"].map(|name| format!("{}/{name}.parquet", folder.path().display()));
+    Array::from_json(r#"[{"MET_pt": 1.5, "Jet_pt": [1.0], "Jet_eta": [0.5, 0.5]}]"#)?.save(&whole)?;
+    std::fs::write(&cut, &std::fs::read(&whole).unwrap()[..100]).unwrap();
+
+    for (arguments, cause) in [
+        (&["adl", "--input", &absent][..], "absent.parquet"),
+        (&["adl", "--input", &cut], "cut.parquet"),
+        (&["adl", "--input", &whole, "--query", "5"], "Muon"),
+        (&["adl", "--input", &whole, "--query", "3"], "Jet_"),
+        (&["adl", "--device", "wgpu:99"], "wgpu"),
+        (&["adl", "--device", "abacus"], "abacus"),
+    ] {
+        let output = gawky(arguments);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains(cause), "{arguments:?}: {message}");
+    }
+    assert_eq!(gawky(&["adl", "--query", "9"]).status.code(), Some(2));
+    Ok(())
+}
