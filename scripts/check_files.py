@@ -20,9 +20,7 @@ import uproot
 
 
 def run(*command: object) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, check=False
-    )
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
 
 
 def shown(gawky: str, path: Path) -> tuple[str, str]:
@@ -43,21 +41,13 @@ def check_values(gawky: str, samples: Path) -> Iterator[str]:
             "show",
             "--json",
         )
-        failures = [
-            line for line in report.stdout.splitlines() if line.startswith("FAIL")
-        ]
+        failures = [line for line in report.stdout.splitlines() if line.startswith("FAIL")]
         if report.returncode and not failures:
             yield report.stdout + report.stderr
-        yield from (
-            line
-            for line in failures
-            if folder.name != "legacy" or "exit status 1 " not in line
-        )
+        yield from (line for line in failures if folder.name != "legacy" or "exit status 1 " not in line)
 
 
-def check_types_and_conversion(
-    gawky: str, samples: Path, scratch: Path
-) -> Iterator[str]:
+def check_types_and_conversion(gawky: str, samples: Path, scratch: Path) -> Iterator[str]:
     for expected in sorted(samples.rglob("*.expected.json")):
         path = expected.with_suffix("").with_suffix("")
         kind, rows = original = shown(gawky, path)
@@ -67,9 +57,7 @@ def check_types_and_conversion(
             yield f"{path.name} has the type {kind}"
         for name in ("copy.parquet", "copy.arrow", "copy.arrows"):
             refusal = run(gawky, "convert", path, scratch / name).stderr
-            if refusal and not (
-                name == "copy.parquet" and "union" in kind and "union" in refusal
-            ):
+            if refusal and not (name == "copy.parquet" and "union" in kind and "union" in refusal):
                 yield f"{path.name} to {name}: {refusal}"
             elif not refusal and (copy := shown(gawky, scratch / name)) != original:
                 yield f"{path.name} to {name} gives {copy[0]}: {copy[1]:.200}"
@@ -83,9 +71,7 @@ def arrays() -> Iterator[Any]:
     yield ak.Array([[(1, "a"), None], None, []])
     yield ak.Array([[], []])
     yield ak.Array([{"x": [None], "y": b"\x00\xff"}])
-    yield ak.with_name(
-        ak.Array([{"x": 1, "y": None}, None, {"x": 2, "y": [3]}]), "Point"
-    )
+    yield ak.with_name(ak.Array([{"x": 1, "y": None}, None, {"x": 2, "y": [3]}]), "Point")
     yield ak.Array([{"x": None, "y": 1}, None, {"x": 2, "y": None}])
     yield ak.zip(
         {"pt": [[1.5], [], [2.5, 3.5]], "charge": [[1], [], [-1, 1]]},
@@ -98,15 +84,8 @@ def arrays() -> Iterator[Any]:
     yield ak.with_parameter(ak.Array([1, None]), "note", {"a": [1]})
     yield ak.Array(np.arange(12, dtype=np.float32).reshape(2, 3, 2))
     yield ak.str.to_categorical(ak.Array([["a", "b"], ["a"]]))
-    yield ak.Array(
-        {
-            unit: np.array([1000, -5000], f"M8[{unit}]")
-            for unit in ("D", "ms", "us", "ns")
-        }
-    )
-    yield ak.Array(
-        {unit: np.array([1000, -5000], f"m8[{unit}]") for unit in ("s", "ns")}
-    )
+    yield ak.Array({unit: np.array([1000, -5000], f"M8[{unit}]") for unit in ("D", "ms", "us", "ns")})
+    yield ak.Array({unit: np.array([1000, -5000], f"m8[{unit}]") for unit in ("s", "ns")})
 
 
 def write_with_awkward(array: Any, path: Path) -> None:
@@ -119,20 +98,14 @@ def write_with_awkward(array: Any, path: Path) -> None:
 
 
 def read_with_awkward(path: Path) -> Any:
-    return (
-        ak.from_parquet(path)
-        if path.suffix == ".parquet"
-        else ak.from_arrow(pa.ipc.open_file(path).read_all())
-    )
+    return ak.from_parquet(path) if path.suffix == ".parquet" else ak.from_arrow(pa.ipc.open_file(path).read_all())
 
 
 def check_awkward_round_trips(gawky: str, scratch: Path) -> Iterator[str]:
     routes = [("theirs.parquet", "ours.arrow"), ("theirs.arrow", "ours.parquet")]
     unions = [ak.Array([1, "a", [2], None])[::-1], ak.Array([{"x": 1}, {"x": [2]}])]
     trips = [(array, *route) for array in arrays() for route in routes]
-    for array, theirs, ours in trips + [
-        (array, "theirs.arrow", "ours.arrow") for array in unions
-    ]:
+    for array, theirs, ours in trips + [(array, "theirs.arrow", "ours.arrow") for array in unions]:
         write_with_awkward(array, scratch / theirs)
         if refusal := run(gawky, "convert", scratch / theirs, scratch / ours).stderr:
             yield f"{array.type} from {theirs}: {refusal}"

@@ -40,9 +40,7 @@ def race(gawky: str, path: Path) -> tuple[float, float]:
     shown = subprocess.check_output(command, text=True).partition("\n")[0]
     if shown != str(ak.from_json(text).type):
         sys.exit(f"gawky reads another type: {shown}")
-    ours = timeit.Timer(
-        lambda: subprocess.check_output(command), timer=children_seconds
-    )
+    ours = timeit.Timer(lambda: subprocess.check_output(command), timer=children_seconds)
     theirs = timeit.Timer(lambda: ak.from_json(text), timer=time.process_time)
     return min(ours.repeat(REPEATS, 1)), min(theirs.repeat(REPEATS, 1))
 

@@ -55,14 +55,14 @@ fn failures_name_their_cause_and_exit_with_1() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let [whole, cut, absent] =
         ["whole", "cut", "absent"].map(|name| format!("{}/{name}.parquet", folder.path().display()));
-    Array::from_json(r#"[{"MET_pt": 1.5, "Jet_pt": [1.0], "Jet_eta": [0.5, 0.5]}]"#)?.save(&whole)?;
+    Array::from_json(r#"[{"Jet_pt": [1.0], "Jet_eta": []}, {"Jet_pt": [], "Jet_eta": [0.5]}]"#)?.save(&whole)?;
     std::fs::write(&cut, &std::fs::read(&whole).unwrap()[..100]).unwrap();
 
     for (arguments, cause) in [
         (&["adl", "--input", &absent][..], "absent.parquet"),
         (&["adl", "--input", &cut], "cut.parquet"),
         (&["adl", "--input", &whole, "--query", "5"], "Muon"),
-        (&["adl", "--input", &whole, "--query", "3"], "Jet_"),
+        (&["adl", "--input", &whole, "--query", "3"], "length of list 0"),
         (&["adl", "--device", "wgpu:99"], "wgpu"),
         (&["adl", "--device", "abacus"], "abacus"),
     ] {
