@@ -44,12 +44,12 @@ pub fn compact(simd: Simd, out: &mut [u32], mask: &[u8]) -> usize {
     })
 }
 
-/// Copies the values below a limit, and returns how many there are. `out` has room for all of them.
-pub fn keep_below(simd: Simd, out: &mut [u32], values: &[u32], limit: u32) -> usize {
-    let (done, mut found): (usize, usize) = on_x86!(keep_below(simd, out, values, limit));
-    for &value in &values[done..] {
+/// Copies the values where a mask is true, and returns how many there are. `out` has room for all of them.
+pub fn keep(simd: Simd, out: &mut [u32], values: &[u32], mask: &[u8]) -> usize {
+    let (done, mut found): (usize, usize) = on_x86!(keep(simd, out, values, mask));
+    for (&value, &kept) in values[done..].iter().zip(&mask[done..]) {
         out[found] = value;
-        found += usize::from(value < limit);
+        found += usize::from(kept);
     }
     found
 }

@@ -13,8 +13,22 @@ use crate::simd::{Simd, vectorized};
 /// The most cells that one lookup adds.
 pub const MOST_TERMS: usize = 3;
 
-/// A table of cells, and the row of it for each cell of the result.
+/// A table of cells, and for each cell of the result the element where its row begins: see [`to_elements`].
 pub type Term<'a> = (&'a [u8], &'a [u32]);
+
+/// Turns rows into elements once, so that each lookup needs no instruction to scale them.
+pub fn to_elements(simd: Simd, rows: &mut [u32]) {
+    vectorized!(simd => rows.iter_mut().for_each(|row| *row *= LANES as u32));
+}
+
+/// # Safety
+///
+/// A whole cell lies at that element.
+#[inline(always)]
+unsafe fn cell_at<T: Pod>(table: &[[T; LANES]], element: u32) -> [T; LANES] {
+    // SAFETY: the caller promises the range, and a cell is aligned as its elements are.
+    unsafe { table.as_ptr().cast::<T>().add(element as usize).cast::<[T; LANES]>().read() }
+}
 
 /// What becomes of a lookup's sum. Lengths of sums of vectors are what tuples are mostly made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +74,7 @@ unsafe fn copy_cells<T: Pod>(simd: Simd, out: &mut [u8], terms: &[Term], _: &[u8
     let (table, rows) = (cells::<T>(terms[0].0), terms[0].1);
     let out = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
     // SAFETY: the caller promises that the rows are in the table.
-    vectorized!(simd => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = unsafe { *table.get_unchecked(row as usize) }));
+    vectorized!(simd => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = unsafe { cell_at(table, row) }));
 }
 
 #[inline(always)]
@@ -77,7 +91,7 @@ unsafe fn sum_cells<T: Element, const TERMS: usize, const READS_OTHER: bool>(
         let others = if READS_OTHER { &cells::<T>(other)[..out.len()] } else { &[] };
         for (cell, out) in out.iter_mut().enumerate() {
             // SAFETY: the caller promises that the rows are in their tables.
-            let term = |term: usize| unsafe { *terms[term].0.get_unchecked(terms[term].1[cell] as usize) };
+            let term = |term: usize| unsafe { cell_at(terms[term].0, terms[term].1[cell]) };
             let mut sum = term(0);
             for term in (1..TERMS).map(term) {
                 sum = from_fn(|lane| sum[lane].plus(term[lane]));

@@ -14,12 +14,20 @@ const SHORT: usize = 2048;
 /// Neighbouring entries go to different copies, so that equal indexes do not wait for each other.
 const COPIES: usize = 4;
 
-/// Indexes and, unless each counts as 1, their weights.
+/// Indexes and their weights.
 #[derive(Clone, Copy)]
 pub struct Entries<'a> {
     pub index_dtype: DType,
     pub index: &'a [u8],
-    pub weights: Option<&'a [u8]>,
+    pub weights: Weights<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Weights<'a> {
+    Ones,
+    /// Each entry counts as 1 if its boolean is true.
+    Mask(&'a [u8]),
+    Numbers(&'a [u8]),
 }
 
 /// The sums of some entries, as int64 or float64. It lists the entries until they outnumber the slots, so that many
@@ -40,20 +48,25 @@ impl Tally {
 
     pub fn add(&mut self, simd: Simd, entries: Entries) -> Result<()> {
         let count = entries.index.len() / entries.index_dtype.size();
-        if entries.weights.is_none() && entries.index_dtype == DType::I32 && (1..SHORT).contains(&self.length) {
+        if !matches!(entries.weights, Weights::Numbers(_))
+            && entries.index_dtype == DType::I32
+            && (1..SHORT).contains(&self.length)
+        {
             if self.counts.as_ref().is_some_and(|counts| counts.entries + count > u32::MAX as usize) {
                 self.settle()?;
             }
             let counts = self.counts.take().map_or_else(|| Counts::new(self.length), Ok)?;
-            self.counts.insert(counts).add(simd, cast_slice(entries.index));
+            let mask = if let Weights::Mask(mask) = entries.weights { Some(mask) } else { None };
+            self.counts.insert(counts).add(simd, cast_slice(entries.index), mask);
             return Ok(());
         }
         self.make_room(count)?;
         with_type!(entries.index_dtype, I => {
             let index = cast_slice::<u8, I>(entries.index).iter().map(|&index| index as usize);
             match entries.weights {
-                None => self.extend(index.map(|index| (index, 1u64))),
-                Some(weights) => with_type!(self.dtype, T => {
+                Weights::Ones => self.extend(index.map(|index| (index, 1u64))),
+                Weights::Mask(mask) => self.extend(index.zip(mask.iter().map(|&kept| u64::from(kept)))),
+                Weights::Numbers(weights) => with_type!(self.dtype, T => {
                     self.extend(index.zip(cast_slice::<u8, T>(weights).iter().map(|weight| weight.widen())));
                 }; F32: f32, F64: f64; u64),
             }
@@ -159,13 +172,20 @@ impl Counts {
         Ok(Counts { cells, length, entries: 0 })
     }
 
-    fn add(&mut self, simd: Simd, index: &[u32]) {
+    fn add(&mut self, simd: Simd, index: &[u32], mask: Option<&[u8]>) {
         let (counts, sifted) = self.cells.elements_mut::<u32>().split_at_mut(COPIES * self.length);
         self.entries += index.len();
-        for mut index in index.chunks(Counts::TILE) {
+        for (tile, mut index) in index.chunks(Counts::TILE).enumerate() {
+            if let Some(mask) = mask {
+                let kept = compact::keep(simd, sifted, index, &mask[tile * Counts::TILE..]);
+                index = &sifted[..kept];
+            }
             if vectorized!(simd => index.iter().copied().fold(0, u32::max)) as usize >= self.length {
-                let inside = compact::keep_below(simd, sifted, index, self.length as u32);
-                index = &sifted[..inside];
+                // The first copy takes them all, and an index out of range adds 0 to its last slot.
+                for &index in index {
+                    counts[(index as usize).min(self.length - 1)] += u32::from((index as usize) < self.length);
+                }
+                continue;
             }
             let mut count = |copy: usize, index: u32| {
                 // SAFETY: every index is now less than the length, and `counts` holds that many of each copy.

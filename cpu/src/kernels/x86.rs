@@ -11,7 +11,7 @@ use gawky_kernels::DType;
 use super::compact::SET_BITS;
 use super::element::{Element, Folder};
 use crate::InstructionSet::{Avx2, Avx512};
-use crate::simd::{Simd, vectorized};
+use crate::simd::Simd;
 
 /// Only between arrays of integers and the widest vectors, which `bytemuck` does not know by default.
 #[inline(always)]
@@ -184,25 +184,23 @@ pub fn run_in_place<F: Folder>(simd: Simd, elements: &mut [u32]) -> usize {
     if simd.has(Avx2) { unsafe { run::<F>(elements.as_chunks_mut().0) } } else { 0 }
 }
 
-/// Copies the values below a limit. Returns how many it has read, and how many it has kept.
-pub fn keep_below(simd: Simd, out: &mut [u32], values: &[u32], limit: u32) -> (usize, usize) {
-    vectorized!(simd => {
-        if !simd.has(Avx2) || limit == 0 {
-            return (0, 0);
-        }
+/// Copies the values where a mask is true. Returns how many it has read, and how many it has kept.
+pub fn keep(simd: Simd, out: &mut [u32], values: &[u32], mask: &[u8]) -> (usize, usize) {
+    #[target_feature(enable = "avx2,popcnt")]
+    fn run(out: &mut [u32], values: &[[u32; 32]], mask: &[[u8; 32]]) -> (usize, usize) {
         let mut found = 0;
-        for &vector in values.as_chunks::<8>().0 {
-            // SAFETY: `simd` proves the feature.
-            let (bits, kept): (u8, [u32; 8]) = unsafe {
-                let below = _mm256_cmpeq_epi32(cast(vector), _mm256_min_epu32(cast(vector), cast([limit - 1; 8])));
-                let bits = _mm256_movemask_ps(cast(below)) as u8;
-                (bits, cast(_mm256_permutevar8x32_epi32(cast(vector), cast(SET_BITS[usize::from(bits)]))))
-            };
-            out[found..found + 8].copy_from_slice(&kept);
-            found += bits.count_ones() as usize;
+        for (values, &mask) in values.iter().zip(mask) {
+            let bits = _mm256_movemask_epi8(_mm256_slli_epi16::<7>(cast(mask))).to_le_bytes();
+            for (&vector, bits) in values.as_chunks::<8>().0.iter().zip(bits) {
+                let kept: [u32; 8] = cast(_mm256_permutevar8x32_epi32(cast(vector), cast(SET_BITS[usize::from(bits)])));
+                out[found..found + 8].copy_from_slice(&kept);
+                found += bits.count_ones() as usize;
+            }
         }
-        (values.len() / 8 * 8, found)
-    })
+        (32 * values.len(), found)
+    }
+    // SAFETY: `simd` proves the features.
+    if simd.has(Avx2) { unsafe { run(out, values.as_chunks().0, mask.as_chunks().0) } } else { (0, 0) }
 }
 
 /// A bit for each item that equals `wanted`.

@@ -87,8 +87,22 @@ impl Builder<'_> {
             (Output::Total { fold, value }, Domain::Choose { parent, .. }) if !self.stage[value].dtype.is_float() => {
                 (parent, vec![self.reduce(fold, domain, operands[0])])
             }
+            (Output::Scatter { weight: None, .. }, _) => (domain, self.unmasked(domain, operands[0])),
             _ => (domain, operands),
         }
+    }
+
+    /// An index, and then a mask if the index is negative wherever that is false.
+    fn unmasked(&mut self, domain: DomainId, mut index: NodeId) -> Vec<NodeId> {
+        let mut mask = None;
+        while let (Work::Map(Map::Select), &[condition, then, otherwise]) =
+            (self.nodes[index].work, &self.nodes[index].each[..])
+            && matches!(self.nodes[otherwise].work, Work::Map(Map::Const(nowhere)) if nowhere.as_int() < 0)
+        {
+            let both = |mask| self.map(domain, DType::Bool, Map::Binary(Binary::And), &[mask, condition]);
+            (index, mask) = (then, Some(mask.map_or(condition, both)));
+        }
+        [index].into_iter().chain(mask).collect()
     }
 
     fn output(&mut self, output: &Output, domain: DomainId, operands: &[NodeId]) -> NodeId {

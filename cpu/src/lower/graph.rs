@@ -73,6 +73,7 @@ pub enum Sink {
     Reduce(Fold),
     ArgReduce(Extreme),
     Total(Fold),
+    /// Its weights may be booleans, which count as int64.
     Scatter(ParamId),
 }
 

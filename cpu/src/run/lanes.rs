@@ -182,6 +182,7 @@ impl<'a> Batch<'a> {
                 Some(&self.first_rows),
             );
         }
+        rows.iter_mut().for_each(|rows| lanes::to_elements(simd, &mut rows.elements_mut()[..window.len()]));
     }
 
     fn tables(&self, piece: &Piece, lanes: &Lanes, lists: Lists) -> Result<Vec<Block>> {

@@ -1,14 +1,14 @@
 //! Runs a pass on a piece: cuts its domain into spans, shares them out if they are many, and feeds the sinks.
 
 use bytemuck::cast_slice_mut;
-use gawky_kernels::{Result, Scalar};
+use gawky_kernels::{DType, Result, Scalar};
 
 use super::frame::Frame;
 use super::partial::{Summaries, Summary};
 use super::piece::Piece;
 use crate::kernels::arg_reduce::Contest;
 use crate::kernels::reduce;
-use crate::kernels::scatter::Entries;
+use crate::kernels::scatter::{Entries, Weights};
 use crate::kernels::{Span, Spans};
 use crate::lower::{Drain, Lanes, NodeId, Pass, Sink};
 
@@ -92,7 +92,11 @@ fn drain(frame: &Frame, drain: &Drain, span: &Span, summaries: &mut Summaries, s
         Sink::Total(_) | Sink::Scatter(_) => match summaries.of(run, drain.node) {
             Summary::Total(fold, total) => *total = fold.apply(*total, reduce::total(simd, *fold, dtype, values)),
             Summary::Scatter(tally) => {
-                tally.add(simd, Entries { index_dtype: dtype, index: values, weights: operand(1) })?
+                let weights = match operand(1) {
+                    Some(mask) if run.program.nodes[node.each[1]].dtype == DType::Bool => Weights::Mask(mask),
+                    weights => weights.map_or(Weights::Ones, Weights::Numbers),
+                };
+                tally.add(simd, Entries { index_dtype: dtype, index: values, weights })?;
             }
         },
     }

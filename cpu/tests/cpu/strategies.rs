@@ -165,3 +165,20 @@ fn float_sums_do_not_depend_on_the_threads() {
     let run = |threads| job.run(&cpu(threads, Some(64), InstructionSet::Avx512)).unwrap();
     assert!(run(1) == run(2) && run(1) == run(5));
 }
+
+#[test]
+fn a_masked_histogram_counts_only_what_passes_every_mask() {
+    let mut rng = Rng::with_seed(6);
+    for (length, indexes) in [(9i64, 0..9), (9, -2..12), (3000, -2..3005)] {
+        let mut job = Job::of_rows(5003);
+        let mut index = job.input(ROWS, (0..5003).map(|_| rng.i32(indexes.clone())).collect::<Vec<_>>());
+        let (otherwise, param) = (job.constant(ROWS, -1i32), job.stage.add_param(DType::I64));
+        job.arguments.params.push(length.into());
+        for _ in 0..2 {
+            let condition = job.input(ROWS, (0..5003).map(|_| rng.bool()).collect::<Vec<_>>());
+            index = job.integer(ROWS, Op::Select { condition, then: index, otherwise });
+            job.stage.outputs.push(Output::Scatter { index, weight: None, length: param });
+        }
+        job.assert_matches_interpreter();
+    }
+}
