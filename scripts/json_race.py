@@ -1,22 +1,21 @@
-"""Times reading JSON beside ak.from_json: python scripts/json_race.py GAWKY
+"""Times Array::from_json beside ak.from_json: python scripts/json_race.py
 
-gawky's time is a whole process, and Awkward's only the call. Both are CPU time.
+It runs the example that `cargo build --release --example from_json` makes.
 """
 
 import json
 import random
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from pathlib import Path
 
 import awkward as ak
 
 ROWS = 200_000
-REPEATS = 5
+REPEATS = 15
+EXAMPLE = "target/release/examples/from_json"
 
 
 def workloads() -> dict[str, list[object]]:
@@ -30,19 +29,14 @@ def workloads() -> dict[str, list[object]]:
     }
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def race(gawky: str, path: Path) -> tuple[float, float]:
-    command, text = [gawky, "show", "--layout", str(path)], path.read_bytes()
-    shown = subprocess.check_output(command, text=True).partition("\n")[0]
-    if shown != str(ak.from_json(text).type):
-        sys.exit(f"gawky reads another type: {shown}")
-    ours = timeit.Timer(lambda: subprocess.check_output(command), timer=children_seconds)
-    theirs = timeit.Timer(lambda: ak.from_json(text), timer=time.process_time)
-    return min(ours.repeat(REPEATS, 1)), min(theirs.repeat(REPEATS, 1))
+def race(path: Path) -> tuple[float, float]:
+    text = path.read_bytes()
+    report = subprocess.check_output([EXAMPLE, path, str(REPEATS)], text=True)
+    kind, seconds = report.splitlines()
+    if kind != str(ak.from_json(text).type):
+        sys.exit(f"gawky reads another type: {kind}")
+    theirs = timeit.repeat(lambda: ak.from_json(text), repeat=REPEATS, number=1)
+    return float(seconds), min(theirs)
 
 
 def main() -> int:
@@ -52,7 +46,7 @@ def main() -> int:
         path = Path(folder) / "rows.json"
         for name, rows in workloads().items():
             path.write_text(json.dumps(rows))
-            ours, theirs = race(sys.argv[1], path)
+            ours, theirs = race(path)
             ratios.append(theirs / ours)
             print(f"{name:8}{1e3 * ours:10.1f}{1e3 * theirs:12.1f}{ratios[-1]:10.2f}")
     return 1 if min(ratios) < 1 else 0

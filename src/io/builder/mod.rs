@@ -92,16 +92,19 @@ impl ArrayBuilder {
     }
 
     /// Appends an int64.
+    #[inline]
     pub fn integer(&mut self, value: i64) -> &mut Self {
         self.number(Number::Signed(value), DType::Int64)
     }
 
     /// Appends an integer that may be too large for int64. If it is, the integers beside it become uint64.
+    #[inline]
     pub fn unsigned(&mut self, value: u64) -> &mut Self {
         self.number(value.into(), if i64::try_from(value).is_ok() { DType::Int64 } else { DType::UInt64 })
     }
 
     /// Appends a float64.
+    #[inline]
     pub fn real(&mut self, value: f64) -> &mut Self {
         self.number(Number::Real(value), DType::Float64)
     }
@@ -257,8 +260,21 @@ impl ArrayBuilder {
         self
     }
 
-    #[inline]
+    /// Inlined so that the kind and dtype are constants. Most numbers follow another in a list, and take the short way.
+    #[inline(always)]
     pub(super) fn number(&mut self, number: Number, dtype: DType) -> &mut Self {
+        if let Some(target) = self.target.filter(|_| !self.is_in_field())
+            && let slot = &mut self.slots[target]
+            && let [Member::Numbers(numbers)] = &mut slot.members[..]
+            && numbers.push_alike(number, dtype)
+        {
+            slot.len += 1;
+            return self;
+        }
+        self.any_number(number, dtype)
+    }
+
+    fn any_number(&mut self, number: Number, dtype: DType) -> &mut Self {
         let fits = |member: &Member| matches!(member, Member::Numbers(_));
         self.step(|builder| match builder.member(fits, || Member::Numbers(Numbers::new(dtype)))? {
             Member::Numbers(numbers) => numbers.push(number, dtype),
@@ -283,11 +299,15 @@ impl ArrayBuilder {
         self.step(|builder| builder.begin(0, fits, make).map(drop))
     }
 
+    #[inline]
+    fn is_in_field(&self) -> bool {
+        self.open.last().is_some_and(|open| open.next_field > 0)
+    }
+
     /// The slot of the next value. A field takes only one.
     #[inline]
     fn claim(&mut self) -> Result<usize> {
-        let in_field = self.open.last().is_some_and(|open| open.next_field > 0);
-        let target = if in_field { self.target.take() } else { self.target };
+        let target = if self.is_in_field() { self.target.take() } else { self.target };
         target.ok_or_else(|| error!(Value, "a value in a record needs a `field` first, and one in a tuple an `index`"))
     }
 

@@ -52,18 +52,22 @@ impl Numbers {
         Numbers { values: Values::Signed(Vec::new()), common: Some(dtype) }
     }
 
-    #[inline]
-    pub fn push(&mut self, number: Number, dtype: DType) -> Result<()> {
-        if self.common != Some(dtype) {
-            self.common = None;
-        }
+    /// Appends a number only if the column need not change for it.
+    #[inline(always)]
+    pub fn push_alike(&mut self, number: Number, dtype: DType) -> bool {
         match (&mut self.values, number) {
+            _ if self.common.is_some_and(|common| common != dtype) => return false,
             (Values::Signed(values), Number::Signed(value)) => values.push(value),
             (Values::Real(values), Number::Real(value)) => values.push(value),
             (Values::Real(values), Number::Signed(value)) => values.push(value as f64),
-            _ => return self.widen_for(number),
+            _ => return false,
         }
-        Ok(())
+        true
+    }
+
+    pub fn push(&mut self, number: Number, dtype: DType) -> Result<()> {
+        self.common = self.common.filter(|&common| common == dtype);
+        if self.push_alike(number, dtype) { Ok(()) } else { self.widen_for(number) }
     }
 
     fn widen_for(&mut self, number: Number) -> Result<()> {
