@@ -182,3 +182,19 @@ fn whole_arrays_are_equal_however_they_are_stored() -> Result<()> {
     assert!(nan.array_equal(Compare::to(&nan).equal_nan(true)).item::<bool>()?);
     Ok(())
 }
+
+#[test]
+fn false_times_nan_or_infinity_is_nan_through_every_cast() -> Result<()> {
+    use gawky::DType::{Bool, Float32, Float64, Int32, Int64, UInt32};
+    for device in test_devices() {
+        let mask = Array::from(vec![0.0f32, 0.0, 1.0]).to_device(&device).gt(0);
+        let factors = Array::from(vec![f32::NAN, f32::INFINITY, 2.0]);
+        for (through, float) in
+            [Bool, Int32, UInt32, Int64].into_iter().flat_map(|int| [(int, Float32), (int, Float64)])
+        {
+            let product = mask.values_astype(through).values_astype(float) * &factors;
+            assert_eq!(product.to_string(), "[NaN, NaN, 2.0]", "{through} as {float} on {device}");
+        }
+    }
+    Ok(())
+}

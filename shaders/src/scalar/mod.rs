@@ -139,9 +139,10 @@ impl Library {
             (I64 | U64, I32 | U32) => Ok(format!("bitcast<{target}>(({x}).x)")),
             (I64 | U64, I64 | U64) => Ok(operand(x)),
             (Bool | U32, I64 | U64) => Ok(format!("vec2<u32>(u32({x}), 0u)")),
-            // A compiler would cancel the rounding against a cast back.
-            (I32 | F64, F32) => self.call("opaque", to, &[&format!("f32({x})")]),
-            (Bool, _) | (I32 | U32, Bool | F64) | (F32, F64) => Ok(format!("{target}({x})")),
+            // A compiler would cancel the rounding against a cast back, or turn a product with a boolean into a
+            // choice, in which false times NaN is 0.
+            (Bool | I32 | F64, F32) | (Bool | I32 | U32, F64) => self.call("opaque", to, &[&format!("{target}({x})")]),
+            (Bool, _) | (I32 | U32, Bool) | (F32, F64) => Ok(format!("{target}({x})")),
             (_, Bool) => self.call("is_nonzero", from, &[x]),
             (F32 | F64, _) => self.call(&format!("{}_from", suffix(to)), from, &[x]),
             _ => self.call(&format!("{}_to", suffix(from)), to, &[x]),
