@@ -17,6 +17,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "grid.h"
@@ -73,8 +74,12 @@ private:
     size_t used = 0;
 };
 
+struct Stream;
+
 struct Context {
     Heap memory, pinned;
+    std::mutex mutex;
+    std::set<Stream*> streams;
     std::atomic<Status> fault{SUCCESS};
     std::atomic<size_t> launches{0};
 };
@@ -170,11 +175,25 @@ Status cuDevicePrimaryCtxRelease_v2(int) { return SUCCESS; }
 Status cuCtxGetCurrent(Context** context) { return give(context, current); }
 Status cuCtxSetCurrent(Context* context) { return give(&current, context); }
 
-Status cuStreamCreate(Stream** stream, unsigned) { IN_CONTEXT; return give(stream, new Stream); }
+Status cuStreamCreate(Stream** stream, unsigned) {
+    IN_CONTEXT;
+    std::lock_guard lock(current->mutex);
+    return give(stream, *current->streams.insert(new Stream).first);
+}
+
 Status cuStreamSynchronize(Stream* stream) { return stream->run_until(stream->end()); }
+
+Status cuCtxSynchronize() {
+    IN_CONTEXT;
+    std::lock_guard lock(current->mutex);
+    for (Stream* stream : current->streams) cuStreamSynchronize(stream);
+    return check(current);
+}
 
 Status cuStreamDestroy_v2(Stream* stream) {
     Status status = cuStreamSynchronize(stream);
+    std::lock_guard lock(stream->context->mutex);
+    stream->context->streams.erase(stream);
     delete stream;
     return status;
 }

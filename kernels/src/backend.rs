@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Buffer, Counters, DType, HostBuffer, RegularBins, Scalar, Stage};
+use crate::{Buffer, Counters, DType, DeviceBuffer, HostBuffer, RegularBins, Scalar, SharedMemory, Stage};
 
 /// Runs stages on one device. It is shared between threads, and holds no lock while a kernel runs.
 ///
@@ -35,6 +35,16 @@ pub trait Backend: Send + Sync {
     /// Copies buffers to the host, waiting once for all of them. Host buffers pass through.
     fn download(&self, buffers: &[Buffer]) -> Result<Vec<HostBuffer>> {
         buffers.iter().map(|buffer| buffer.host().cloned()).collect()
+    }
+
+    /// Makes a buffer of another library's memory on this device, once all work on the device has finished.
+    fn borrow(&self, _dtype: DType, _memory: SharedMemory) -> Result<Buffer> {
+        Err(self.info().cannot_share())
+    }
+
+    /// Gives another library the memory of a buffer, or of a copy of it, once it has been computed.
+    fn lend(&self, _buffer: &DeviceBuffer, _copied: bool) -> Result<SharedMemory> {
+        Err(self.info().cannot_share())
     }
 
     /// Waits for all submitted work.
@@ -101,6 +111,12 @@ pub struct DeviceInfo {
     pub memory_budget: Option<u64>,
     /// The most bytes of one buffer that a kernel can address; `None` on the host.
     pub largest_binding: Option<u64>,
+}
+
+impl DeviceInfo {
+    pub fn cannot_share(&self) -> Failure {
+        Failure::Unsupported(format!("{} cannot share device memory with other libraries", self.name))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 //!
 //! This crate is internal to gawky and promises no stable interface.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod backend;
 mod bins;
@@ -13,6 +13,7 @@ mod interpreter;
 pub mod primitives;
 mod scalar;
 mod scalar_ops;
+mod shared;
 pub mod spec;
 mod stage;
 mod stage_text;
@@ -28,5 +29,6 @@ pub use dtype::{DType, Native};
 pub use interpreter::Interpreter;
 pub use scalar::Scalar;
 pub use scalar_ops::{Binary, Extreme, Fold, Unary};
+pub use shared::{Owner, SharedMemory};
 pub use stage::{BinsId, Domain, DomainId, InputId, Op, Output, ParamId, Stage, Value, ValueId};
 pub use timeline::{Event, Timeline};

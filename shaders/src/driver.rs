@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gawky_kernels::{DeviceInfo, Failure, Result};
+use gawky_kernels::{DeviceInfo, Failure, Owner, Result, SharedMemory};
 use naga::valid::{Capabilities as Features, ValidationFlags, Validator};
 
 /// Device memory, freed with its last clone once the work that uses it has finished.
@@ -33,6 +33,17 @@ pub trait Driver: Send + Sync {
 
     /// Fills each slice from its allocation and offset, waiting once for all of them.
     fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()>;
+
+    /// Another library's memory, once all work on the device has finished. Any range of bytes may be copied from it.
+    fn borrow(&self, _memory: SharedMemory) -> Result<Allocation> {
+        Err(self.info().cannot_share())
+    }
+
+    /// The first bytes of an allocation, for another library, once this queue's work has finished. `keeper` is
+    /// dropped after the result is, and after the work that the device had been given by then.
+    fn lend(&self, _allocation: &Allocation, _bytes: u64, _keeper: Owner) -> Result<SharedMemory> {
+        Err(self.info().cannot_share())
+    }
 
     /// The text that [`Driver::compile`] hands to its compiler.
     fn source(&self, shader: &Shader) -> Result<String> {

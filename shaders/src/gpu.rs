@@ -3,14 +3,15 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gawky_kernels::{
-    Arguments, Backend, Buffer, Counters, DType, DeviceInfo, HostBuffer, Kernel, RegularBins, Result, Stage,
+    Arguments, Backend, Buffer, Counters, DType, DeviceBuffer, DeviceInfo, HostBuffer, Kernel, RegularBins, Result,
+    SharedMemory, Stage,
 };
 use rustc_hash::FxHashMap;
 
 use crate::limits::{GpuOptions, Limits};
 use crate::lower::{Estimates, Facts, Interval, Lists, Lowering, Strategy};
 use crate::memory::{Lease, Pool, Resident};
-use crate::{Allocation, Binding, Driver, Launch, Program, Shader, concatenate, run};
+use crate::{Allocation, Binding, Driver, Launch, Program, Shader, concatenate, run, sharing};
 
 /// A cache starts afresh when it has this many entries.
 const CACHE_ENTRIES: usize = 1024;
@@ -207,6 +208,14 @@ impl Backend for Gpu {
             }
         };
         Ok(buffers.iter().map(host).collect())
+    }
+
+    fn borrow(&self, dtype: DType, memory: SharedMemory) -> Result<Buffer> {
+        sharing::borrow(self, dtype, memory)
+    }
+
+    fn lend(&self, buffer: &DeviceBuffer, copied: bool) -> Result<SharedMemory> {
+        sharing::lend(self, buffer, copied)
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -11,6 +11,7 @@ mod lower;
 mod memory;
 mod run;
 pub mod scalar;
+mod sharing;
 #[cfg(feature = "wgpu")]
 mod wgpu_driver;
 

@@ -26,6 +26,7 @@ struct Stock {
 /// An allocation that returns to its pool when dropped.
 pub(crate) struct Lease {
     pub allocation: Allocation,
+    /// What it takes of the budget.
     pub bytes: u64,
     pool: Arc<Pool>,
 }
@@ -71,6 +72,11 @@ impl Pool {
         Ok(Lease { allocation, bytes, pool: self.clone() })
     }
 
+    /// Another library's memory, which takes none of the budget and is never reused.
+    pub fn outside_budget(self: &Arc<Pool>, allocation: Allocation) -> Lease {
+        Lease { allocation, bytes: 0, pool: self.clone() }
+    }
+
     /// What lies behind a buffer of this pool's device.
     pub fn resident<'a>(self: &Arc<Pool>, buffer: &'a DeviceBuffer) -> Result<&'a Resident> {
         let resident = buffer.storage.downcast_ref::<Resident>();
@@ -92,6 +98,9 @@ impl Stock {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        if self.bytes == 0 {
+            return;
+        }
         let mut stock = self.pool.stock();
         stock.leased_bytes -= self.bytes;
         stock.idle_bytes += self.bytes;

@@ -61,7 +61,11 @@ impl Array {
 
     /// An array on the CPU that has no checks to pass.
     pub(crate) fn of(value: impl Into<Shaped>) -> Array {
-        Array::new(Ok(State { value: value.into(), device: Device::cpu(), checks: Checks::default() }))
+        Array::on(Device::cpu(), value)
+    }
+
+    pub(crate) fn on(device: Device, value: impl Into<Shaped>) -> Array {
+        Array::new(Ok(State { value: value.into(), device, checks: Checks::default() }))
     }
 
     pub(crate) fn failed(error: Error) -> Array {

@@ -5,6 +5,7 @@ mod arrow;
 mod assemble;
 mod builder;
 mod dataset;
+mod dlpack;
 mod file;
 #[cfg(any(feature = "arrow", feature = "root"))]
 mod guard;
@@ -21,5 +22,6 @@ mod table;
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use builder::{ArrayBuilder, Row, TypedBuilder};
 pub use dataset::{Dataset, Progress};
+pub use dlpack::DLPackTensor;
 pub use file::{Format, OpenOptions, open, open_with};
 pub use json::JsonOptions;

@@ -8,6 +8,7 @@ mod buffers;
 mod chains;
 mod combinatorics;
 mod command_line;
+mod dlpack;
 mod forth;
 mod gradients;
 mod io;

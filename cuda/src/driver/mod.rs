@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use cudarc::driver::result;
 use cudarc::driver::sys::CUdeviceptr;
-use gawky_kernels::{DeviceInfo, Failure, Result};
+use gawky_kernels::{DeviceInfo, Failure, Owner, Result, SharedMemory};
 use gawky_shaders::{Allocation, Capabilities, Driver, Launch, Program, Shader};
 
 use self::devices::Found;
-use self::stream::{Memory, Module, Stream};
+use self::stream::{Loan, Memory, Module, Stream};
 use self::transfers::Transfers;
 use crate::{Cache, translate};
 
@@ -121,6 +121,18 @@ impl Driver for CudaDriver {
         let requests = requests.collect::<Result<_>>()?;
         // SAFETY: the ranges have been checked.
         unsafe { self.transfers.download(requests) }
+    }
+
+    fn borrow(&self, memory: SharedMemory) -> Result<Allocation> {
+        Ok(Arc::new(Memory::borrow(&self.stream, memory)?))
+    }
+
+    fn lend(&self, allocation: &Allocation, bytes: u64, keeper: Owner) -> Result<SharedMemory> {
+        let address = self.address(allocation, 0..bytes)?;
+        self.stream.synchronize()?;
+        let loan = Loan { stream: self.stream.clone(), _memory: (allocation.clone(), keeper) };
+        // SAFETY: the range has been checked, and the loan holds its allocation.
+        Ok(unsafe { SharedMemory::new(address, bytes, Box::new(loan)) })
     }
 
     fn source(&self, shader: &Shader) -> Result<String> {

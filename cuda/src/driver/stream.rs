@@ -7,7 +7,8 @@ use cudarc::driver::sys::{
     CUcontext, CUdevice, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUresult, CUstream,
 };
 use cudarc::driver::{DriverError, result};
-use gawky_kernels::{Failure, Result};
+use gawky_kernels::{Failure, Owner, Result, SharedMemory};
+use gawky_shaders::Allocation;
 
 use super::devices::{Found, explain};
 use crate::translate::ENTRY;
@@ -71,6 +72,11 @@ impl Stream {
         // SAFETY: the stream is alive.
         self.enter(|stream| unsafe { result::stream::synchronize(stream) })
     }
+
+    /// Waits for the streams of other libraries too.
+    pub(super) fn synchronize_device(&self) -> Result<()> {
+        self.enter(|_| result::ctx::synchronize())
+    }
 }
 
 impl Drop for Stream {
@@ -82,11 +88,13 @@ impl Drop for Stream {
     }
 }
 
-/// Device memory. It is never managed memory, whose page faults would hide transfers.
+/// Device memory. What gawky allocates is never managed memory, whose page faults would hide transfers.
 pub(super) struct Memory {
     pub stream: Arc<Stream>,
     pub address: CUdeviceptr,
     pub bytes: u64,
+    /// If it is another library's.
+    foreign: Option<SharedMemory>,
 }
 
 impl Memory {
@@ -96,12 +104,22 @@ impl Memory {
         let address = stream.enter(|queue| unsafe {
             if stream.has_pools { result::malloc_async(queue, size) } else { result::malloc_sync(size) }
         })?;
-        Ok(Memory { stream: stream.clone(), address, bytes })
+        Ok(Memory { stream: stream.clone(), address, bytes, foreign: None })
+    }
+
+    pub(super) fn borrow(stream: &Arc<Stream>, memory: SharedMemory) -> Result<Memory> {
+        stream.synchronize_device()?;
+        Ok(Memory { stream: stream.clone(), address: memory.address(), bytes: memory.bytes(), foreign: Some(memory) })
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        if self.foreign.is_some() {
+            // Its owner may reuse it at once, on a stream that knows nothing of this one.
+            _ = self.stream.synchronize();
+            return;
+        }
         // SAFETY: either way the memory is freed after the stream's earlier work, and no later work can name it.
         _ = self.stream.enter(|stream| unsafe {
             match self.stream.has_pools {
@@ -109,6 +127,18 @@ impl Drop for Memory {
                 false => result::stream::synchronize(stream).and_then(|()| result::free_sync(self.address)),
             }
         });
+    }
+}
+
+/// Keeps memory that another library was given until that library's streams are done with it.
+pub(super) struct Loan {
+    pub stream: Arc<Stream>,
+    pub _memory: (Allocation, Owner),
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        _ = self.stream.synchronize_device();
     }
 }
 

@@ -19,7 +19,7 @@ impl Array {
     /// It fails with [`ErrorKind::Value`](crate::ErrorKind::Value) if the lists differ in length.
     #[track_caller]
     pub fn to_regular(&self, axis: impl Into<Axis>) -> Array {
-        self.record("to_regular", |cx, layout| layout.resized(axis.into(), &|list| common_size(cx, list).map(Some)))
+        self.record("to_regular", |cx, layout| layout.resized(axis.into(), &|list| list.common_size(cx).map(Some)))
     }
 
     /// Makes the lists at `axis`, or at every axis, variable, like `ak.from_regular`.
@@ -52,16 +52,19 @@ impl Layout {
     }
 }
 
-fn common_size(cx: &Context, list: &List) -> Result<usize> {
-    if let Some(size) = list.size() {
-        return Ok(size);
+impl List {
+    /// The length that all the lists have. Unless it is in their type, it is computed at once.
+    pub(crate) fn common_size(&self, cx: &Context) -> Result<usize> {
+        if let Some(size) = self.size() {
+            return Ok(size);
+        }
+        let counts = self.counts();
+        let extremes = cx.read(&[counts.total(Fold::Min), counts.total(Fold::Max)])?;
+        let [least, most] = [0, 1].map(|extreme| extremes[extreme].get(0).as_int());
+        if least < most {
+            let error = error!(Value, "the lists have from {least} to {most} elements, so they are not regular");
+            return Err(error.note("help", "`pad_none` with `clip` gives them one length"));
+        }
+        Ok(most.max(0) as usize)
     }
-    let counts = list.counts();
-    let extremes = cx.read(&[counts.total(Fold::Min), counts.total(Fold::Max)])?;
-    let [least, most] = [0, 1].map(|extreme| extremes[extreme].get(0).as_int());
-    if least < most {
-        let error = error!(Value, "the lists have from {least} to {most} elements, so they are not regular");
-        return Err(error.note("help", "`pad_none` with `clip` gives them one length"));
-    }
-    Ok(most.max(0) as usize)
 }
