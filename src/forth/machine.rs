@@ -129,6 +129,32 @@ impl Machine {
         self.state.stack.cells.pop()
     }
 
+    /// The names of the inputs, in order of declaration.
+    pub fn input_names(&self) -> impl Iterator<Item = &str> {
+        self.program.inputs.iter().map(String::as_str)
+    }
+
+    /// The names of the outputs, in order of declaration.
+    pub fn output_names(&self) -> impl Iterator<Item = &str> {
+        self.program.outputs.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The names of the variables, in order of declaration.
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        self.program.variables.iter().map(String::as_str)
+    }
+
+    /// The names of the words, in order of definition.
+    pub fn word_names(&self) -> impl Iterator<Item = &str> {
+        let mut words = vec![""; self.program.entries.len()];
+        for (name, meaning) in &self.program.names {
+            if let Name::Word(word) = *meaning {
+                words[word] = name;
+            }
+        }
+        words.into_iter()
+    }
+
     /// The value of a declared variable.
     pub fn variable(&self, name: &str) -> Option<i64> {
         if let Name::Variable(variable) = self.name(name)? { Some(self.state.variables[variable]) } else { None }

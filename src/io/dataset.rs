@@ -205,11 +205,11 @@ impl Source<'_> {
         let (file, path) = (self.file, self.paths.get(self.file)?);
         let (chunks, given) = self.open.get_or_insert_with(|| {
             let failed = |error| -> Chunks { Box::new(std::iter::once(Err(error))) };
-            (chunks(path, self.options, self.chunk_rows).unwrap_or_else(failed), 0)
+            (chunks(path, self.options, self.chunk_rows, 0).unwrap_or_else(failed), 0)
         });
         let chunk = chunks.next();
         *given += 1;
-        let fraction = chunks.size_hint().1.map_or(0.0, |left| *given as f64 / (*given + left) as f64);
+        let fraction = *given as f64 / (*given + chunks.len()) as f64;
         if !matches!(chunk, Some(Ok(_))) {
             self.leave(file);
         }

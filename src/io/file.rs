@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use super::chunks::open_as;
 use super::table::Table;
 use super::{JsonOptions, json};
 use crate::Array;
 use crate::error::{Call, Error, Result, error, fail};
+use crate::layout::Packing;
 
 /// A kind of file. Parquet, Arrow and ROOT need the crate's features of those names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,6 +95,24 @@ impl OpenOptions {
     pub fn json(self, json: JsonOptions) -> OpenOptions {
         OpenOptions { json, ..self }
     }
+
+    /// Groups and selects the columns that another reader has given, as opening their file would have.
+    ///
+    /// ```
+    /// let flat = gawky::Array::from_json(r#"[{"Jet_pt": [30], "Jet_eta": [2]}]"#)?;
+    /// let events = gawky::OpenOptions::new().group_by_prefix(true).columns(["Jet.pt"]).arrange(&flat)?;
+    /// assert_eq!(events.to_json()?, r#"[{"Jet":[{"pt":30}]}]"#);
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn arrange(&self, columns: &Array) -> Result<Array> {
+        let call = Call::here("OpenOptions::arrange");
+        let arranged = || {
+            let table = Table { scalar: columns.is_scalar()?, ..Table::in_memory(&columns.to_host(Packing::Packed)?) };
+            table.into_array(call, None, self)
+        };
+        arranged().map_err(|error| error.during(call))
+    }
 }
 
 /// Opens a file of the [`Format`] that its extension names.
@@ -115,36 +135,41 @@ pub fn open(path: impl AsRef<Path>) -> Result<Array> {
 /// Like [`open`], with options.
 #[track_caller]
 pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Array> {
-    let (call, path) = (Call::here("open"), path.as_ref());
-    let whole = chunks(path, options, usize::MAX).and_then(|mut chunks| chunks.next().expect("a file has a chunk"));
-    whole
-        .and_then(|table| table.into_array(call, Some(path), options))
-        .map_err(|error| in_file(error, path).during(call))
+    open_as(Call::here("open"), path.as_ref(), options, usize::MAX, 0)
 }
 
-pub(super) type Chunks = Box<dyn Iterator<Item = Result<Table>>>;
+pub(super) type Chunks = Box<dyn ExactSizeIterator<Item = Result<Table>>>;
 
-/// A file's rows, in at least one chunk, and where the format allows in chunks of about `rows`.
+/// A file's rows, in at least one chunk, and where the format allows in chunks of about `rows`. The first
+/// `skipped` are left out unread.
 #[cfg_attr(not(feature = "arrow"), allow(unused_variables))]
-pub(super) fn chunks(path: &Path, options: &OpenOptions, rows: usize) -> Result<Chunks> {
+pub(super) fn chunks(path: &Path, options: &OpenOptions, rows: usize, skipped: usize) -> Result<Chunks> {
     let file = std::fs::File::open(path).map_err(io_error)?;
     if file.metadata().map_err(io_error)?.is_dir() {
         fail!(Io, "this is a folder, not a file");
     }
     match options.format.map_or_else(|| Format::of(path), Ok)? {
         format @ (Format::Json | Format::JsonLines) => {
-            let (host, scalar) = json::read_file(file, &options.json.clone().line_delimited(format != Format::Json))?;
-            Ok(Box::new(std::iter::once(Ok(Table { scalar, ..Table::in_memory(&host) }))))
+            let options = options.json.clone().line_delimited(format != Format::Json);
+            let table = |(host, scalar)| Table { scalar, ..Table::in_memory(&host) };
+            Ok(undivided(skipped, move || json::read_file(file, &options).map(table)))
         }
         #[cfg(feature = "arrow")]
-        Format::Arrow | Format::ArrowStream => super::arrow::ipc::chunks(file, rows),
+        Format::Arrow | Format::ArrowStream => super::arrow::ipc::chunks(file, rows, skipped),
         #[cfg(feature = "parquet")]
-        Format::Parquet => super::parquet::chunks(file, rows),
+        Format::Parquet => super::parquet::chunks(file, rows, skipped),
         #[cfg(feature = "root")]
-        Format::Root => Ok(Box::new(std::iter::once(super::root::table(file, path, options.tree.clone())))),
+        Format::Root => {
+            let (path, tree) = (path.to_owned(), options.tree.clone());
+            Ok(undivided(skipped, move || super::root::table(file, &path, tree)))
+        }
         #[allow(unreachable_patterns)]
         format => Err(left_out(format)),
     }
+}
+
+fn undivided(skipped: usize, read: impl FnOnce() -> Result<Table> + 'static) -> Chunks {
+    Box::new(std::iter::once(read).skip(skipped).map(|read| read()))
 }
 
 pub(super) fn left_out(format: Format) -> Error {

@@ -4,6 +4,7 @@
 mod arrow;
 mod assemble;
 mod builder;
+mod chunks;
 mod dataset;
 mod dlpack;
 mod file;
@@ -21,6 +22,7 @@ mod table;
 #[cfg(feature = "arrow")]
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use builder::{ArrayBuilder, Row, TypedBuilder};
+pub use chunks::{count_chunks, open_chunk};
 pub use dataset::{Dataset, Progress};
 pub use dlpack::DLPackTensor;
 pub use file::{Format, OpenOptions, open, open_with};

@@ -34,7 +34,7 @@ struct Source {
 }
 
 /// Both formats go by the extension `.arrow`, so the first bytes decide.
-pub(in crate::io) fn chunks(file: File, most: usize) -> Result<Chunks> {
+pub(in crate::io) fn chunks(file: File, most: usize, skipped: usize) -> Result<Chunks> {
     let source = Source { size: file.metadata().map_err(io_error)?.len(), file };
     let is_file = *source.read(0, MAGIC.len() as i64)? == *MAGIC;
     let (schema, version, parts) = guarded(|| if is_file { source.file_parts() } else { source.stream_parts() })?;
@@ -49,6 +49,12 @@ pub(in crate::io) fn chunks(file: File, most: usize) -> Result<Chunks> {
         run.push(part);
     }
     runs.push(run);
+    // Later batches still need the dictionaries of those that are skipped.
+    let dictionaries: Vec<Part> =
+        runs.drain(..skipped.min(runs.len())).flatten().filter(|part| part.1.is_none()).collect();
+    if let Some(first) = runs.first_mut() {
+        first.splice(..0, dictionaries);
+    }
 
     let mut decoder = FileDecoder::new(schema.clone(), version);
     let mut table = move |run: Vec<Part>| {

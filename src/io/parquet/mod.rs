@@ -36,7 +36,7 @@ struct Parquet {
     paused: Mutex<Vec<Cursor>>,
 }
 
-pub(super) fn chunks(file: File, rows: usize) -> Result<Chunks> {
+pub(super) fn chunks(file: File, rows: usize, skipped: usize) -> Result<Chunks> {
     let file = SharedFile::new(file)?;
     let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file).map_err(damaged))?;
     let bounds = row_bounds(&metadata, file.len())?;
@@ -49,7 +49,7 @@ pub(super) fn chunks(file: File, rows: usize) -> Result<Chunks> {
     })?;
     let (form, leaves) = schema::describe(&schema, &metadata)?;
     let parquet = Arc::new(Parquet { file, metadata, bounds, leaves, paused: Mutex::default() });
-    Ok(Box::new(cuts(parquet.bounds.clone(), rows).map(move |rows| {
+    Ok(Box::new(cuts(parquet.bounds.clone(), rows).skip(skipped).map(move |rows| {
         let columns = (0..parquet.leaves.len()).map(|number| parquet.column(number, rows.clone())).collect();
         let table = Table { form: form.clone(), rows: rows.len(), columns, scalar: false, in_memory: false };
         Ok(restore_rows(table, &schema))
@@ -85,7 +85,7 @@ fn row_bounds(metadata: &ParquetMetaData, file_size: u64) -> Result<Vec<usize>> 
 }
 
 /// Whole row groups that have at most `most` rows together, or equal parts of a larger one.
-fn cuts(bounds: Vec<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+fn cuts(bounds: Vec<usize>, most: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     let mut runs = vec![Range::default()];
     for stop in bounds {
         match runs.last_mut() {

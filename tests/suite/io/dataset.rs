@@ -73,3 +73,27 @@ fn a_bad_file_stops_the_run_or_is_left_out_whole() -> Result<()> {
     assert_fails_with(tolerant.fold((), |chunk| chunk.sum(5).check(), |(), ()| Ok(())), "axis");
     Ok(())
 }
+
+#[test]
+fn each_chunk_opens_by_itself() -> Result<()> {
+    let (scratch, options) = (Scratch::new(), gawky::OpenOptions::new());
+    let parquet = write_rows(&scratch, "a.parquet", 0..50, 20)?;
+    assert_eq!(gawky::count_chunks(&parquet, &options, 10)?, 5);
+    assert_eq!(gawky::open_chunk(&parquet, &options, 10, 3)?.sum(1).to_vec::<i64>()?, expected(30..40));
+
+    let (arrow, rows) = (scratch.path("a.arrow"), (1 << 18) + 2);
+    Array::from_json(r#"["a", "b"]"#)?
+        .str()
+        .to_categorical()
+        .slice(Array::from_iter((0..rows).map(|n| n % 2)))
+        .save(&arrow)?;
+    assert_eq!(gawky::count_chunks(&arrow, &options, 10)?, 2);
+    assert_eq!(gawky::open_chunk(&arrow, &options, 10, 1)?.to_json()?, r#"["a","b"]"#);
+
+    let json = scratch.write("a.json", "[1, 2]");
+    assert_eq!(gawky::count_chunks(&json, &options, 1)?, 1);
+    for path in [parquet, arrow, json] {
+        assert_fails_with(gawky::open_chunk(path, &options, 10, 5), "the file has no chunk 5");
+    }
+    Ok(())
+}
