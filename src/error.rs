@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::panic::Location;
 use std::sync::Arc;
 
 use gawky_kernels::Failure;
+
+use crate::location::Location;
 
 /// The result of evaluation or I/O.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -46,7 +47,7 @@ pub enum ErrorKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Call {
     pub operation: &'static str,
-    pub location: &'static Location<'static>,
+    pub location: Location,
 }
 
 impl Call {
@@ -104,7 +105,7 @@ impl Error {
     }
 
     /// Where that operation was called.
-    pub fn location(&self) -> Option<&'static Location<'static>> {
+    pub fn location(&self) -> Option<Location> {
         self.0.call.map(|call| call.location)
     }
 

@@ -53,6 +53,11 @@ impl Histogram {
         Histogram { axes: vec![bins], values: counts.clone(), variances: counts.clone() }
     }
 
+    /// From the [`values`](Histogram::values) and [`variances`](Histogram::variances) of one with the same axes.
+    pub fn from_parts(axes: impl IntoIterator<Item = Bins>, values: &Array, variances: &Array) -> Histogram {
+        Histogram { axes: axes.into_iter().collect(), values: values.clone(), variances: variances.clone() }
+    }
+
     /// The count or sum of weights in each bin, with a regular dimension for each axis. Each dimension starts with
     /// underflow and ends with overflow.
     pub fn values(&self) -> Array {

@@ -91,6 +91,17 @@ impl Array {
     pub fn is_scalar(&self) -> Result<bool> {
         Ok(self.state()?.value.scalar)
     }
+
+    /// The number of axes above any record or string, and 0 for a scalar. `None` if a union's members differ in it.
+    ///
+    /// ```
+    /// assert_eq!(gawky::Array::from_json(r#"[[{"hits": [1]}], []]"#)?.ndim()?, Some(2));
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    pub fn ndim(&self) -> Result<Option<usize>> {
+        let Shaped { layout, scalar } = self.shaped()?;
+        Ok(if scalar { Some(0) } else { layout.list_depth() })
+    }
 }
 
 impl From<&Array> for Array {

@@ -28,6 +28,18 @@ impl Array {
         Ok(is_tuple(&self.shaped()?.layout))
     }
 
+    /// The name of the outermost records, which [`Array::with_name`] gives them. It runs nothing.
+    ///
+    /// ```
+    /// let jets = gawky::Array::from_json(r#"[[{"pt": 40}], null]"#)?;
+    /// assert_eq!(jets.record_name()?, None);
+    /// assert_eq!(jets.with_name("Jet").record_name()?.as_deref(), Some("Jet"));
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    pub fn record_name(&self) -> Result<Option<String>> {
+        Ok(record_name(&self.shaped()?.layout))
+    }
+
     /// Each field as an array of its own, like `ak.unzip`, where the number of fields is known.
     ///
     /// ```
@@ -130,6 +142,15 @@ impl Layout {
             |names: Vec<String>, others: Vec<String>| names.into_iter().filter(|name| others.contains(name)).collect();
         self.raw_contents().iter().map(Layout::field_names).reduce(common).unwrap_or_default()
     }
+}
+
+/// A union has a name only if all of its members have it.
+fn record_name(layout: &Layout) -> Option<String> {
+    if let Kind::Record(_) = layout.kind() {
+        return layout.parameters().text(Parameters::RECORD).map(str::to_owned);
+    }
+    let mut names = layout.raw_contents().iter().map(record_name);
+    names.next()?.filter(|first| names.all(|name| name.as_ref() == Some(first)))
 }
 
 fn is_tuple(layout: &Layout) -> bool {

@@ -1,0 +1,65 @@
+"""Runs Awkward Array code fused, on the CPU or any GPU.
+
+After `events = gawky.from_awkward(events, device="auto")`, indexing, operators, `np.*` and `ak.*` only record a plan,
+which runs when a result is asked for.
+"""
+
+from ._array import Array, Record, eval, from_awkward, open, save, to_awkward
+from ._fallback import FallbackWarning
+from ._gradients import grad, jvp, value_and_grad, vjp
+from ._histogram import Bins, Histogram
+from ._lists import (
+    assign,
+    cumprod,
+    cumsum,
+    diff,
+    filter,
+    group_by,
+    identities,
+    max_by,
+    median,
+    min_by,
+    quantile,
+    searchsorted,
+    sort_by,
+    top_k,
+    unique,
+)
+from ._native import Device, Explain, Profile, __version__, devices
+
+__all__ = [
+    "Array",
+    "Bins",
+    "Device",
+    "Explain",
+    "FallbackWarning",
+    "Histogram",
+    "Profile",
+    "Record",
+    "__version__",
+    "assign",
+    "cumprod",
+    "cumsum",
+    "devices",
+    "diff",
+    "eval",
+    "filter",
+    "from_awkward",
+    "grad",
+    "group_by",
+    "identities",
+    "jvp",
+    "max_by",
+    "median",
+    "min_by",
+    "open",
+    "quantile",
+    "save",
+    "searchsorted",
+    "sort_by",
+    "to_awkward",
+    "top_k",
+    "unique",
+    "value_and_grad",
+    "vjp",
+]

@@ -1,0 +1,340 @@
+"""Arrays, single records and lazy scalars, and the ways into and out of them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self, TypeVar
+
+import awkward as ak
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from . import _dispatch, _fallback, _handles, _momentum, _native
+from ._handles import Holder, device_of, field_path, handle, operand, to_host
+from ._native import Device, Explain, Handle
+
+# No line of Awkward's printing has room for more items than this at each end.
+_PRINTED = 40
+
+
+class Value(Holder, NDArrayOperatorsMixin):
+    """Anything that gawky computes."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _of(cls, held: Handle) -> Self:
+        value = object.__new__(cls)
+        value._handle = held
+        return value
+
+    @property
+    def device(self) -> Device:
+        """The device that it is stored or will be computed on."""
+        return self._handle.device()
+
+    def to_device(self, device: str | Device) -> Self:
+        """The same value on another device, where what is computed from it will run. Pending work runs first."""
+        return self._of(self._handle.to_device(device_of(device)))
+
+    def eval(self) -> Self:
+        """Computes it now and keeps the result, from which later operations start."""
+        _native.eval([self._handle])
+        return self
+
+    def explain(self) -> Explain:
+        """The stages and kernels that evaluating it would run, with the lines that they come from."""
+        return self._handle.explain()
+
+    def to_list(self) -> Any:
+        """Its values, as Python's lists, dicts, tuples and numbers."""
+        return ak.to_list(to_awkward(self))
+
+    tolist = to_list
+
+    @property
+    def type(self) -> Any:
+        """Its type, as one of `ak.types`."""
+        return ak.types.ScalarType(self._item_type())
+
+    @property
+    def typestr(self) -> str:
+        """Its type, as text."""
+        return self._handle.item_type()
+
+    def _item_type(self) -> Any:
+        return ak.types.from_datashape(self._handle.item_type(), highlevel=False)
+
+    def __awkward_function__(self, function: Callable[..., Any], array_likes: Any, args: Any, kwargs: Any) -> Any:
+        return _dispatch.awkward_function(function, args, kwargs)
+
+    def __array_function__(self, function: Callable[..., Any], types: Any, args: Any, kwargs: Any) -> Any:
+        return _dispatch.numpy_function(function, types, args, kwargs)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
+        return _dispatch.ufunc(ufunc, *inputs, **kwargs) if method == "__call__" else NotImplemented
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        host = to_awkward(self)
+        numbers = ak.to_numpy(host, allow_missing=False) if isinstance(host, ak.Array) else host
+        return np.array(numbers, dtype=dtype, copy=copy)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_awkward, (to_awkward(self._of(_native.plain("to_packed", self._handle))),)
+
+    def __copy__(self) -> Self:
+        return self._of(self._handle)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self._of(self._handle)
+
+    def __str__(self) -> str:
+        return str(self._printed())
+
+    def __repr__(self) -> str:
+        device = f":{self.device}" if self.device.is_gpu else ""
+        typestr = self.typestr
+        shortened = typestr if len(typestr) <= 200 else typestr[:197] + "..."
+        return f"<gawky.{type(self).__name__}{device} {self} type={shortened!r}>"
+
+    def _printed(self, room: int = _PRINTED) -> Any:
+        return to_awkward(self)
+
+
+# Values never change, so `x += 1` names a new one.
+for _operator in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split():
+    setattr(Value, f"__i{_operator}__", getattr(Value, f"__{_operator}__"))
+
+
+class Scalar(Value):
+    """One number inside a function that is being differentiated, where it must stay lazy."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return bool(to_awkward(self))
+
+    def __float__(self) -> float:
+        return float(to_awkward(self))
+
+    def __index__(self) -> int:
+        return int(to_awkward(self).__index__())
+
+
+class Container(Value):
+    """What has fields, and takes an index."""
+
+    __slots__ = ()
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the outermost records' fields."""
+        return self._handle.fields()
+
+    @property
+    def is_tuple(self) -> bool:
+        """Whether the outermost records are tuples."""
+        return self._handle.is_tuple()
+
+    @property
+    def behavior(self) -> None:
+        """None, since Awkward's behaviours do not attach."""
+
+    @property
+    def layout(self) -> Any:
+        """Its evaluated values, as one of Awkward's layouts."""
+        _fallback.warn("The attribute layout")
+        return to_awkward(self).layout
+
+    def show(self, limit_rows: int = 20, limit_cols: int = 80, *, type: bool = False, **options: Any) -> Any:
+        """Prints it on several lines, like `ak.Array.show`."""
+        text = self._printed(max(limit_rows, limit_cols)).show(limit_rows, limit_cols, **options | {"stream": None})
+        text = f"type: {self.typestr}\n{text}" if type else text
+        return text if options.get("stream", ...) is None else print(text, file=options.get("stream"))
+
+    def __getitem__(self, where: Any) -> Any:
+        if isinstance(where, str):
+            return wrap(self._handle.field(where))
+        return wrap(self._handle.slice(_handles.selectors(where)))
+
+    def __setitem__(self, where: str | tuple[str, ...], what: Any) -> None:
+        self._handle = _native.with_field(self._handle, _assigned_path(where), operand(what))
+
+    def __delitem__(self, where: str | tuple[str, ...]) -> None:
+        self._handle = _native.without_field(self._handle, _assigned_path(where))
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "_handle" or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        if name in self.fields:
+            return self[name]
+        if _momentum.is_momentum(self._handle) and name in _momentum.NAMES:
+            return getattr(_momentum.Momentum(self), _momentum.NAMES[name])
+        raise AttributeError(f"no field named {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name != "_handle":
+            raise AttributeError(f"a field is set by array[{name!r}] = value")
+        object.__setattr__(self, name, value)
+
+    def __dir__(self) -> list[str]:
+        methods = _momentum.NAMES if _momentum.is_momentum(self._handle) else ()
+        return sorted({*super().__dir__(), *methods, *(name for name in self.fields if name.isidentifier())})
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self.fields
+
+
+class Record(Container):
+    """One record of an array, like `ak.Record`. It comes from a dict, a tuple, an `ak.Record` or an index."""
+
+    __slots__ = ()
+    __module__ = "gawky"
+    __iter__ = None
+
+    def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
+        self._handle = _made(data._handle if isinstance(data, Record) else handle(ak.Record(data)), with_name, device)
+
+    def __bool__(self) -> bool:
+        raise ValueError("a record is neither true nor false")
+
+
+class Array(Container):
+    """A nested, variable-length array that stands in for `ak.Array`.
+
+    It is made from whatever `ak.Array` takes, and shares the memory of NumPy's and Awkward's arrays. Operations only
+    record a plan, which runs, fused, when a value is asked for.
+    """
+
+    __slots__ = ()
+    __module__ = "gawky"
+
+    def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
+        if isinstance(data, dict) and any(isinstance(column, Array) for column in data.values()):
+            data = ak.zip(data, depth_limit=1)
+        self._handle = _made(data._handle if isinstance(data, Array) else handle(ak.Array(data)), with_name, device)
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes above any record or string; -1 if the members of a union differ in it."""
+        return self._handle.ndim() or -1
+
+    @property
+    def type(self) -> Any:
+        """Its type, as an `ak.types.ArrayType`. Only its length is computed."""
+        return ak.types.ArrayType(self._item_type(), len(self))
+
+    @property
+    def typestr(self) -> str:
+        """Its type, as text. Only its length is computed."""
+        return f"{len(self)} * {self._handle.item_type()}"
+
+    @property
+    def nbytes(self) -> int:
+        """The size of its buffers, once it is evaluated."""
+        return int(to_awkward(self).nbytes)
+
+    @property
+    def mask(self) -> _Mask:
+        """`array.mask[condition]` has a missing value wherever the condition is false."""
+        return _Mask(self._handle)
+
+    def to_numpy(self, allow_missing: bool = True) -> np.ndarray:
+        """Its values, like `ak.to_numpy`. The result is read-only if it shares gawky's memory."""
+        return ak.to_numpy(self, allow_missing=allow_missing)
+
+    def __len__(self) -> int:
+        return self._handle.length()
+
+    def __iter__(self) -> Iterator[Any]:
+        if self.ndim == 1 and not self.fields and not _handles.is_tracing():
+            return (from_awkward(x, self.device) if isinstance(x, ak.Record) else x for x in to_awkward(self))
+        whole = self.eval()._handle
+        return (wrap(whole.slice([row])) for row in range(whole.length()))
+
+    def __bool__(self) -> bool:
+        if len(self) != 1:
+            raise ValueError("only an array of one item is true or false; use ak.any or ak.all")
+        return bool(self[0])
+
+    def _printed(self, room: int = _PRINTED) -> Any:
+        return to_awkward(self[np.r_[:room, -room:0]] if len(self) > 2 * room else self)
+
+
+class _Mask:
+    def __init__(self, array: Handle) -> None:
+        self._array = array
+
+    def __getitem__(self, condition: Any) -> Array:
+        return Array._of(_native.mask(self._array, handle(condition), True))
+
+
+def _made(held: Handle, name: str | None, device: str | Device | None) -> Handle:
+    held = held if name is None else _native.with_name(held, name)
+    return held if device is None else held.to_device(device_of(device))
+
+
+def _assigned_path(where: Any) -> list[str]:
+    if not (isinstance(where, str) or isinstance(where, tuple) and where and all(isinstance(x, str) for x in where)):
+        raise TypeError("only a field can be set or deleted; gawky.assign gives an array with other items")
+    return field_path(where)
+
+
+def wrap(held: Handle) -> Any:
+    """What the user sees of a result. As in Awkward, one number is NumPy's, so it is computed now."""
+    if held.ndim() != 0:
+        return Array._of(held)
+    if not held.fields():
+        if _handles.is_tracing():
+            return Scalar._of(held)
+        item = to_host(held)[0]
+        if not isinstance(item, ak.Record):
+            return item
+    record = held.to_option()
+    return None if record is None else Record._of(record)
+
+
+def from_awkward(array: Any, device: str | Device = "cpu") -> Any:
+    """An `ak.Array` or `ak.Record` as gawky's, on a device. On the CPU it shares the buffers, which must not change."""
+    return (Record if isinstance(array, ak.Record | ak.record.Record | Record) else Array)(array, device=device)
+
+
+def to_awkward(array: Any) -> Any:
+    """Evaluates an array or a record, and gives Awkward's. From the CPU it shares the buffers."""
+    held = handle(array)
+    host = to_host(held)
+    return host[0] if held.ndim() == 0 else host
+
+
+_Evaluated = TypeVar("_Evaluated")
+
+
+def eval(*values: _Evaluated) -> tuple[_Evaluated, ...]:
+    """Computes several arrays or histograms in one pass, so that work that they share is done once. It returns them."""
+    parts = [part for value in values for part in getattr(type(value), "_parts", lambda x: [x])(value)]
+    _native.eval([part._handle for part in parts if isinstance(part, Holder)])
+    return values
+
+
+def open(
+    path: str | os.PathLike[str],
+    *,
+    columns: str | Iterable[str] | None = None,
+    group_by_prefix: bool = False,
+    tree: str | None = None,
+    format: str | None = None,
+    device: str | Device = "cpu",
+) -> Array:
+    """Opens a Parquet, Arrow, JSON or ROOT file. A Parquet or ROOT column is read when a result first needs it.
+
+    `columns` keeps some fields: a dot goes into a record, and `*` stands for any part of a name. `group_by_prefix`
+    makes `Jet_pt` and `Jet_eta` one list of records, `Jet`. `tree` names a TTree. `format` overrides the extension.
+    """
+    opened = _native.open(path, format, None if columns is None else field_path(columns), group_by_prefix, tree)
+    return Array._of(opened.to_device(device_of(device)))
+
+
+def save(array: Any, path: str | os.PathLike[str], *, format: str | None = None) -> None:
+    """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. A file is replaced only once the new one is whole."""
+    _native.save(handle(array), path, format)

@@ -1,0 +1,70 @@
+"""The hooks through which `ak.*` and `np.*` reach gawky."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from . import _array, _functions, _momentum, _native, _strings
+from ._fallback import Unsupported, fall_back, on_host
+from ._handles import Holder, operand
+
+# Awkward translates these into calls of its own functions, which come back here.
+_AWKWARDS_NUMPY = frozenset(
+    getattr(np, name)
+    for name in """all amax amin angle any argmax argmin argsort around array_equal broadcast_arrays concatenate copy
+    count_nonzero full_like imag isclose max mean min nan_to_num nanargmax nanargmin nanmax nanmean nanmin nanprod
+    nanstd nansum nanvar ones_like prod ptp ravel real round sort std sum var where zeros_like""".split()
+)
+_TRANSLATOR = ak.Array([])
+_SYNONYMS = {"radians": "deg2rad", "degrees": "rad2deg"}
+
+
+def awkward_function(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+    is_text = function.__module__.startswith("awkward.operations.str.")
+    name = function.__name__
+    what = f"ak.str.{name}" if is_text else f"ak.{name}"
+    own = (_strings.FUNCTIONS if is_text else _functions.FUNCTIONS).get(name)
+    if own is None:
+        # An export ends on the host anyway. `to_layout` is how Awkward takes in an array that no hook has caught.
+        if name.startswith("to_") and name != "to_layout":
+            return on_host(function, args, kwargs)
+        return fall_back("Using a gawky array as an ak.Array" if name == "to_layout" else what, function, args, kwargs)
+    options = {key: value for key, value in kwargs.items() if key not in ("behavior", "attrs")}
+    try:
+        if not options.pop("highlevel", True):
+            raise Unsupported("highlevel=False")
+        return _wrapped(own(*args, **options))
+    except Unsupported as which:
+        what = f"{what} with {which}"
+    except TypeError:
+        if not (args and isinstance(args[0], _array.Record)):
+            raise
+        what = f"{what} of a single record"
+    return fall_back(what, function, args, kwargs)
+
+
+def numpy_function(function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if function in _AWKWARDS_NUMPY:
+        return _TRANSLATOR.__array_function__(function, types, args, kwargs)
+    return fall_back(f"np.{function.__name__}", function, args, kwargs)
+
+
+def ufunc(function: np.ufunc, *inputs: Any, **kwargs: Any) -> Any:
+    name = function.__name__
+    # Other libraries have ufuncs of the same names.
+    if not kwargs and getattr(np, name, None) is function:
+        if any(isinstance(x, Holder) and _momentum.is_momentum(x._handle) for x in inputs):
+            return _momentum.ufunc(name, inputs)
+        operands = [operand(x) for x in inputs]
+        result = _native.divmod(*operands) if name == "divmod" else _native.ufunc(_SYNONYMS.get(name, name), operands)
+        if result is not None:
+            return _wrapped(tuple(result) if isinstance(result, list) else result)
+    return fall_back(f"The ufunc {name}" + (f" with {', '.join(kwargs)}" if kwargs else ""), function, inputs, kwargs)
+
+
+def _wrapped(result: Any) -> Any:
+    if isinstance(result, _native.Handle):
+        return _array.wrap(result)
+    return tuple(map(_wrapped, result)) if isinstance(result, tuple) else result

@@ -1,0 +1,87 @@
+//! Buffers to and from Python, without copies.
+
+use std::collections::HashMap;
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use gawky::{Array, Buffers, Form};
+use pyo3::buffer::PyUntypedBuffer;
+use pyo3::exceptions::PyValueError;
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::PyMemoryView;
+
+use crate::array::Handle;
+use crate::call::{record, run};
+
+crate::exports! {
+    class Buffer;
+    fn from_buffers, to_buffers;
+}
+
+/// Python's memory. A memoryview holds it, because that can be dropped on any thread without waiting for the GIL.
+struct Lent {
+    start: *const u8,
+    length: usize,
+    _view: Py<PyMemoryView>,
+}
+
+// SAFETY: the memory is only read, and the view keeps it in place whichever thread holds it.
+unsafe impl Send for Lent {}
+
+impl Lent {
+    fn of(owner: &Bound<PyAny>) -> PyResult<Lent> {
+        let view = PyMemoryView::from(owner)?;
+        let buffer = PyUntypedBuffer::get(&view)?;
+        if !buffer.is_c_contiguous() {
+            return Err(PyValueError::new_err("a buffer must be contiguous"));
+        }
+        Ok(Lent { start: buffer.buf_ptr().cast(), length: buffer.len_bytes(), _view: view.unbind() })
+    }
+}
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        if self.length == 0 {
+            return &[];
+        }
+        // SAFETY: the view exports these contiguous bytes until it is released, and nothing else can reach it to do
+        // so. Users are told not to write to memory that an array shares.
+        unsafe { std::slice::from_raw_parts(self.start, self.length) }
+    }
+}
+
+#[pyfunction]
+fn from_buffers(py: Python, form: &str, length: usize, owners: HashMap<String, Bound<PyAny>>) -> PyResult<Handle> {
+    let mut buffers = Buffers::new();
+    for (name, owner) in owners {
+        buffers.insert(name, Lent::of(&owner)?);
+    }
+    record(py, || Array::from_buffers(&Form::from_json(form)?, length, &buffers))
+}
+
+/// One of an array's buffers, read through the buffer protocol.
+#[pyclass(frozen, module = "gawky._native")]
+struct Buffer {
+    all: Arc<Buffers>,
+    name: String,
+}
+
+#[pymethods]
+impl Buffer {
+    unsafe fn __getbuffer__(this: Bound<Self>, view: *mut ffi::Py_buffer, flags: c_int) -> PyResult<()> {
+        let bytes = this.get().all.get(&this.get().name).unwrap_or_default();
+        let (start, length) = (bytes.as_ptr().cast_mut().cast(), bytes.len() as isize);
+        // SAFETY: Python passes a view to fill. It is marked read-only, and holds this object, which holds the bytes.
+        let status = unsafe { ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, length, 1, flags) };
+        if status == 0 { Ok(()) } else { Err(PyErr::fetch(this.py())) }
+    }
+}
+
+#[pyfunction]
+fn to_buffers(py: Python, array: Handle) -> PyResult<(String, usize, HashMap<String, Buffer>)> {
+    let (form, length, buffers) = run(py, || array.0.to_buffers())?;
+    let all = Arc::new(buffers);
+    let named = all.iter().map(|(name, _)| (name.into(), Buffer { all: all.clone(), name: name.into() }));
+    Ok((form.to_json(), length, named.collect()))
+}

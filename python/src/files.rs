@@ -1,0 +1,54 @@
+//! Reading and writing files.
+
+use std::path::PathBuf;
+
+use gawky::{Format, OpenOptions};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arguments::{Arg, FromPython, given};
+use crate::array::Handle;
+use crate::call::{record, run};
+
+crate::exports! {
+    fn open, save;
+}
+
+impl FromPython for Format {
+    fn from_python(name: &Bound<PyAny>) -> PyResult<Format> {
+        Ok(match name.extract()? {
+            "parquet" => Format::Parquet,
+            "arrow" => Format::Arrow,
+            "arrows" => Format::ArrowStream,
+            "json" => Format::Json,
+            "jsonl" => Format::JsonLines,
+            "root" => Format::Root,
+            other => {
+                let known = "parquet, arrow, arrows, json, jsonl and root";
+                return Err(PyValueError::new_err(format!("there is no format {other:?}; the formats are {known}")));
+            }
+        })
+    }
+}
+
+#[pyfunction]
+fn open(
+    py: Python,
+    path: PathBuf,
+    format: Arg<Option<Format>>,
+    columns: Option<Vec<String>>,
+    group_by_prefix: bool,
+    tree: Option<&str>,
+) -> PyResult<Handle> {
+    let options = given(OpenOptions::new().group_by_prefix(group_by_prefix), format.0, OpenOptions::format);
+    let options = given(given(options, columns, OpenOptions::columns), tree, OpenOptions::tree);
+    record(py, || gawky::open_with(path, &options))
+}
+
+#[pyfunction]
+fn save(py: Python, array: Handle, path: PathBuf, format: Arg<Option<Format>>) -> PyResult<()> {
+    run(py, || match format.0 {
+        Some(format) => array.0.save_as(path, format),
+        None => array.0.save(path),
+    })
+}

@@ -1,0 +1,44 @@
+//! `gawky._native`: the public Rust API, with arguments that the Python package has already put in order.
+//!
+//! `gawky/_native.pyi` gives the signatures.
+
+mod arguments;
+mod array;
+mod buffers;
+mod call;
+mod combine;
+mod device;
+mod differentiate;
+mod files;
+mod histogram;
+mod operations;
+mod strings;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    array::register(module)?;
+    buffers::register(module)?;
+    combine::register(module)?;
+    device::register(module)?;
+    differentiate::register(module)?;
+    files::register(module)?;
+    histogram::register(module)?;
+    operations::register(module)?;
+    strings::register(module)
+}
+
+/// Defines `register`, which adds a file's classes and functions to the module.
+macro_rules! exports {
+    ($(class $class:ty;)* $(fn $($function:ident),+;)?) => {
+        pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+            $(module.add_class::<$class>()?;)*
+            $($(module.add_function(wrap_pyfunction!($function, module)?)?;)+)?
+            Ok(())
+        }
+    };
+}
+
+use exports;
