@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     println!("{:.6} seconds at best", best.as_secs_f64());
     for (name, output) in machine.take_outputs() {
-        println!("{name}: {} * {}", output.len(), output.primitive());
+        println!("{name}: {} * {}", output.len(), output.dtype());
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ fn main() -> Result<()> {
     for device in Device::all() {
         println!("== {device:?}");
         let events = Array::from_json(EVENTS)?.to_device(&device);
-        println!("events                {events:.200?}");
+        println!("events                {events:200?}");
         println!("num                   {:?}", events.num(1));
         println!("num of y at axis 2    {:?}", events.field("y").num(2));
 

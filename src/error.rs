@@ -41,6 +41,8 @@ pub enum ErrorKind {
     Memory,
     /// A size or a nesting depth is past a documented limit.
     Limit,
+    /// The caller's own code failed: see [`Error::other`].
+    Other,
 }
 
 /// A user's call: the operation's name and the line that called it.
@@ -94,6 +96,17 @@ struct Report {
 }
 
 impl Error {
+    /// A failure of the caller's own, for a closure that must give a [`Result`], such as those of a
+    /// [`Dataset`](crate::Dataset).
+    ///
+    /// ```
+    /// let error = "x".parse::<u32>().map_err(gawky::Error::other).unwrap_err();
+    /// assert_eq!(error.kind(), gawky::ErrorKind::Other);
+    /// ```
+    pub fn other(cause: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Other, cause.to_string())
+    }
+
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

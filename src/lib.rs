@@ -1,4 +1,5 @@
-//! Nested, variable-length arrays with Awkward Array's semantics, fused and run on any GPU or the CPU.
+//! Nested, variable-length arrays with [Awkward Array](https://awkward-array.org)'s semantics, fused and run on any
+//! GPU or the CPU.
 //!
 //! Start at [`Array`]. Its operations only record a plan, which runs when a result is asked for.
 //!
@@ -7,8 +8,34 @@
 //! assert_eq!(hits.slice(hits.gt(30)).sum(1).to_json()?, "[90,0,0]");
 //! # Ok::<(), gawky::Error>(())
 //! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | make an array | [`open`], [`Array::from_json`], [`Array::from_rows`], `collect()`, [`ArrayBuilder`] |
+//! | select | [`Array::field`], [`Array::slice`] with [`s!`], [`Array::filter`], [`Array::mask`], [`Array::take`] |
+//! | compute | operators, NumPy's functions such as [`Array::sqrt`], [`if_else`], [`Array::str`] |
+//! | reduce and order | [`Array::sum`] and the others that take [`Reduce`], [`Array::sort_by`], [`Array::group_by`] |
+//! | change the structure | [`zip`], [`concatenate`], [`cartesian`], [`Array::combinations`], [`Array::flatten`] |
+//! | handle missing values | [`Array::is_none`], [`Array::fill_none`], [`Array::drop_none`], [`Array::pad_none`] |
+//! | get results | printing, [`Array::item`], [`Array::to_vec`], [`Array::to_rows`], [`Array::save`], [`eval`] |
+//! | analyse collisions | [`P4`], [`Histogram`], [`Dataset`] |
+//! | use a GPU | [`Device`], [`Array::to_device`], [`Array::explain`] |
+//! | differentiate | [`grad`], [`vjp`], [`jvp`] |
+//!
+//! # Features
+//!
+//! All are on by default. With none, gawky computes on the CPU and reads JSON.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `wgpu` | GPUs through Vulkan, Metal or DX12 |
+//! | `cuda` | NVIDIA GPUs through CUDA, which is loaded at run time |
+//! | `arrow` | Arrow IPC files and the C Data Interface |
+//! | `parquet` | Parquet files, and `arrow` |
+//! | `root` | reading ROOT TTrees |
+//! | `cli` | the `gawky` command, and `parquet` and `root` |
 
-#![deny(missing_docs, unsafe_code)]
+#![deny(missing_debug_implementations, missing_docs, unsafe_code)]
 
 mod analysis;
 mod array;
@@ -26,9 +53,19 @@ pub use analysis::{Bins, Histogram, P4};
 pub use array::{Array, BufferOptions, Buffers, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
-pub use io::*;
+pub use io::{
+    ArrayBuilder, DLPackTensor, Dataset, Format, JsonOptions, OpenOptions, Progress, Row, SaveOptions, TypedBuilder,
+    count_chunks, open, open_chunk, open_with,
+};
+#[cfg(feature = "arrow")]
+pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use location::Location;
-pub use ops::*;
+pub use ops::{
+    AsType, Axis, Broadcast, Cartesian, Combinations, Compare, Concatenate, Condition, Ellipsis, FieldPath, Like,
+    NanToNum, NewAxis, Padding, Pattern, Reduce, Selector, Side, Slice, Sort, Span, Strings, ValueSet, Zip, ZipField,
+    argcartesian, broadcast, broadcast_fields, cartesian, concatenate, divmod, grad, if_else, jvp, ufunc,
+    value_and_grad, vjp, zip, zip_no_broadcast,
+};
 pub use plan::Explain;
 pub use types::{DType, Form, TimeUnit, Type};
 

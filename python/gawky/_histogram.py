@@ -76,9 +76,9 @@ class Histogram:
         """Draws one axis as steps with error bars, or two as a map of shades."""
         return _native.draw(self.axes, self.values._handle, self.variances._handle, True)
 
-    def write_svg(self, path: str | os.PathLike[str]) -> None:
+    def save_svg(self, path: str | os.PathLike[str]) -> None:
         """Writes `to_svg` to a file."""
-        _native.write_svg(self.axes, self.values._handle, self.variances._handle, path)
+        _native.save_svg(self.axes, self.values._handle, self.variances._handle, path)
 
     def _parts(self) -> list[Array]:
         return [self.values, self.variances]

@@ -23,7 +23,7 @@ fn zip(
     name: &str,
     fields: Option<Vec<String>>,
     values: Arg<Vec<Operand>>,
-    with_name: Option<String>,
+    with_name: Option<&str>,
     depth_limit: Option<usize>,
     right_broadcast: bool,
     option_outside: bool,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gawky::{Format, OpenOptions};
+use gawky::{Format, OpenOptions, SaveOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -47,8 +47,5 @@ fn open(
 
 #[pyfunction]
 fn save(py: Python, array: Handle, path: PathBuf, format: Arg<Option<Format>>) -> PyResult<()> {
-    run(py, || match format.0 {
-        Some(format) => array.0.save_as(path, format),
-        None => array.0.save(path),
-    })
+    run(py, || array.0.save_with(path, &given(SaveOptions::new(), format.0, SaveOptions::format)))
 }

@@ -10,7 +10,7 @@ use crate::array::Handle;
 use crate::call::{record_all, run};
 
 crate::exports! {
-    fn fill, draw, write_svg;
+    fn fill, draw, save_svg;
 }
 
 impl FromPython for Bins {
@@ -48,6 +48,6 @@ fn draw(py: Python, axes: Arg<Vec<Bins>>, values: Handle, variances: Handle, svg
 }
 
 #[pyfunction]
-fn write_svg(py: Python, axes: Arg<Vec<Bins>>, values: Handle, variances: Handle, path: PathBuf) -> PyResult<()> {
-    run(py, || Histogram::from_parts(axes.0, &values.0, &variances.0).write_svg(path))
+fn save_svg(py: Python, axes: Arg<Vec<Bins>>, values: Handle, variances: Handle, path: PathBuf) -> PyResult<()> {
+    run(py, || Histogram::from_parts(axes.0, &values.0, &variances.0).save_svg(path))
 }

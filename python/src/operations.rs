@@ -42,8 +42,8 @@ fn at_axis(py: Python, name: &str, array: Handle, axis: Arg<Axis>) -> PyResult<H
 
 #[pyfunction]
 fn by_key(py: Python, name: &str, array: Handle, key: Handle, axis: Arg<Axis>) -> PyResult<Handle> {
-    let operation: fn(&Array, &Array, Axis) -> Array = named!(name, Array: group_by max_by min_by);
-    record(py, || Ok(operation(&array.0, &key.0, axis.0)))
+    let operation: fn(&Array, Array, Axis) -> Array = named!(name, Array: group_by max_by min_by);
+    record(py, || Ok(operation(&array.0, key.0, axis.0)))
 }
 
 #[pyfunction]
@@ -69,8 +69,8 @@ fn reduce(
         return record(py, || Ok(array.0.moment(n, options)));
     }
     if let Some(y) = y {
-        let statistic: fn(&Array, &Array, Reduce) -> Array = named!(name, Array: corr covar linear_fit);
-        return record(py, || Ok(statistic(&array.0, &y.0, options)));
+        let statistic: fn(&Array, Array, Reduce) -> Array = named!(name, Array: corr covar linear_fit);
+        return record(py, || Ok(statistic(&array.0, y.0, options)));
     }
     let reducer: fn(&Array, Reduce) -> Array = named!(name, Array: all any argmax argmin count count_nonzero max mean
         min nanargmax nanargmin nanmax nanmean nanmin nanprod nanstd nansum nanvar prod ptp softmax std sum var);

@@ -1,6 +1,6 @@
 //! `ak.str`. Those with the same arguments share a function, and are chosen by name.
 
-use gawky::{Array, Operand, Pattern, Strings};
+use gawky::{Array, Operand, Pattern, Span, Strings, ValueSet};
 use pyo3::prelude::*;
 
 use crate::arguments::{Arg, FromPython, Text, given};
@@ -55,8 +55,8 @@ fn str_search(py: Python, name: &str, array: Handle, pattern: Arg<Pattern>) -> P
 
 #[pyfunction]
 fn str_lookup(py: Python, name: &str, array: Handle, set: Handle, skip_nones: bool) -> PyResult<Handle> {
-    let operation: fn(&Strings, &Array, bool) -> Array = named!(name, Strings: index_in is_in);
-    record(py, || Ok(operation(&array.0.str(), &set.0, skip_nones)))
+    let operation: fn(&Strings, ValueSet) -> Array = named!(name, Strings: index_in is_in);
+    record(py, || Ok(operation(&array.0.str(), ValueSet::new(set.0).skip_nones(skip_nones))))
 }
 
 #[pyfunction]
@@ -77,7 +77,7 @@ fn str_join_element_wise(
 
 #[pyfunction]
 fn str_slice(py: Python, array: Handle, start: i64, stop: Option<i64>, step: i64) -> PyResult<Handle> {
-    record(py, || Ok(array.0.str().slice(start, stop, step)))
+    record(py, || Ok(array.0.str().slice(Span::new(Some(start), stop).step(step))))
 }
 
 #[pyfunction]

@@ -40,6 +40,22 @@ impl Bins {
         Bins { label: label.into(), ..self }
     }
 
+    /// The edges, one more than there are bins. Bins that no histogram can have are an error.
+    ///
+    /// ```
+    /// assert_eq!(gawky::Bins::regular(2, 0.0, 50.0).edges()?, [0.0, 25.0, 50.0]);
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    pub fn edges(&self) -> Result<Vec<f64>> {
+        self.slots()?;
+        Ok(match self.edges {
+            Edges::Regular { count, low, high } => {
+                (0..=count).map(|i| low + (high - low) * i as f64 / count as f64).collect()
+            }
+            Edges::Variable(ref edges) => edges.to_vec(),
+        })
+    }
+
     /// The number of bins, with underflow and overflow.
     pub(super) fn slots(&self) -> Result<usize> {
         let (count, is_valid) = match &self.edges {
@@ -56,15 +72,6 @@ impl Bins {
             fail!(Value, "there must be at least one bin, and the edges must be finite and increase");
         }
         Ok(count + 2)
-    }
-
-    pub(super) fn edges(&self) -> Vec<f64> {
-        match self.edges {
-            Edges::Regular { count, low, high } => {
-                (0..=count).map(|i| low + (high - low) * i as f64 / count as f64).collect()
-            }
-            Edges::Variable(ref edges) => edges.to_vec(),
-        }
     }
 
     pub(super) fn has_edges_of(&self, other: &Bins) -> bool {

@@ -1,7 +1,9 @@
 use std::f64::consts::TAU;
 use std::ops::Add;
 
+use super::sums_by_value;
 use crate::array::Array;
+use crate::ops::{Reduce, Zip, zip};
 
 /// Four-momenta, in any structure of lists and options.
 ///
@@ -18,10 +20,10 @@ use crate::array::Array;
 /// # Ok::<(), gawky::Error>(())
 /// ```
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct P4(Coordinates);
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 enum Coordinates {
     Polar { pt: Array, eta: Array, phi: Array, mass: Array },
     Cartesian { px: Array, py: Array, pz: Array, energy: Array },
@@ -33,33 +35,29 @@ impl P4 {
     /// From records with the fields `pt`, `eta`, `phi` and `mass`, or else `px`, `py`, `pz` and `energy`. A field
     /// that they lack is an error only for what needs it.
     #[track_caller]
-    pub fn of(particles: &Array) -> P4 {
+    pub fn of(particles: impl Into<Array>) -> P4 {
+        let particles: Array = particles.into();
         let has = |name: &str| particles.fields().is_ok_and(|fields| fields.iter().any(|field| field == name));
         if has("px") && !has("pt") {
             P4::cartesian(
-                &particles.field("px"),
-                &particles.field("py"),
-                &particles.field("pz"),
-                &particles.field("energy"),
+                particles.field("px"),
+                particles.field("py"),
+                particles.field("pz"),
+                particles.field("energy"),
             )
         } else {
-            P4::polar(
-                &particles.field("pt"),
-                &particles.field("eta"),
-                &particles.field("phi"),
-                &particles.field("mass"),
-            )
+            P4::polar(particles.field("pt"), particles.field("eta"), particles.field("phi"), particles.field("mass"))
         }
     }
 
     /// From transverse momentum, pseudorapidity, azimuth and mass.
-    pub fn polar(pt: &Array, eta: &Array, phi: &Array, mass: &Array) -> P4 {
-        P4(Polar { pt: pt.clone(), eta: eta.clone(), phi: phi.clone(), mass: mass.clone() })
+    pub fn polar(pt: impl Into<Array>, eta: impl Into<Array>, phi: impl Into<Array>, mass: impl Into<Array>) -> P4 {
+        P4(Polar { pt: pt.into(), eta: eta.into(), phi: phi.into(), mass: mass.into() })
     }
 
     /// From the components of momentum, and energy.
-    pub fn cartesian(px: &Array, py: &Array, pz: &Array, energy: &Array) -> P4 {
-        P4(Cartesian { px: px.clone(), py: py.clone(), pz: pz.clone(), energy: energy.clone() })
+    pub fn cartesian(px: impl Into<Array>, py: impl Into<Array>, pz: impl Into<Array>, energy: impl Into<Array>) -> P4 {
+        P4(Cartesian { px: px.into(), py: py.into(), pz: pz.into(), energy: energy.into() })
     }
 
     /// Momentum along x.
@@ -116,6 +114,13 @@ impl P4 {
         })
     }
 
+    /// Rapidity along the beam.
+    #[track_caller]
+    pub fn rapidity(&self) -> Array {
+        // Unlike the logarithm of (E + pz) / (E - pz), this takes no difference of large numbers.
+        self.formula("rapidity", || (self.pz() / self.pt().hypot(self.mass())).arcsinh())
+    }
+
     /// Azimuth.
     #[track_caller]
     pub fn phi(&self) -> Array {
@@ -151,6 +156,34 @@ impl P4 {
         self.formula("delta_r", || ((self.eta() - other.eta()).square() + self.delta_phi(other).square()).sqrt())
     }
 
+    /// Adds up the vectors along an axis, such as all the jets of each event.
+    ///
+    /// ```
+    /// let photons = gawky::Array::from_json(r#"[[{"px": 3, "py": 0, "pz": 0, "energy": 3},
+    ///                                            {"px": -3, "py": 0, "pz": 0, "energy": 3}], []]"#)?;
+    /// assert_eq!(gawky::P4::of(&photons).sum(1).mass().to_json()?, "[6.0,0.0]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sum(&self, options: impl Into<Reduce>) -> P4 {
+        let options: Reduce = options.into();
+        P4(Cartesian {
+            px: self.px().sum(options.clone()),
+            py: self.py().sum(options.clone()),
+            pz: self.pz().sum(options.clone()),
+            energy: self.energy().sum(options),
+        })
+    }
+
+    /// Records named `Momentum4D`, with the fields `pt`, `eta`, `phi` and `mass`: to filter, sort or save the vectors.
+    #[track_caller]
+    pub fn to_array(&self) -> Array {
+        self.formula("to_array", || {
+            let fields = [("pt", self.pt()), ("eta", self.eta()), ("phi", self.phi()), ("mass", self.mass())];
+            zip(Zip::new(fields).with_name("Momentum4D").optiontype_outside_record(true))
+        })
+    }
+
     #[track_caller]
     fn formula(&self, operation: &'static str, formula: impl FnOnce() -> Array) -> Array {
         Array::compose(operation, &[], || Ok(formula()))
@@ -171,17 +204,4 @@ impl Add<&P4> for &P4 {
     }
 }
 
-macro_rules! sums_by_value {
-    ($($left:ty, $right:ty;)*) => {
-        $(impl Add<$right> for $left {
-            type Output = P4;
-
-            #[track_caller]
-            fn add(self, other: $right) -> P4 {
-                <&P4 as Add<&P4>>::add(&self, &other)
-            }
-        })*
-    };
-}
-
-sums_by_value!(P4, P4; P4, &P4; &P4, P4;);
+sums_by_value!(P4);

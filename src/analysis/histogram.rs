@@ -3,6 +3,7 @@ use std::ops::Add;
 use super::bins::Bins;
 use super::fill::fill;
 use super::plot::Plot;
+use super::sums_by_value;
 use crate::array::{Array, Operand};
 use crate::error::{Call, Result, error, fail};
 use crate::ops::Axis;
@@ -23,7 +24,7 @@ use crate::types::DType;
 /// # Ok::<(), gawky::Error>(())
 /// ```
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Histogram {
     axes: Vec<Bins>,
     values: Array,
@@ -48,14 +49,19 @@ impl Histogram {
         Histogram::filled(axes, Some(weights.into().array))
     }
 
-    /// From the result of [`Array::histogram`] with the same bins.
-    pub fn from_counts(bins: Bins, counts: &Array) -> Histogram {
-        Histogram { axes: vec![bins], values: counts.clone(), variances: counts.clone() }
+    /// From the [`values`](Histogram::values) and [`variances`](Histogram::variances) of one with the same axes. The
+    /// counts of [`Array::histogram`] are both.
+    pub fn from_parts(
+        axes: impl IntoIterator<Item = Bins>,
+        values: impl Into<Array>,
+        variances: impl Into<Array>,
+    ) -> Histogram {
+        Histogram { axes: axes.into_iter().collect(), values: values.into(), variances: variances.into() }
     }
 
-    /// From the [`values`](Histogram::values) and [`variances`](Histogram::variances) of one with the same axes.
-    pub fn from_parts(axes: impl IntoIterator<Item = Bins>, values: &Array, variances: &Array) -> Histogram {
-        Histogram { axes: axes.into_iter().collect(), values: values.clone(), variances: variances.clone() }
+    /// The bins of each axis.
+    pub fn axes(&self) -> &[Bins] {
+        &self.axes
     }
 
     /// The count or sum of weights in each bin, with a regular dimension for each axis. Each dimension starts with
@@ -112,7 +118,7 @@ impl Histogram {
                 fail!(Value, "cannot draw {} numbers on {} axes with {slots} bins", values.len(), self.axes.len());
             }
             Ok(Plot {
-                axes: self.axes.iter().map(|bins| (bins.edges(), bins.label.clone())).collect(),
+                axes: self.axes.iter().map(|bins| Ok((bins.edges()?, bins.label.clone()))).collect::<Result<_>>()?,
                 values,
                 variances,
             })
@@ -140,11 +146,4 @@ impl Add<&Histogram> for &Histogram {
     }
 }
 
-impl Add for Histogram {
-    type Output = Histogram;
-
-    #[track_caller]
-    fn add(self, other: Histogram) -> Histogram {
-        &self + &other
-    }
-}
+sums_by_value!(Histogram);

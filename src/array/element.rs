@@ -14,6 +14,7 @@ pub trait Element: sealed::Sealed + Copy {
     const DTYPE: DType;
 }
 
+#[allow(missing_debug_implementations)]
 mod sealed {
     pub struct Flat(pub(crate) crate::plan::HostBuffer);
 
@@ -116,7 +117,8 @@ impl Array {
             }
             let number = |(at, item)| match item {
                 Item::Number(number) => Ok(number),
-                _ => Err(error!(Value, "item {at} is missing").note("help", "use `fill_none` or `drop_none` first")),
+                _ => Err(error!(Value, "item {at} is missing")
+                    .note("help", "use `fill_none` or `drop_none` first, or `to_rows::<Option<_>>`")),
             };
             let numbers = host.items().enumerate().map(number).collect::<Result<Vec<_>>>()?;
             Ok(T::load(&Flat(HostBuffer::from_scalars(T::DTYPE.storage(), numbers))))

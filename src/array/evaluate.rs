@@ -7,7 +7,7 @@ use crate::device::{Device, Stored};
 use crate::error::{Call, Result};
 use crate::layout::{Encoded, Host, Layout, Packing};
 use crate::plan::{self, Checks, Explain, Source, Trace, Wanted};
-use crate::types::{Type, TypeKind};
+use crate::types::{DType, Type, TypeKind};
 
 /// Evaluates several arrays in one pass, so that the work that they share is done once.
 ///
@@ -150,6 +150,16 @@ impl Array {
     /// The type of each item, such as `var * float64`. It runs nothing.
     pub fn item_type(&self) -> Result<Type> {
         Ok(self.state()?.value.layout.item_type())
+    }
+
+    /// The dtype of its numbers, below any lists and options. Records, strings and unions have none. It runs nothing.
+    ///
+    /// ```
+    /// assert_eq!(gawky::Array::from_json("[[1.5, null], []]")?.dtype()?, Some(gawky::DType::Float64));
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    pub fn dtype(&self) -> Result<Option<DType>> {
+        Ok(self.item_type()?.innermost_dtype())
     }
 
     /// The stages and kernels that evaluating it would run. It runs nothing.

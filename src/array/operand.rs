@@ -10,7 +10,7 @@ use crate::types::{DType, Storage};
 ///
 /// Plain numbers are weak, as Python's are in NumPy: in arithmetic they take the other operand's dtype, so
 /// `float32 * 2.0` stays float32. [`Operand::typed`] gives one a dtype of its own.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Operand {
     /// A plain value is here too, as a scalar of its default dtype.
     pub(crate) array: Array,
@@ -97,14 +97,20 @@ conversions! {
     &Array: array => array.clone().into();
     &Operand: operand => operand.clone();
     bool: value => Plain::Bool(value).into();
+    i8: value => Plain::Int(value.into()).into();
+    i16: value => Plain::Int(value.into()).into();
     i32: value => Plain::Int(value.into()).into();
     i64: value => Plain::Int(value.into()).into();
+    u8: value => Plain::Int(value.into()).into();
+    u16: value => Plain::Int(value.into()).into();
     u32: value => Plain::Int(value.into()).into();
     u64: value => Plain::Int(value.into()).into();
     usize: value => Plain::Int(value as i128).into();
     f32: value => Plain::Float(value.into()).into();
     f64: value => Plain::Float(value).into();
     &str: text => Operand::text(text.as_bytes(), true);
+    String: text => text.as_str().into();
+    &String: text => text.as_str().into();
     &[u8]: bytes => Operand::text(bytes, false);
 }
 

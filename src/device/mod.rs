@@ -7,6 +7,7 @@ mod profile;
 mod stored;
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::{Arc, Mutex};
 
 use gawky_kernels::{Backend, BackendKind};
@@ -27,6 +28,9 @@ struct Shared {
     backend: Box<dyn Backend>,
     guests: Mutex<guests::Guests>,
 }
+
+// A back end holds only caches, pools and counters, which stay valid across a panic.
+impl RefUnwindSafe for Shared {}
 
 /// What a device has done since it was opened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

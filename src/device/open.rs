@@ -10,7 +10,7 @@ use super::gpus::{connect, list};
 use crate::error::{Call, Result, error, from_backend};
 
 /// Which device [`Device::open`] opens, and within what limits. A name alone converts to it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct DeviceOptions {
     name: String,
@@ -19,11 +19,18 @@ pub struct DeviceOptions {
     pub(super) piece: Option<usize>,
 }
 
+/// `auto`, without limits.
+impl Default for DeviceOptions {
+    fn default() -> DeviceOptions {
+        DeviceOptions::named("auto")
+    }
+}
+
 impl DeviceOptions {
     /// `auto`, `cpu`, `wgpu[:N]`, `cuda[:N]`, or `interpreter` for the slow reference that the others are tested
     /// against.
     pub fn named(name: &str) -> DeviceOptions {
-        DeviceOptions { name: name.into(), ..DeviceOptions::default() }
+        DeviceOptions { name: name.into(), threads: None, memory_budget: None, piece: None }
     }
 
     /// How many threads the CPU uses. By default it shares rayon's global pool.
@@ -36,8 +43,9 @@ impl DeviceOptions {
         DeviceOptions { memory_budget: Some(bytes), ..self }
     }
 
-    /// For tests, so that small arrays cross every boundary: shrinks a CPU morsel to this many elements, and a GPU's
-    /// bindings, grids and short lists in proportion.
+    /// For gawky's own tests, and no part of the stable API. So that small arrays cross every boundary, it shrinks a CPU
+    /// morsel to this many elements, and a GPU's bindings, grids and short lists in proportion.
+    #[doc(hidden)]
     pub fn piece_size(self, elements: usize) -> DeviceOptions {
         DeviceOptions { piece: Some(elements), ..self }
     }
@@ -46,6 +54,18 @@ impl DeviceOptions {
 impl From<&str> for DeviceOptions {
     fn from(name: &str) -> DeviceOptions {
         DeviceOptions::named(name)
+    }
+}
+
+impl From<String> for DeviceOptions {
+    fn from(name: String) -> DeviceOptions {
+        name.as_str().into()
+    }
+}
+
+impl From<&String> for DeviceOptions {
+    fn from(name: &String) -> DeviceOptions {
+        name.as_str().into()
     }
 }
 

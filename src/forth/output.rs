@@ -1,6 +1,7 @@
 //! The typed columns that a program fills, and the conversions into them.
 
 use super::Fault;
+use crate::types::DType;
 
 /// A number that is read or popped, as the widest of its kind.
 pub(super) trait Number: Copy {
@@ -100,10 +101,10 @@ macro_rules! outputs {
                 }
             }
 
-            /// The type in its declaration, which is also its name in a Form.
-            pub fn primitive(&self) -> &'static str {
+            /// The type in its declaration. It prints as its name in a Form.
+            pub fn dtype(&self) -> DType {
                 match self {
-                    $(Output::$variant(_) => $name,)*
+                    $(Output::$variant(_) => DType::$variant,)*
                 }
             }
         }

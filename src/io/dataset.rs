@@ -1,6 +1,7 @@
 //! Many files, a chunk at a time.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -39,6 +40,12 @@ pub struct Dataset<'a> {
     chunk_rows: usize,
     progress: Box<dyn FnMut(&Progress) + 'a>,
     skipped: Option<SkipReport<'a>>,
+}
+
+impl fmt::Debug for Dataset<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dataset").field("paths", &self.paths).field("device", &self.device).finish_non_exhaustive()
+    }
 }
 
 type SkipReport<'a> = Box<dyn FnMut(&Path, &Error) + 'a>;
@@ -102,6 +109,7 @@ impl<'a> Dataset<'a> {
     /// Runs `each` on every chunk, and merges the results into `init`. An error names its file.
     ///
     /// `each` should evaluate what it gives, since only its work overlaps: `merge` runs on the calling thread.
+    /// Either may stop the run with a failure of its own, through [`Error::other`].
     #[track_caller]
     pub fn fold<A, T: Send>(
         self,

@@ -27,3 +27,4 @@ pub use dataset::{Dataset, Progress};
 pub use dlpack::DLPackTensor;
 pub use file::{Format, OpenOptions, open, open_with};
 pub use json::JsonOptions;
+pub use save::SaveOptions;

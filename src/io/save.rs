@@ -10,6 +10,37 @@ use crate::error::{Call, Result, fail};
 use crate::layout::Packing;
 use crate::{Array, Histogram};
 
+/// How a file is written.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SaveOptions {
+    format: Option<Format>,
+    json: JsonOptions,
+}
+
+impl Default for SaveOptions {
+    fn default() -> SaveOptions {
+        SaveOptions { format: None, json: JsonOptions::new().tuples_as_lists(true) }
+    }
+}
+
+impl SaveOptions {
+    /// In the format that the extension names. In JSON, tuples are lists.
+    pub fn new() -> SaveOptions {
+        SaveOptions::default()
+    }
+
+    /// The file's format, whatever its extension.
+    pub fn format(self, format: Format) -> SaveOptions {
+        SaveOptions { format: Some(format), ..self }
+    }
+
+    /// How JSON is written. The file's format decides whether it is line-delimited.
+    pub fn json(self, json: JsonOptions) -> SaveOptions {
+        SaveOptions { json, ..self }
+    }
+}
+
 impl Array {
     /// Evaluates it, and writes it in the [`Format`] that the path's extension names.
     ///
@@ -24,18 +55,19 @@ impl Array {
     /// ```
     #[track_caller]
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.save_as(path, Call::here("save").blame(Format::of(path).map_err(|error| in_file(error, path)))?)
+        self.save_with(path, &SaveOptions::new())
     }
 
-    /// Like [`Array::save`], whatever the extension.
+    /// Like [`Array::save`], with options.
     #[track_caller]
-    pub fn save_as(&self, path: impl AsRef<Path>, format: Format) -> Result<()> {
+    pub fn save_with(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let (call, path) = (Call::here("save"), path.as_ref());
+        let format =
+            call.blame(options.format.map_or_else(|| Format::of(path), Ok).map_err(|error| in_file(error, path)))?;
         let (host, scalar) = (call.blame(self.to_host(Packing::Packed))?, self.is_scalar()?);
         let written = replace(path, |out| match format {
             Format::Json | Format::JsonLines => {
-                let options = JsonOptions::new().line_delimited(format != Format::Json).tuples_as_lists(true);
+                let options = options.json.clone().line_delimited(format != Format::Json);
                 json::write(&host, scalar, &options, out)?;
                 out.write_all(if format == Format::Json { b"\n" } else { b"" }).map_err(io_error)
             }
@@ -56,8 +88,8 @@ impl Array {
 impl Histogram {
     /// Writes [`Histogram::to_svg`] to a file. If that fails, an old file is left whole.
     #[track_caller]
-    pub fn write_svg(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (call, path, svg) = (Call::here("write_svg"), path.as_ref(), self.to_svg()?);
+    pub fn save_svg(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (call, path, svg) = (Call::here("save_svg"), path.as_ref(), self.to_svg()?);
         call.blame(
             replace(path, |out| out.write_all(svg.as_bytes()).map_err(io_error)).map_err(|error| in_file(error, path)),
         )

@@ -67,6 +67,9 @@ impl Record {
     pub fn find(&self, name: &str) -> Result<usize> {
         self.place_of(name).ok_or_else(|| {
             let missing = error!(Field, "there is no field {name:?}");
+            if let Some((outer, inner)) = name.split_once('.').filter(|(outer, _)| self.place_of(outer).is_some()) {
+                return missing.note("help", format!("ask for {outer:?}, and then for {inner:?}"));
+            }
             let names = (0..self.len()).map(|place| self.name(place));
             let distance = |known: &String| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
             match names.clone().min_by_key(distance).filter(|near| distance(near) <= name.len().div_ceil(3)) {

@@ -22,14 +22,17 @@ impl Axis {
     }
 }
 
-impl From<i32> for Axis {
-    fn from(axis: i32) -> Axis {
-        Axis::At(axis.into())
-    }
+super::from_integers!(Axis::At);
+
+/// Lets an axis stand for the options that their `axis` constructor makes from it.
+macro_rules! from_axis {
+    ($options:ident) => {
+        impl<T: Into<$crate::ops::Axis>> From<T> for $options {
+            fn from(axis: T) -> $options {
+                $options::axis(axis)
+            }
+        }
+    };
 }
 
-impl From<i64> for Axis {
-    fn from(axis: i64) -> Axis {
-        Axis::At(axis)
-    }
-}
+pub(super) use from_axis;

@@ -1,5 +1,6 @@
 //! The fields of records: naming, picking and dropping them. None of this moves data.
 
+use super::FieldPath;
 use super::slice::only_item;
 use crate::array::{Array, Shaped};
 use crate::error::{Result, error, fail};
@@ -78,8 +79,8 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn without_field(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Array {
-        let path: Vec<String> = path.into_iter().map(|name| name.as_ref().into()).collect();
+    pub fn without_field(&self, path: impl Into<FieldPath>) -> Array {
+        let FieldPath(path) = path.into();
         self.record_items("without_field", |_, layout| without_field(layout, &path))
     }
 

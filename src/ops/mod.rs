@@ -20,6 +20,7 @@ mod types;
 mod ufunc;
 
 pub use axis::Axis;
+use axis::from_axis;
 pub use combinatorics::{Cartesian, Combinations, argcartesian, cartesian};
 pub use combine::{
     Broadcast, Concatenate, Condition, FieldPath, Zip, ZipField, broadcast, concatenate, if_else, zip, zip_no_broadcast,
@@ -32,7 +33,7 @@ pub use records::broadcast_fields;
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
 pub use sort::Sort;
-pub use strings::{Pattern, Strings};
+pub use strings::{Pattern, Strings, ValueSet};
 pub use structure::Padding;
 pub use types::{AsType, Like};
 pub use ufunc::{NanToNum, divmod, ufunc};

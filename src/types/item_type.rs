@@ -45,6 +45,16 @@ impl Type {
         self.parameters.get(Parameters::CATEGORICAL).is_some()
     }
 
+    pub(crate) fn innermost_dtype(&self) -> Option<DType> {
+        match &self.kind {
+            TypeKind::Leaf(dtype) => Some(*dtype),
+            TypeKind::List { item, .. } | TypeKind::Option(item) if !self.parameters.is_text() => {
+                item.innermost_dtype()
+            }
+            _ => None,
+        }
+    }
+
     /// The text inside any `categorical[...]`.
     fn plain_text(&self) -> String {
         let mut parameters = self.parameters.without(Parameters::CATEGORICAL);

@@ -39,7 +39,7 @@ fn impossible_bins_are_refused() {
 #[test]
 fn a_sum_of_four_vectors_has_the_textbook_coordinates() -> Result<()> {
     for device in test_devices() {
-        let particles = |json| Ok(P4::of(&Array::from_json(json)?.to_device(&device)));
+        let particles = |json| Ok(P4::of(Array::from_json(json)?.to_device(&device)));
         let a = particles(r#"[{"pt": 30.0, "eta": 1.0, "phi": 3.0, "mass": 5.0}]"#)?;
         let b = particles(r#"[{"px": -10.0, "py": -20.0, "pz": 5.0, "energy": 25.0}]"#)?;
         let sum = &a + &b;
@@ -122,6 +122,20 @@ fn labels_stay_text_in_plots() -> Result<()> {
     for histogram in [Histogram::of([axis()]), Histogram::of([axis(), axis()])] {
         assert!(histogram.to_svg()?.contains(">&lt;script&gt;&amp;\\u{1b}[2J</text>"));
         assert!(histogram.to_text()?.contains("<script>&\\u{1b}[2J"));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sum_of_four_vectors_becomes_records_and_has_a_rapidity() -> Result<()> {
+    for device in test_devices() {
+        let text = r#"[[{"px": 3, "py": 0, "pz": 1, "energy": 5}, {"px": 0, "py": 4, "pz": 2, "energy": 8}], null]"#;
+        let total = P4::of(Array::from_json(text)?.to_device(&device)).sum(1).to_array();
+        assert_eq!(total.is_none(0).to_vec::<bool>()?, [false, true]);
+        let total = P4::of(total.drop_none(0));
+        let found = [total.pt(), total.mass(), total.rapidity()].map(|value| value.to_vec::<f64>().unwrap()[0]);
+        let expected = [5.0, 135f64.sqrt(), 0.5 * (16.0f64 / 10.0).ln()];
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12), "{found:?} on {device}");
     }
     Ok(())
 }

@@ -36,8 +36,8 @@ const STEPS: &[fn(&Array) -> Array] = &[
         a.hypot(b + 0.25)
     },
     |x| {
-        let p = P4::of(&zip([("pt", x.exp().tanh()), ("eta", x.sin()), ("phi", x.clone()), ("mass", x.cos() + 2.0)]));
-        (&p + &P4::polar(&p.mass(), &p.eta(), &p.pt(), &p.mass())).mass()
+        let p = P4::of(zip([("pt", x.exp().tanh()), ("eta", x.sin()), ("phi", x.clone()), ("mass", x.cos() + 2.0)]));
+        (&p + &P4::polar(p.mass(), p.eta(), p.pt(), p.mass())).mass()
     },
 ];
 

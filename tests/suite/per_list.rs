@@ -1,10 +1,10 @@
 //! Each operation against a plain loop, on random lists with empty and missing ones among them.
 
 use fastrand::Rng;
-use gawky::{Array, Axis, ErrorKind, Result, Side, grad, s, vjp};
+use gawky::{Array, Axis, ErrorKind, Result, Side, Sort, grad, s, vjp};
 use serde_json::{Value, json};
 
-use crate::support::test_devices;
+use crate::support::{assert_fails, assert_gives, test_devices};
 
 type List = Vec<Option<i64>>;
 
@@ -65,11 +65,11 @@ const CASES: &[Case] = &[
     ("quantile", |x| x.values_astype(gawky::DType::Float32).quantile(0.75, 1), |list| quantile(list, 0.75)),
     ("unique", |x| x.unique(1), |list| json!(present(list).into_iter().collect::<std::collections::BTreeSet<_>>())),
     ("top_k", |x| x.top_k(2, 1), |list| json!(sorted(list).into_iter().rev().take(2).collect::<Vec<_>>())),
-    ("min_by", |x| x.min_by(&x.abs(), 1), |list| json!(present(list).into_iter().min_by_key(|item| item.abs()))),
-    ("max_by", |x| x.max_by(&x.abs(), 1), |list| json!(present(list).into_iter().min_by_key(|item| -item.abs()))),
+    ("min_by", |x| x.min_by(x.abs(), 1), |list| json!(present(list).into_iter().min_by_key(|item| item.abs()))),
+    ("max_by", |x| x.max_by(x.abs(), 1), |list| json!(present(list).into_iter().min_by_key(|item| -item.abs()))),
     (
         "sort_by",
-        |x| x.sort_by(&x.abs(), 1),
+        |x| x.sort_by(x.abs(), 1),
         |list| {
             let mut list = list.clone();
             list.sort_by_key(|item| item.map_or(i64::MAX, i64::abs));
@@ -79,7 +79,7 @@ const CASES: &[Case] = &[
     ("group_by", |x| x.drop_none(1).group_by(&(x.drop_none(1) % 3), 1), groups),
     (
         "filter",
-        |x| x.filter(&x.gt(0)),
+        |x| x.filter(x.gt(0)),
         |list| json!(present(list).into_iter().filter(|&item| item > 0).collect::<Vec<_>>()),
     ),
     (
@@ -95,7 +95,7 @@ const CASES: &[Case] = &[
     ),
     (
         "assign by mask",
-        |x| x.assign(&x.lt(0), 0),
+        |x| x.assign(x.lt(0), 0),
         |list| json!(list.iter().map(|item| item.map(|item| item.max(0))).collect::<List>()),
     ),
     ("assign by index", overwrite, overwritten),
@@ -134,13 +134,13 @@ fn a_flat_array_is_one_list() -> Result<()> {
             (x.max_by(&-&x, 0), "1.0"),
             (x.local_index(0).group_by(&x, 0), "[[1],[0,2],[3]]"),
             (x.sort(0).searchsorted(Array::from_json("[[3, 9], [], [null]]")?, Side::Right), "[[3,4],[],[null]]"),
-            (x.assign(&Array::from(vec![-1, 0, 3]), Array::from(vec![10.0, 20.0, 30.0])), "[20.0,1.0,3.0,30.0]"),
+            (x.assign(Array::from(vec![-1, 0, 3]), Array::from(vec![10.0, 20.0, 30.0])), "[20.0,1.0,3.0,30.0]"),
             (grad(|x| x.median(0), &x), "[0.5,0.0,0.5,0.0]"),
             (vjp(|x| x.cumprod(0), &x, 1.0)[1].clone(), "[26.0,75.0,24.0,9.0]"),
         ] {
             assert_eq!(result.to_json()?, expected, "on {device}");
         }
-        assert_eq!(x.assign(&Array::from(vec![4]), 0).eval().unwrap_err().kind(), ErrorKind::Index, "on {device}");
+        assert_eq!(x.assign(Array::from(vec![4]), 0).eval().unwrap_err().kind(), ErrorKind::Index, "on {device}");
     }
     Ok(())
 }
@@ -161,4 +161,23 @@ fn identities_say_where_each_element_came_from() -> Result<()> {
         assert_eq!(identities.to_string(), "[(2, 1), (2, 0), (2, 1), (2, 0), (0, 2), (0, 1), (0, 0)]", "on {device}");
     }
     Ok(())
+}
+
+#[test]
+fn a_key_of_records_orders_by_each_field_in_turn() {
+    let rows = r#"[{"k": {"s": "b", "n": 1}, "id": 0}, {"k": {"s": "a", "n": 2}, "id": 1}, {"k": null, "id": 2},
+        {"k": {"s": "a", "n": null}, "id": 3}, {"k": {"s": "b", "n": 1}, "id": 4}, {"k": {"s": "a", "n": 1}, "id": 5}]"#;
+    let descending = |[x]: [Array; 1]| x.sort_by(x.field("k"), Sort::axis(0).ascending(false)).field("id");
+    assert_gives([rows], descending, "[0, 4, 1, 5, 3, 2]", "6 * int64");
+    let groups = |axis| move |[x]: [Array; 1]| x.group_by(x.field("k"), axis).field("id");
+    assert_gives([rows], groups(0), "[[5], [1], [3], [0, 4], [2]]", "5 * var * int64");
+    assert_gives([&format!("[[], {rows}]")], groups(1), "[[], [[5], [1], [3], [0, 4], [2]]]", "2 * var * var * int64");
+}
+
+#[test]
+fn a_key_is_refused_along_an_outer_axis() {
+    let lists = ["[[2, 1], [0, 3]]"];
+    assert_fails(lists, |[x]| x.sort_by(&x, 0), "sort_by: axis 0 is not the innermost");
+    assert_fails(lists, |[x]| x.max_by(&x, -2), "max_by: axis -2 is not the innermost");
+    assert_fails(lists, |[x]| x.group_by(&x, 0), "group_by: axis 0 is not the innermost");
 }

@@ -204,3 +204,17 @@ fn fields_are_listed_picked_and_dropped() -> Result<()> {
     assert_fails([RECORDS], |[x]| x.slice(["x", "x"]), "slice: the field \"x\" is asked for twice");
     Ok(())
 }
+
+#[test]
+fn take_looks_up_every_index_in_the_whole_array() {
+    use crate::support::{assert_fails, assert_gives};
+
+    let take = |[table, indexes]: [Array; 2]| table.take(indexes);
+    let table = r#"[["a"], null, ["b", "c"]]"#;
+    let found = r#"[[["b", "c"], null], null, [], [null, ["a"]]]"#;
+    assert_gives([table, "[[2, null], null, [], [1, -3]]"], take, found, "4 * option[var * option[var * string]]");
+    assert_gives(["[]", "[[], [null]]"], take, "[[], [null]]", "2 * var * ?unknown");
+    assert_fails([table, "[[0], [3]]"], take, "take: index 3 is out of range");
+    assert_fails([table, "[[true]]"], take, "take: the indexes must be integers");
+    assert_fails([table, r#"["a"]"#], take, "take: an index must hold integers");
+}

@@ -8,13 +8,13 @@ type Case = (fn(Strings) -> Array, &'static str);
 
 const ON_THE_DEVICE: [Case; 8] = [
     (|s| s.length(), "[[3,3,null],[],[0,4]]"),
-    (|s| s.slice(-1, None, -2), r#"[["γα","  ",null],[],["","a𝄞"]]"#),
+    (|s| s.slice(gawky::Span::from(..).step(-2)), r#"[["γα","  ",null],[],["","a𝄞"]]"#),
     (|s| s.trim("aγ "), r#"[["αβ","é",null],[],["","𝄞b"]]"#),
     (|s| s.center(4, "→"), r#"[["αβγ→"," é →",null],[],["→→→→","a𝄞ba"]]"#),
     (|s| s.replace_slice(2, 1, "|"), r#"[["αβ|γ"," é| ",null],[],["|","a𝄞|ba"]]"#),
     (|s| s.find_substring("ba"), "[[-1,-1,null],[],[-1,5]]"),
     (|s| s.join("+"), r#"["","","+a𝄞ba"]"#),
-    (|s| s.index_in(&Array::from_json(r#"[null, "x", "", ""]"#).unwrap(), false), "[[null,null,0],[],[2,null]]"),
+    (|s| s.index_in(Array::from_json(r#"[null, "x", "", ""]"#).unwrap()), "[[null,null,0],[],[2,null]]"),
 ];
 
 #[test]
@@ -59,5 +59,20 @@ fn bad_arguments_are_named() -> Result<()> {
     assert!(failure(&words.str().lpad(3, "ab")).contains("must be one character"));
     assert!(failure(&words.str().repeat(i64::MAX)).contains("cannot have over 2147483647 bytes"));
     assert!(failure(&words.strings_astype(DType::Int8)).contains(r#"string 1, "x", is not a valid int8"#));
+    Ok(())
+}
+
+#[test]
+fn iso_times_are_read_in_utc_and_rounded_down() -> Result<()> {
+    let texts = ["1970-01-02", "1970-01-01T00:01", "1970-01-01 01:00:02+01:00", "1969-12-31T23:59:59.5Z", "NaT"];
+    let read = |dtype: &str| Result::<_>::Ok(Array::from_iter(texts).strings_astype(dtype.parse()?));
+    let ticks = |dtype| read(dtype)?.values_astype(DType::Int64).to_vec::<i64>();
+    assert_eq!(ticks("datetime64[s]")?, [86_400, 60, 2, -1, i64::MIN]);
+    assert_eq!(ticks("datetime64[ns]")?[3], -500_000_000);
+    assert_eq!(ticks("datetime64[D]")?, [1, 0, 0, -1, i64::MIN]);
+    assert!(failure(&read("datetime64")?).contains("needs a unit"));
+    for text in ["1970-02-30", "3000-01-01"] {
+        assert!(failure(&Array::from_iter([text]).strings_astype("datetime64[ns]".parse()?)).contains(text));
+    }
     Ok(())
 }

@@ -3,11 +3,9 @@
 use std::io::{BufWriter, Write, stdout};
 use std::path::PathBuf;
 
-use gawky::{Array, JsonOptions, OpenOptions, s};
+use gawky::{Array, JsonOptions, OpenOptions};
 
 use crate::Outcome;
-
-const SHOWN_ROWS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,7 +28,7 @@ pub struct Input {
     columns: Option<Vec<String>>,
     /// Make columns such as Jet_pt and Jet_eta the fields of Jet
     #[arg(long)]
-    group: bool,
+    group_by_prefix: bool,
     /// The TTree of a ROOT file that has several
     #[arg(long, value_name = "NAME")]
     tree: Option<String>,
@@ -38,8 +36,11 @@ pub struct Input {
 
 impl Input {
     pub fn open(&self) -> gawky::Result<Array> {
-        let options =
-            self.tree.as_deref().into_iter().fold(OpenOptions::new().group_by_prefix(self.group), OpenOptions::tree);
+        let options = self
+            .tree
+            .as_deref()
+            .into_iter()
+            .fold(OpenOptions::new().group_by_prefix(self.group_by_prefix), OpenOptions::tree);
         gawky::open_with(&self.file, &self.columns.iter().fold(options, OpenOptions::columns))
     }
 }
@@ -51,17 +52,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
         writeln!(out, "{}", array.to_json_with(&JsonOptions::new().tuples_as_lists(true))?)?;
     } else if arguments.layout {
         writeln!(out, "{}\n{}", array.array_type()?, array.layout_dump()?.trim_end())?;
-    } else if array.is_scalar()? {
-        writeln!(out, "{}\n{:.100}", array.array_type()?, array.eval()?)?;
     } else {
-        let head = array.slice(s![..SHOWN_ROWS as i64]).eval()?;
-        writeln!(out, "{}", array.array_type()?)?;
-        for row in 0..head.len()? {
-            writeln!(out, "{:.100}", head.slice(s![row as i64]))?;
-        }
-        if array.len()? > SHOWN_ROWS {
-            writeln!(out, "... and {} more", array.len()? - SHOWN_ROWS)?;
-        }
+        // Printing would show a damaged column's error as if it were a value.
+        let array = array.eval()?;
+        writeln!(out, "{}", format!("{}\n{array:#100}", array.array_type()?).trim_end())?;
     }
     Ok(out.flush()?)
 }

@@ -4,6 +4,8 @@ mod numbers;
 mod slots;
 mod typed;
 
+use std::fmt;
+
 pub(super) use numbers::Number;
 use numbers::Numbers;
 use slots::{Member, Records, Slot};
@@ -14,6 +16,8 @@ use crate::Array;
 use crate::error::{Call, Error, Result, error, fail};
 use crate::layout::Host;
 use crate::types::{DEEPEST_NESTING, DType};
+
+const WIDEST_TUPLE: usize = 65_535;
 
 /// Builds an array from values in order, and discovers its type as they arrive, like `ak.ArrayBuilder`.
 ///
@@ -51,6 +55,12 @@ struct Open {
 impl Default for ArrayBuilder {
     fn default() -> ArrayBuilder {
         ArrayBuilder { slots: vec![Slot::default()], open: Vec::new(), target: Some(0), failure: None }
+    }
+}
+
+impl fmt::Debug for ArrayBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ArrayBuilder").field("len", &self.len()).field("failure", &self.failure).finish_non_exhaustive()
     }
 }
 
@@ -202,21 +212,25 @@ impl ArrayBuilder {
         })
     }
 
-    /// Begins a tuple of `size` fields. Each of its values follows a call to [`index`](Self::index).
-    pub fn begin_tuple(&mut self, size: u16) -> &mut Self {
-        let size = usize::from(size);
+    /// Begins a tuple of `size` fields, at most 65,535. Each of its values follows a call to [`index`](Self::index).
+    pub fn begin_tuple(&mut self, size: usize) -> &mut Self {
         let fits = |member: &Member| matches!(member, Member::Tuples { fields, .. } if fields.len() == size);
         let make = |first| Member::Tuples { len: 0, fields: first..first + size };
-        self.step(|builder| builder.begin(size, fits, make).map(drop))
+        self.step(|builder| {
+            if size > WIDEST_TUPLE {
+                fail!(Limit, "a tuple has at most {WIDEST_TUPLE} fields, not {size}");
+            }
+            builder.begin(size, fits, make).map(drop)
+        })
     }
 
     /// Chooses the field of the innermost tuple that takes the next value.
-    pub fn index(&mut self, place: u16) -> &mut Self {
+    pub fn index(&mut self, place: usize) -> &mut Self {
         self.step(|builder| {
             let Some((_, Member::Tuples { len, fields })) = builder.innermost() else {
                 fail!(Value, "the index {place} is not in a tuple")
             };
-            let (slot, earlier) = (fields.clone().nth(place.into()), *len);
+            let (slot, earlier) = (fields.clone().nth(place), *len);
             let slot = slot.ok_or_else(|| error!(Index, "a tuple of {} has no index {place}", fields.len()))?;
             builder.aim(slot, earlier).ok_or_else(|| error!(Value, "a tuple has the index {place} twice"))
         })

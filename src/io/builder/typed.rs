@@ -1,5 +1,7 @@
 //! Building arrays whose type is known when compiling.
 
+use std::fmt;
+
 use crate::error::{Call, Result, fail};
 use crate::io::assemble::Strings;
 use crate::layout::Host;
@@ -20,6 +22,7 @@ pub trait Row: sealed::Sealed {}
 
 impl<T: sealed::Sealed> Row for T {}
 
+#[allow(missing_debug_implementations)]
 mod sealed {
     pub struct Finished(pub(crate) crate::layout::Host);
 
@@ -60,6 +63,12 @@ pub struct TypedBuilder<T: Row> {
 impl<T: Row> Default for TypedBuilder<T> {
     fn default() -> Self {
         TypedBuilder { column: Default::default(), length: 0, form: None }
+    }
+}
+
+impl<T: Row> fmt::Debug for TypedBuilder<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TypedBuilder").field("len", &self.length).finish_non_exhaustive()
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) struct Writer<'a>(pub &'a mut ArrayBuilder);
 /// A list, tuple or record that has begun.
 pub(super) struct Compound<'a> {
     builder: &'a mut ArrayBuilder,
-    next_index: u16,
+    next_index: usize,
     /// Whether it is the one field of a variant's record, which ends with it.
     in_variant: bool,
 }
@@ -29,7 +29,7 @@ fn compound(builder: &mut ArrayBuilder, in_variant: bool) -> Result<Compound<'_>
 }
 
 fn tuple(builder: &mut ArrayBuilder, size: usize, in_variant: bool) -> Result<Compound<'_>, Failure> {
-    compound(builder.begin_tuple(size.try_into().map_err(Failure::custom)?), in_variant)
+    compound(builder.begin_tuple(size), in_variant)
 }
 
 macro_rules! numbers {
@@ -146,7 +146,7 @@ impl Compound<'_> {
 
     fn indexed<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         self.builder.index(self.next_index);
-        self.next_index = self.next_index.saturating_add(1);
+        self.next_index += 1;
         self.item(value)
     }
 

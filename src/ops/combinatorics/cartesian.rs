@@ -36,11 +36,7 @@ impl Cartesian {
     naming_options!();
 }
 
-impl<T: Into<Axis>> From<T> for Cartesian {
-    fn from(axis: T) -> Cartesian {
-        Cartesian::axis(axis)
-    }
-}
+crate::ops::from_axis!(Cartesian);
 
 /// Every way to take one item from each array's list, like `ak.cartesian`.
 ///

@@ -4,7 +4,7 @@ use crate::layout::{Broadcaster, Layout};
 
 /// The arrays and options of [`broadcast`]. Any collection of arrays and plain numbers converts to it.
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Broadcast {
     arrays: Vec<Array>,
     depth_limit: Option<usize>,

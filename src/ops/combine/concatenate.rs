@@ -2,24 +2,25 @@ use super::arrays_of;
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, error, fail};
 use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, Level, List};
+use crate::ops::Axis;
 use crate::plan::{Fold, Node, Segments};
 use crate::types::Storage;
 
 /// Up to this many lists are joined row by row, where each item pays for all of them. More are stored first.
 const MOST_ROW_LOCAL: usize = 8;
 
-/// The options of [`concatenate`]. An integer converts to it, as the axis.
+/// The options of [`concatenate`]. An axis converts to it.
 #[must_use]
 #[derive(Clone, Copy, Debug)]
 pub struct Concatenate {
-    axis: i64,
+    axis: Axis,
     mergebool: bool,
 }
 
 impl Concatenate {
     /// Joins along this axis: 0 is the outermost, and -1 the innermost.
-    pub fn axis(axis: i64) -> Concatenate {
-        Concatenate { axis, mergebool: true }
+    pub fn axis(axis: impl Into<Axis>) -> Concatenate {
+        Concatenate { axis: axis.into(), mergebool: true }
     }
 
     /// Whether booleans become numbers beside numbers, as they do by default.
@@ -28,17 +29,7 @@ impl Concatenate {
     }
 }
 
-impl From<i32> for Concatenate {
-    fn from(axis: i32) -> Concatenate {
-        Concatenate::axis(axis.into())
-    }
-}
-
-impl From<i64> for Concatenate {
-    fn from(axis: i64) -> Concatenate {
-        Concatenate::axis(axis)
-    }
-}
+crate::ops::from_axis!(Concatenate);
 
 /// Joins arrays end to end, or at an inner axis list by list, like `ak.concatenate`.
 ///
@@ -57,7 +48,7 @@ impl From<i64> for Concatenate {
 pub fn concatenate(arrays: impl IntoIterator<Item = impl Into<Operand>>, options: impl Into<Concatenate>) -> Array {
     let (arrays, Concatenate { axis, mergebool }) = (arrays_of(arrays), options.into());
     Array::record_all("concatenate", &arrays.iter().collect::<Vec<_>>(), |cx, operands| {
-        let axis = from_top(axis, operands)?;
+        let axis = from_top(axis.one()?, operands)?;
         if axis == 0 {
             let layouts: Vec<Layout> = operands.iter().map(|operand| operand.layout.clone()).collect();
             return Ok(Layout::concatenate(&layouts, mergebool)?.into());

@@ -3,7 +3,7 @@ use crate::layout::{Broadcaster, Layout, Missing};
 
 /// The condition and options of [`if_else`]. An array converts to it.
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Condition {
     array: Array,
     mergebool: bool,

@@ -12,6 +12,12 @@ impl From<&str> for FieldPath {
     }
 }
 
+impl From<&String> for FieldPath {
+    fn from(name: &String) -> FieldPath {
+        name.as_str().into()
+    }
+}
+
 impl From<String> for FieldPath {
     fn from(name: String) -> FieldPath {
         [name].into()

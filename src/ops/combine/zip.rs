@@ -7,7 +7,7 @@ use crate::layout::{Broadcaster, Context, Layout};
 use crate::types::{FieldNames, Parameters, TypeKind};
 
 /// One field for [`zip`]: a `(name, value)` pair, or for a tuple just an array or an [`Operand`].
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct ZipField {
     name: Option<String>,
     value: Array,
@@ -39,7 +39,7 @@ impl From<Operand> for ZipField {
 
 /// The fields and options of [`zip`]. Any collection of [`ZipField`]s converts to it.
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Zip {
     fields: Vec<ZipField>,
     depth_limit: Option<usize>,
@@ -61,7 +61,7 @@ impl Zip {
     }
 
     /// Names the records' type.
-    pub fn with_name(self, name: impl Into<String>) -> Zip {
+    pub fn with_name(self, name: &str) -> Zip {
         Zip { name: Some(name.into()), ..self }
     }
 

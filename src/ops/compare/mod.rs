@@ -14,13 +14,13 @@ use crate::plan::{Fold, Node};
 /// The other array and the options of [`Array::isclose`], [`Array::almost_equal`] and [`Array::array_equal`].
 /// An array or a plain number converts to it.
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Compare {
     other: Array,
     rules: Rules,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Rules {
     /// Without one, numbers must be equal.
     tolerance: Option<Tolerance>,

@@ -6,7 +6,7 @@ use crate::ops::ufunc::{equal_numbers, magnitude};
 use crate::plan::{Node, Scalar, Unary};
 use crate::types::{DType, Family};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Tolerance {
     pub relative: f64,
     pub absolute: f64,

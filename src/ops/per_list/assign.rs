@@ -16,19 +16,19 @@ impl Array {
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[1, 7, 4], [], [9]]")?;
-    /// assert_eq!(x.assign(&x.gt(5), 0).to_json()?, "[[1,0,4],[],[0]]");
-    /// assert_eq!(x.assign(&gawky::Array::from_json("[[0, -1], [], []]")?, 5).to_json()?, "[[5,7,5],[],[9]]");
+    /// assert_eq!(x.assign(x.gt(5), 0).to_json()?, "[[1,0,4],[],[0]]");
+    /// assert_eq!(x.assign(gawky::Array::from_json("[[0, -1], [], []]")?, 5).to_json()?, "[[5,7,5],[],[9]]");
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn assign(&self, selection: &Array, values: impl Into<Operand>) -> Array {
-        let values: Operand = values.into();
+    pub fn assign(&self, selection: impl Into<Array>, values: impl Into<Operand>) -> Array {
+        let (selection, values): (&Array, Operand) = (&selection.into(), values.into());
         Array::compose("assign", &[self, selection], || {
-            let values = match innermost_dtype(&self.shaped()?.layout) {
+            let values = match self.dtype()? {
                 Some(dtype) => values.typed(dtype),
                 None => values,
             };
-            if innermost_dtype(&selection.shaped()?.layout) == Some(DType::Bool) {
+            if selection.dtype()? == Some(DType::Bool) {
                 return Ok(Array::record_all(
                     "assign",
                     &[self, &selection.fill_none(false, -1), &values.array],
@@ -39,14 +39,6 @@ impl Array {
             let writes = zip(Zip::new([selection.into(), values]).depth_limit(depth));
             Ok(Array::record_all("assign", &[self, &writes], write_all))
         })
-    }
-}
-
-fn innermost_dtype(layout: &Layout) -> Option<DType> {
-    match layout.kind() {
-        Kind::Leaf(leaf) => Some(leaf.dtype()),
-        Kind::List(_) | Kind::Option(_) if !layout.is_text() => innermost_dtype(&layout.raw_contents()[0]),
-        _ => None,
     }
 }
 

@@ -1,45 +1,50 @@
 //! Selecting and grouping by order. Each is a few public operations, which fuse.
 
 use crate::array::Array;
-use crate::error::Result;
-use crate::ops::{Axis, Reduce, Sort};
+use crate::error::{Result, fail};
+use crate::ops::structure::run_lengths;
+use crate::ops::{Axis, Reduce, Sort, zip};
 
 impl Array {
-    /// The items of each list, sorted stably by a key that has the same lists. They may be records.
+    /// The items of each list, sorted stably by a key that has the same lists. They may be records. So may the key,
+    /// and then its first field counts most.
     ///
     /// ```
     /// let jets = gawky::Array::from_json(r#"[[{"pt": 5, "id": 1}, {"pt": 9, "id": 2}], []]"#)?;
-    /// let hardest_first = jets.sort_by(&jets.field("pt"), gawky::Sort::axis(1).ascending(false));
+    /// let hardest_first = jets.sort_by(jets.field("pt"), gawky::Sort::axis(1).ascending(false));
     /// assert_eq!(hardest_first.field("id").to_json()?, "[[2,1],[]]");
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn sort_by(&self, key: &Array, options: impl Into<Sort>) -> Array {
-        Array::compose("sort_by", &[self, key], || Ok(self.slice(key.argsort(options))))
+    pub fn sort_by(&self, key: impl Into<Array>, options: impl Into<Sort>) -> Array {
+        let key = &key.into();
+        Array::compose("sort_by", &[self, key], || Ok(self.slice(order(key, options.into())?)))
     }
 
     /// The item of each list whose key is least, or a missing value. The first of equal keys wins.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[-3, 2, -2], []]")?;
-    /// assert_eq!(x.min_by(&x.abs(), 1).to_json()?, "[2,null]");
+    /// assert_eq!(x.min_by(x.abs(), 1).to_json()?, "[2,null]");
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn min_by(&self, key: &Array, axis: impl Into<Axis>) -> Array {
-        Array::compose("min_by", &[self, key], || self.winner(axis.into(), |options| key.argmin(options)))
+    pub fn min_by(&self, key: impl Into<Array>, axis: impl Into<Axis>) -> Array {
+        let key = &key.into();
+        Array::compose("min_by", &[self, key], || self.winner(key, axis.into(), Array::argmin))
     }
 
     /// The item of each list whose key is greatest, or a missing value. The first of equal keys wins.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[-3, 2], []]")?;
-    /// assert_eq!(x.max_by(&x.abs(), 1).to_json()?, "[-3,null]");
+    /// assert_eq!(x.max_by(x.abs(), 1).to_json()?, "[-3,null]");
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn max_by(&self, key: &Array, axis: impl Into<Axis>) -> Array {
-        Array::compose("max_by", &[self, key], || self.winner(axis.into(), |options| key.argmax(options)))
+    pub fn max_by(&self, key: impl Into<Array>, axis: impl Into<Axis>) -> Array {
+        let key = &key.into();
+        Array::compose("max_by", &[self, key], || self.winner(key, axis.into(), Array::argmax))
     }
 
     /// The `k` greatest values of each list, or as many as it has, greatest first. Missing values are left out.
@@ -80,19 +85,22 @@ impl Array {
     }
 
     /// Splits each innermost list of a key into groups of equal keys, and gives the matching items in one list for
-    /// each group. Groups are in the order of their keys, and items keep theirs.
+    /// each group. Groups are in the order of their keys, and items keep theirs. Missing keys form the last group. A key of
+    /// records groups by all of its fields.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[3, 4, 5, 6], []]")?;
-    /// assert_eq!(x.group_by(&(&x % 2), 1).to_json()?, "[[[4,6],[3,5]],[]]");
+    /// assert_eq!(x.group_by(&x % 2, 1).to_json()?, "[[[4,6],[3,5]],[]]");
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn group_by(&self, key: &Array, axis: impl Into<Axis>) -> Array {
-        let axis = axis.into();
+    pub fn group_by(&self, key: impl Into<Array>, axis: impl Into<Axis>) -> Array {
+        let (key, axis) = (&key.into(), axis.into());
         Array::compose("group_by", &[self, key], || {
-            let order = key.argsort(axis);
-            Ok(self.slice(&order).unflatten(key.slice(&order).run_lengths().flatten(Axis::All), axis))
+            let order = order(key, axis.into())?;
+            let sorted = zip(columns(key)?).slice(&order);
+            let sizes = sorted.record("group_by", |_, keys| run_lengths(keys, true));
+            Ok(self.slice(&order).unflatten(sizes.flatten(Axis::All), axis))
         })
     }
 
@@ -100,15 +108,42 @@ impl Array {
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[5, 1], [], [0]]")?;
-    /// assert_eq!(x.filter(&x.max(1).gt(2)).to_json()?, "[[5,1]]");
+    /// assert_eq!(x.filter(x.max(1).gt(2)).to_json()?, "[[5,1]]");
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn filter(&self, mask: &Array) -> Array {
+    pub fn filter(&self, mask: impl Into<Array>) -> Array {
+        let mask = &mask.into();
         Array::compose("filter", &[self, mask], || Ok(self.slice(mask.fill_none(false, -1))))
     }
 
-    fn winner(&self, axis: Axis, place: impl FnOnce(Reduce) -> Array) -> Result<Array> {
-        Ok(self.slice(place(Reduce::axis(axis.one()?).keepdims(true))).firsts(axis))
+    fn winner(&self, key: &Array, axis: Axis, place: fn(&Array, Reduce) -> Array) -> Result<Array> {
+        require_innermost(key, axis)?;
+        Ok(self.slice(place(key, Reduce::axis(axis).keepdims(true))).firsts(axis))
     }
+}
+
+/// The places that sort a key. Each sort is stable, so the field that counts most is sorted last.
+fn order(key: &Array, options: Sort) -> Result<Array> {
+    require_innermost(key, options.axis)?;
+    let mut columns = columns(key)?.into_iter().rev();
+    let least = columns.next().expect("a key has a column").argsort(options);
+    Ok(columns.fold(least, |order, column| order.slice(column.slice(&order).argsort(options))))
+}
+
+/// The key itself, or the fields of its records at any depth.
+fn columns(key: &Array) -> Result<Vec<Array>> {
+    if key.fields()?.is_empty() {
+        return Ok(vec![key.clone()]);
+    }
+    Ok(key.unzip_all()?.iter().map(columns).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Places along an outer axis would be taken for places within the innermost lists.
+fn require_innermost(key: &Array, axis: Axis) -> Result<()> {
+    let (axis, (least, most)) = (axis.one()?, key.shaped()?.array()?.depths());
+    if least != most || axis != -1 && axis != most as i64 - 1 {
+        fail!(Axis, "axis {axis} is not the innermost axis of a key of {}", key.item_type()?);
+    }
+    Ok(())
 }

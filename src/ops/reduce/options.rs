@@ -19,7 +19,7 @@ use crate::ops::Axis;
 /// # Ok::<(), gawky::Error>(())
 /// ```
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Reduce {
     pub(in crate::ops) axis: Axis,
     pub(in crate::ops) keepdims: bool,
@@ -74,20 +74,4 @@ impl Reduce {
     }
 }
 
-impl From<Axis> for Reduce {
-    fn from(axis: Axis) -> Reduce {
-        Reduce::axis(axis)
-    }
-}
-
-impl From<i32> for Reduce {
-    fn from(axis: i32) -> Reduce {
-        Reduce::axis(axis)
-    }
-}
-
-impl From<i64> for Reduce {
-    fn from(axis: i64) -> Reduce {
-        Reduce::axis(axis)
-    }
-}
+crate::ops::from_axis!(Reduce);

@@ -4,6 +4,7 @@ mod places;
 mod ragged;
 mod selector;
 mod steps;
+mod take;
 mod walk;
 
 pub(super) use places::Picks;

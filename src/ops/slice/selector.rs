@@ -83,7 +83,7 @@ pub(super) enum Part {
 pub struct Span {
     pub(super) start: Option<i64>,
     pub(super) stop: Option<i64>,
-    pub(super) step: i64,
+    pub(in crate::ops) step: i64,
 }
 
 /// In a [`Slice`], as many `..` as leave the selectors after it on the innermost axes.
@@ -171,6 +171,7 @@ selectors! {
     NewAxis: _ => Part::NewAxis;
     &str: name => Part::Field(name.into());
     String: name => Part::Field(name);
+    &String: name => Part::Field(name.clone());
     Vec<&str>: names => Part::Fields(names.into_iter().map(Into::into).collect());
     Vec<String>: names => Part::Fields(names);
     Vec<bool>: mask => Part::Array(mask.into());

@@ -16,7 +16,7 @@ use crate::array::Array;
 #[must_use]
 #[derive(Clone, Copy, Debug)]
 pub struct Sort {
-    axis: Axis,
+    pub(super) axis: Axis,
     ascending: bool,
 }
 
@@ -32,23 +32,7 @@ impl Sort {
     }
 }
 
-impl From<Axis> for Sort {
-    fn from(axis: Axis) -> Sort {
-        Sort::axis(axis)
-    }
-}
-
-impl From<i32> for Sort {
-    fn from(axis: i32) -> Sort {
-        Sort::axis(axis)
-    }
-}
-
-impl From<i64> for Sort {
-    fn from(axis: i64) -> Sort {
-        Sort::axis(axis)
-    }
-}
+crate::ops::from_axis!(Sort);
 
 impl Array {
     /// Sorts numbers, or strings by their bytes, like `ak.sort`. Each field of a record is sorted by itself; to keep

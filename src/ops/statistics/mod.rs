@@ -105,8 +105,8 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn covar(&self, y: &Array, options: impl Into<Reduce>) -> Array {
-        Array::statistic("covar", &[self, y], Nan::Number, &options.into(), formulas::covar)
+    pub fn covar(&self, y: impl Into<Array>, options: impl Into<Reduce>) -> Array {
+        Array::statistic("covar", &[self, &y.into()], Nan::Number, &options.into(), formulas::covar)
     }
 
     /// The correlation with `y`, like `ak.corr`. Only pairs with both values take part.
@@ -117,8 +117,8 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn corr(&self, y: &Array, options: impl Into<Reduce>) -> Array {
-        Array::statistic("corr", &[self, y], Nan::Number, &options.into(), formulas::corr)
+    pub fn corr(&self, y: impl Into<Array>, options: impl Into<Reduce>) -> Array {
+        Array::statistic("corr", &[self, &y.into()], Nan::Number, &options.into(), formulas::corr)
     }
 
     /// The least-squares line through the points `(self, y)`, like `ak.linear_fit`: records of `intercept`, `slope`,
@@ -130,7 +130,7 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
-    pub fn linear_fit(&self, y: &Array, options: impl Into<Reduce>) -> Array {
-        Array::statistic("linear_fit", &[self, y], Nan::Number, &options.into(), formulas::linear_fit)
+    pub fn linear_fit(&self, y: impl Into<Array>, options: impl Into<Reduce>) -> Array {
+        Array::statistic("linear_fit", &[self, &y.into()], Nan::Number, &options.into(), formulas::linear_fit)
     }
 }

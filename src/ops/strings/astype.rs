@@ -2,12 +2,15 @@
 
 use crate::array::Array;
 use crate::error::{Result, error, fail};
-use crate::layout::Layout;
+use crate::layout::{Layout, NOT_A_TIME};
+use crate::ops::types::{cast, parse_time};
 use crate::plan::{HostBuffer, Scalar};
-use crate::types::{DType, Storage};
+use crate::types::{DType, Storage, TimeUnit};
 
 impl Array {
-    /// Reads each string as a real number, like `ak.strings_astype`. It runs at once, on the host.
+    /// Reads each string as a real number or a time, like `ak.strings_astype`. It runs at once, on the host.
+    ///
+    /// A time is in ISO 8601, such as `2024-03-01T12:00:00Z` or `2024-03-01`, and in UTC unless it has an offset.
     ///
     /// ```
     /// let numbers = gawky::Array::from_json(r#"[["1.5", " -2e1 "], []]"#)?.strings_astype(gawky::DType::Float64);
@@ -17,18 +20,42 @@ impl Array {
     #[track_caller]
     pub fn strings_astype(&self, dtype: DType) -> Array {
         self.str().each("strings_astype", |cx, text| {
-            if dtype.is_complex() || dtype.time_unit().is_some() {
-                fail!(Type, "strings are read as real numbers, not as {dtype}");
-            }
-            let (host, storage) = (text.on_host(cx)?, dtype.storage());
+            let own = parsed_as(dtype)?;
+            let host = text.on_host(cx)?;
             let read = |(at, bytes)| {
                 let text = String::from_utf8_lossy(bytes);
-                number(&text, storage).ok_or_else(|| error!(Value, "string {at}, {text:?}, is not a valid {dtype}"))
+                let number =
+                    own.time_unit().map_or_else(|| number(&text, own.storage()), |unit| ticks(text.trim(), unit));
+                number.ok_or_else(|| error!(Value, "string {at}, {text:?}, is not a valid {dtype}"))
             };
             let numbers = host.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
-            Ok(host.placed(Layout::from_host(dtype, HostBuffer::from_scalars(storage, numbers))))
+            let numbers = host.placed(Layout::from_host(own, HostBuffer::from_scalars(own.storage(), numbers)));
+            if own == dtype { Ok(numbers) } else { cast(&numbers, dtype) }
         })
     }
+}
+
+/// The dtype that text is read into, on its way to `dtype`. Nanoseconds span only six centuries.
+fn parsed_as(dtype: DType) -> Result<DType> {
+    let time = |base| Ok(DType::Datetime64(TimeUnit { step: 1, base }));
+    match dtype {
+        DType::Datetime64(TimeUnit { base: "", .. }) => fail!(Type, "a time needs a unit, as in datetime64[s]"),
+        DType::Datetime64(TimeUnit { base: "ns", .. }) => time("ns"),
+        DType::Datetime64(TimeUnit { base: "ps" | "fs" | "as", .. })
+        | DType::Timedelta64(_)
+        | DType::Complex64
+        | DType::Complex128 => fail!(Type, "strings are not read as {dtype}"),
+        DType::Datetime64(_) => time("us"),
+        real => Ok(real),
+    }
+}
+
+fn ticks(text: &str, unit: TimeUnit) -> Option<Scalar> {
+    if text.is_empty() || text.eq_ignore_ascii_case("NaT") {
+        return Some(NOT_A_TIME.into());
+    }
+    let time = parse_time(text)?;
+    Some(if unit.base == "ns" { time.timestamp_nanos_opt()? } else { time.timestamp_micros() }.into())
 }
 
 fn number(text: &str, storage: Storage) -> Option<Scalar> {

@@ -6,6 +6,7 @@ use super::{Strings, Text, example};
 use crate::array::Array;
 use crate::error::{Result, fail};
 use crate::layout::{LONGEST_LIST, Layout};
+use crate::ops::Span;
 use crate::plan::{Binary, Fold, Node, Segments};
 use crate::types::Storage;
 
@@ -25,18 +26,19 @@ impl Strings {
         self.each("str.length", |_, text| Ok(Layout::leaf(text.characters().lists.counts().cast(Storage::I64))))
     }
 
-    /// The characters `[start:stop:step]` of each, with Python's meaning.
-    #[doc = example!(r#"["αβγδ"]"#, "slice(1, Some(-1), 1)", r#"["βγ"]"#)]
+    /// A range of the characters of each, with Python's meaning. A [`Span`] also has a step.
+    #[doc = example!(r#"["αβγδ"]"#, "slice(1..3)", r#"["βγ"]"#)]
     #[track_caller]
-    pub fn slice(&self, start: i64, stop: Option<i64>, step: i64) -> Array {
-        self.each("str.slice", |_, text| sliced(text, start, stop, step)?.layout())
+    pub fn slice(&self, range: impl Into<Span>) -> Array {
+        let span = range.into();
+        self.each("str.slice", |_, text| sliced(text, span)?.layout())
     }
 
     /// The characters of each in reverse.
     #[doc = example!(r#"["αβγ"]"#, "reverse()", r#"["γβα"]"#)]
     #[track_caller]
     pub fn reverse(&self) -> Array {
-        self.each("str.reverse", |_, text| sliced(text, -1, None, -1)?.layout())
+        self.each("str.reverse", |_, text| sliced(text, Span::from(..).step(-1))?.layout())
     }
 
     /// Replaces the characters `[start:stop]` of each.
@@ -45,10 +47,9 @@ impl Strings {
     pub fn replace_slice(&self, start: i64, stop: i64, replacement: impl AsRef<[u8]>) -> Array {
         self.each("str.replace_slice", |cx, text| {
             let characters = text.characters();
-            let [start, stop] = [start, stop].map(|end| text.byte_place(&characters, &clipped(end, &characters, 0)));
+            let [start, stop] = byte_ends(text, &characters, Span::new(Some(start), Some(stop)));
             let middle = Text::literal(text.domain(), replacement.as_ref(), text.utf8)?;
-            let parts =
-                [text.between(&start.like(0), &start), middle, text.between(&stop.maximum(&start), &text.sizes())];
+            let parts = [text.between(&start.like(0), &start), middle, text.between(&stop, &text.sizes())];
             Text::joined(cx, &parts)?.layout()
         })
     }
@@ -167,27 +168,24 @@ fn split(bytes: &[u8], utf8: bool) -> Result<Vec<u32>> {
     }
 }
 
-/// An end of a Python slice as an int32 place from `least` to the length plus `least`.
-fn clipped(end: i64, characters: &Characters, least: i64) -> Node {
-    let lengths = characters.lists.counts();
-    let given = Node::scalar(lengths.domain(), end.clamp(i32::MIN.into(), LONGEST_LIST) as i32);
-    if end < 0 { lengths.add(&given).max_int(least) } else { given.minimum(&lengths.add(&lengths.like(least))) }
+/// The places in bytes where a span with a step of 1 starts and stops.
+fn byte_ends(text: &Text, characters: &Characters, span: Span) -> [Node; 2] {
+    let run = span.within(&characters.lists.counts());
+    [run.first.clone(), run.first.add(&run.counts)].map(|end| text.byte_place(characters, &end))
 }
 
-fn sliced(text: &Text, start: i64, stop: Option<i64>, step: i64) -> Result<Text> {
-    if step == 0 {
+fn sliced(text: &Text, span: Span) -> Result<Text> {
+    if span.step == 0 {
         fail!(Value, "the step cannot be 0");
     }
     let characters = text.characters();
-    let stop = stop.unwrap_or(if step > 0 { i64::MAX } else { i64::MIN });
-    let [start, stop] = [start, stop].map(|end| clipped(end, &characters, if step > 0 { 0 } else { -1 }));
-    if step == 1 {
-        let [start, stop] = [start.clone(), stop.maximum(&start)].map(|end| text.byte_place(&characters, &end));
+    if span.step == 1 {
+        let [start, stop] = byte_ends(text, &characters, span);
         return Ok(text.between(&start, &stop));
     }
-    let stride = Node::scalar(text.domain(), step.clamp(-LONGEST_LIST, LONGEST_LIST) as i32);
-    let chosen = Segments::with_counts(&start.like(0).sub(&start.sub(&stop).floor_div(&stride)).max_int(0));
-    let places = start.spread(chosen.inner()).add(&chosen.local().mul(&stride.spread(chosen.inner())));
+    let run = span.within(&characters.lists.counts());
+    let chosen = Segments::with_counts(&run.counts);
+    let places = run.place(&run.first.spread(chosen.inner()), &chosen.local());
     let bytes = Segments::with_counts(&characters.widths.pick(text.domain(), &places));
     let from = characters.starts.pick(text.domain(), &places).spread(bytes.inner()).add(&bytes.local());
     Text::packed(&Segments::new(text.domain(), bytes.inner()), text.byte_at(&from), text.utf8)

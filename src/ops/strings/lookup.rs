@@ -8,20 +8,45 @@ use crate::ops::sort::dense_ranks;
 use crate::plan::{Domain, Extreme, Fold, Node};
 use crate::types::Storage;
 
-impl Strings {
-    /// Whether each is in a flat array of strings. A missing one is if the set has one, unless `skip_nones`.
-    #[doc = example!(r#"["a", "b"]"#, r#"is_in(&gawky::Array::from_json("[\"b\"]")?, false)"#, "[false,true]")]
-    #[track_caller]
-    pub fn is_in(&self, set: &Array, skip_nones: bool) -> Array {
-        self.look_up("str.is_in", set, skip_nones, |index| Layout::leaf(index.ge(&index.like(0))))
+/// The strings that [`Strings::is_in`] and [`Strings::index_in`] look among. A flat array converts to it.
+#[must_use]
+#[derive(Clone, Debug)]
+pub struct ValueSet {
+    strings: Array,
+    skip_nones: bool,
+}
+
+impl ValueSet {
+    /// These strings. If one is missing, it matches a missing string.
+    pub fn new(strings: impl Into<Array>) -> ValueSet {
+        ValueSet { strings: strings.into(), skip_nones: false }
     }
 
-    /// The int32 index of each one's first match in a flat array of strings, or a missing value. A missing string
-    /// matches a missing one, unless `skip_nones`.
-    #[doc = example!(r#"["a", "b"]"#, r#"index_in(&gawky::Array::from_json("[\"b\"]")?, false)"#, "[null,0]")]
+    /// Whether a missing string matches nothing.
+    pub fn skip_nones(self, skip_nones: bool) -> ValueSet {
+        ValueSet { skip_nones, ..self }
+    }
+}
+
+impl<A: Into<Array>> From<A> for ValueSet {
+    fn from(strings: A) -> ValueSet {
+        ValueSet::new(strings)
+    }
+}
+
+impl Strings {
+    /// Whether each is in a flat array of strings.
+    #[doc = example!(r#"["a", "b"]"#, r#"is_in(gawky::Array::from_iter(["b"]))"#, "[false,true]")]
     #[track_caller]
-    pub fn index_in(&self, set: &Array, skip_nones: bool) -> Array {
-        self.look_up("str.index_in", set, skip_nones, |index| {
+    pub fn is_in(&self, set: impl Into<ValueSet>) -> Array {
+        self.look_up("str.is_in", set.into(), |index| Layout::leaf(index.ge(&index.like(0))))
+    }
+
+    /// The int32 index of each one's first match in a flat array of strings, or a missing value.
+    #[doc = example!(r#"["a", "b"]"#, r#"index_in(gawky::Array::from_iter(["b"]))"#, "[null,0]")]
+    #[track_caller]
+    pub fn index_in(&self, set: impl Into<ValueSet>) -> Array {
+        self.look_up("str.index_in", set.into(), |index| {
             Layout::option(&index.ge(&index.like(0)), Layout::leaf(index.clone()))
         })
     }
@@ -42,9 +67,9 @@ impl Strings {
     }
 
     #[track_caller]
-    fn look_up(&self, operation: &'static str, set: &Array, skip_nones: bool, answer: fn(&Node) -> Layout) -> Array {
-        Array::record_all(operation, &[&self.0, set], |cx, operands| {
-            let set = Set::new(operands[1].array()?, skip_nones)?;
+    fn look_up(&self, operation: &'static str, set: ValueSet, answer: fn(&Node) -> Layout) -> Array {
+        Array::record_all(operation, &[&self.0, &set.strings], |cx, operands| {
+            let set = Set::new(operands[1].array()?, set.skip_nones)?;
             Ok(Shaped { layout: set.search(cx, &operands[0].layout, answer)?, ..operands[0] })
         })
     }

@@ -12,6 +12,7 @@ mod rewrite;
 mod search;
 mod text;
 
+pub use lookup::ValueSet;
 pub use pattern::Pattern;
 
 use self::text::Text;
@@ -21,7 +22,7 @@ use crate::layout::{Context, Layout};
 
 /// The string operations of an array: see [`Array::str`].
 #[must_use]
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Strings(Array);
 
 impl Array {

@@ -143,6 +143,18 @@ impl From<&str> for Pattern {
     }
 }
 
+impl From<String> for Pattern {
+    fn from(text: String) -> Pattern {
+        text.as_str().into()
+    }
+}
+
+impl From<&String> for Pattern {
+    fn from(text: &String) -> Pattern {
+        text.as_str().into()
+    }
+}
+
 impl From<&[u8]> for Pattern {
     fn from(bytes: &[u8]) -> Pattern {
         Pattern::literal(bytes)

@@ -11,6 +11,7 @@ mod run_lengths;
 mod unflatten;
 
 pub use missing::Padding;
+pub(super) use run_lengths::run_lengths;
 
 use crate::error::{Result, fail};
 use crate::layout::{LONGEST_LIST, Layout};

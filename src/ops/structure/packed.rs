@@ -1,5 +1,3 @@
-//! Operations that change no type and no value.
-
 use crate::array::Array;
 use crate::error::Result;
 use crate::layout::Layout;
@@ -18,16 +16,6 @@ impl Array {
     #[track_caller]
     pub fn to_packed(&self) -> Array {
         self.record_items("to_packed", |_, layout| packed(layout))
-    }
-
-    /// An equal array, like `ak.copy`. Arrays never change, so it shares the buffers, as `clone` does.
-    ///
-    /// ```
-    /// assert_eq!(gawky::Array::from(vec![1, 2]).copy().to_json()?, "[1,2]");
-    /// # Ok::<(), gawky::Error>(())
-    /// ```
-    pub fn copy(&self) -> Array {
-        self.clone()
     }
 }
 

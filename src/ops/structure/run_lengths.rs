@@ -16,26 +16,30 @@ impl Array {
     /// ```
     #[track_caller]
     pub fn run_lengths(&self) -> Array {
-        self.record(
-            "run_lengths",
-            |_, layout| if layout.depths().1 == 1 { runs(layout, None) } else { in_lists(layout) },
-        )
+        self.record("run_lengths", |_, layout| run_lengths(layout, false))
     }
 }
 
-fn in_lists(layout: &Layout) -> Result<Layout> {
+/// With `of_records`, records are items too, and are equal if all of their fields are.
+pub(in crate::ops) fn run_lengths(layout: &Layout, of_records: bool) -> Result<Layout> {
+    if layout.depths().1 == 1 { runs(layout, None, of_records) } else { in_lists(layout, of_records) }
+}
+
+fn in_lists(layout: &Layout, of_records: bool) -> Result<Layout> {
     match (layout.kind(), layout.depths().1) {
         (_, 1) => fail!(Type, "needs lists in every field and member, not {}", layout.item_type()),
-        (Kind::List(list), 2) => Ok(List::over(list.domain(), runs(&list.packed().1, Some(list.domain()))?).into()),
-        _ => layout.map_contents(in_lists),
+        (Kind::List(list), 2) => {
+            Ok(List::over(list.domain(), runs(&list.packed().1, Some(list.domain()), of_records)?).into())
+        }
+        _ => layout.map_contents(|content| in_lists(content, of_records)),
     }
 }
 
 /// The runs within each list of `lists`, or without it within the whole array.
-fn runs(items: &Layout, lists: Option<&Domain>) -> Result<Layout> {
+fn runs(items: &Layout, lists: Option<&Domain>, of_records: bool) -> Result<Layout> {
     let line = Line { lists, items: items.domain() };
     let place = line.place();
-    let begins = place.equal(&place.like(0)).or(&same(items, &items.take(&line.shifted(-1)))?.not());
+    let begins = place.equal(&place.like(0)).or(&same(items, &items.take(&line.shifted(-1)), of_records)?.not());
     let runs = Line { lists, items: &Domain::filter(&begins) };
     let start = place.spread(runs.items);
     let is_last = runs.place().add(&start.like(1)).equal(&runs.count());
@@ -72,7 +76,7 @@ impl Line<'_> {
     }
 }
 
-fn same(a: &Layout, b: &Layout) -> Result<Node> {
+fn same(a: &Layout, b: &Layout, of_records: bool) -> Result<Node> {
     Ok(match (a.kind(), b.kind()) {
         (Kind::Unknown, _) => Node::constant(a.domain(), true),
         (Kind::Leaf(a), Kind::Leaf(b)) => {
@@ -80,7 +84,12 @@ fn same(a: &Layout, b: &Layout) -> Result<Node> {
             parts.reduce(|real, imaginary| real.and(&imaginary)).expect("a number has a part")
         }
         (Kind::Option(a), Kind::Option(b)) => {
-            a.present().equal(b.present()).and(&a.present().not().or(&same(&a.aligned(), &b.aligned())?))
+            a.present().equal(b.present()).and(&a.present().not().or(&same(&a.aligned(), &b.aligned(), of_records)?))
+        }
+        (Kind::Record(x), Kind::Record(y)) if of_records => {
+            let mut fields = x.fields().zip(y.fields());
+            fields
+                .try_fold(Node::constant(a.domain(), true), |all, (x, y)| same(&x, &y, true).map(|one| all.and(&one)))?
         }
         _ if a.is_text() => same_values(a, b),
         _ => fail!(Type, "needs numbers or strings, not {}", a.item_type()),

@@ -10,7 +10,7 @@ const MONTH: TimeUnit = TimeUnit { step: 1, base: "M" };
 const MEAN_MONTH: TimeUnit = TimeUnit { step: 2_629_746, base: "s" };
 
 /// Numbers, or unknown items, as another dtype. Anything else is unchanged.
-pub(super) fn cast(numbers: &Layout, to: DType) -> Result<Layout> {
+pub(in crate::ops) fn cast(numbers: &Layout, to: DType) -> Result<Layout> {
     let Some(leaf) = numbers.numbers() else { return Ok(numbers.clone()) };
     let cast: Layout = match (leaf.dtype().time_unit(), to.time_unit()) {
         _ if to == DType::Bool => Layout::leaf(leaf.truth()),

@@ -1,9 +1,7 @@
 //! Arrays of one value, with another array's structure.
 
-use chrono::{NaiveDate, NaiveDateTime};
-
 use super::astype::map_leaves;
-use super::cast::cast;
+use super::{cast, parse_time};
 use crate::array::{Array, Operand, Plain, Shaped};
 use crate::error::{Result, error, fail};
 use crate::layout::{Context, Kind, Layout};
@@ -131,9 +129,7 @@ fn parsed(text: &str, dtype: DType) -> Option<(Plain, DType)> {
         Family::Integer | Family::Timedelta => Plain::Int(text.trim().parse().ok()?),
         Family::Float | Family::Complex => Plain::Float(text.trim().parse().ok()?),
         Family::Datetime => {
-            let to_the_minute = || NaiveDateTime::parse_from_str(text, "%Y-%m-%dT%H:%M");
-            let day = || text.parse::<NaiveDate>().map(NaiveDateTime::from);
-            let time = text.parse().or_else(|_| to_the_minute()).or_else(|_| day()).ok()?.and_utc();
+            let time = parse_time(text)?;
             let (ticks, base) =
                 time.timestamp_nanos_opt().map_or((time.timestamp_micros(), "us"), |ticks| (ticks, "ns"));
             return Some((Plain::Int(ticks.into()), DType::Datetime64(TimeUnit { step: 1, base })));

@@ -6,7 +6,10 @@ mod categories;
 mod enforce;
 mod like;
 mod parameters;
+mod time_text;
 mod validity;
 
 pub use astype::AsType;
+pub(super) use cast::cast;
 pub use like::Like;
+pub(super) use time_text::parse_time;

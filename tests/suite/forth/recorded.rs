@@ -46,7 +46,7 @@ fn answer(case: &Value) -> Value {
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
     let outputs = machine.take_outputs().into_iter();
     let outputs: Map<_, _> =
-        outputs.map(|(name, y)| (name, json!(format!("{} {}", y.primitive(), hex(y.as_bytes()))))).collect();
+        outputs.map(|(name, y)| (name, json!(format!("{} {}", y.dtype(), hex(y.as_bytes()))))).collect();
     let mut answer = json!({
         "error": fault.map(Fault::name),
         "stack": machine.stack(),

@@ -85,7 +85,10 @@ fn files_from_other_editors_read_like_clean_ones() -> Result<()> {
 fn a_failed_write_leaves_the_old_file_and_nothing_else() -> Result<()> {
     let scratch = Scratch::new();
     let path = scratch.save("rows.json", "[1]")?;
-    assert_fails_with(Array::from_json("[2]")?.save_as(&path, gawky::Format::Root), "not written");
+    assert_fails_with(
+        Array::from_json("[2]")?.save_with(&path, &gawky::SaveOptions::new().format(gawky::Format::Root)),
+        "not written",
+    );
     assert_eq!(open(&path)?.to_json()?, "[1]");
     assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 1);
     Ok(())

@@ -57,7 +57,7 @@ fn random_programs_agree_fused_eager_and_interpreted_in_every_encoding() -> Resu
             for step in &steps {
                 values.push(step.apply(&values));
             }
-            assert_eq!(outcome(&values[steps.len()]), expected, "seed {seed} on {device}: {steps:#?} of {input:.300?}");
+            assert_eq!(outcome(&values[steps.len()]), expected, "seed {seed} on {device}: {steps:#?} of {input:300?}");
         }
     }
     Ok(())

@@ -42,8 +42,7 @@ fn a_large_mean_costs_a_variance_no_digits() {
 #[test]
 fn only_complete_pairs_take_part() -> Result<()> {
     let points = zip([("x", json("[[0, 1, null, 2, 9]]")), ("y", json("[[1, 3, 50, 5, null]]"))]);
-    let of =
-        |statistic: fn(&Array, &Array, i32) -> Array| move |it: &Array| statistic(&it.field("x"), &it.field("y"), 1);
+    let of = |statistic: fn(&Array, Array, i32) -> Array| move |it: &Array| statistic(&it.field("x"), it.field("y"), 1);
     expect_near(&points, of(Array::corr), &[1.0]);
     expect_near(&points, of(Array::covar), &[4.0 / 3.0]);
     expect_near(&points, of(Array::linear_fit), &[1.0, 2.0, (5.0f64 / 6.0).sqrt(), 0.5f64.sqrt()]);

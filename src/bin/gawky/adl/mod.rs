@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
                 std::fs::create_dir_all(folder)
                     .map_err(|cause| format!("cannot create {}: {cause}", folder.display()))?;
                 for (name, histogram) in histograms(query, &run) {
-                    histogram.write_svg(folder.join(format!("q{number}_{name}.svg")))?;
+                    histogram.save_svg(folder.join(format!("q{number}_{name}.svg")))?;
                 }
             }
             if arguments.json {
@@ -163,7 +163,7 @@ fn result_line(number: u8, query: &Query, run: &Run, device: &Device) -> String 
 
 fn histograms(query: &Query, run: &Run) -> impl Iterator<Item = (&'static str, Histogram)> {
     query.histograms.iter().zip(&run.counts).map(|(&(name, high), counts)| {
-        (name, Histogram::from_counts(Bins::regular(BINS, 0.0, high).label(name), &Array::from(counts.clone())))
+        (name, Histogram::from_parts([Bins::regular(BINS, 0.0, high).label(name)], counts.clone(), counts.clone()))
     })
 }
 

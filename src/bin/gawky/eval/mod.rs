@@ -41,7 +41,7 @@ const FAMILIES: &[fn(&Case) -> Reply] = &[
 #[derive(clap::Args)]
 pub struct Arguments {
     /// auto, cpu, wgpu[:N] or cuda[:N]
-    #[arg(long, default_value = "auto")]
+    #[arg(long, default_value = "auto", value_name = "D")]
     device: String,
     /// Answer "unsupported" if any work fell back to the CPU
     #[arg(long)]

@@ -1,6 +1,6 @@
 //! `str.*`
 
-use gawky::Pattern;
+use gawky::{Pattern, Span, ValueSet};
 
 use super::case::{Argument, Refusal};
 use super::{Case, Reply};
@@ -20,13 +20,13 @@ pub fn answer(case: &Case) -> Reply {
         "ends_with" => strings.ends_with(pattern(case)?),
         "extract_regex" => strings.extract_regex(bytes(1)?),
         "find_substring" | "find_substring_regex" => strings.find_substring(pattern(case)?),
-        "index_in" => strings.index_in(&case.arg(1).array()?, case.flag("skip_nones")?),
+        "index_in" => strings.index_in(value_set(case)?),
         "is_alnum" => strings.is_alnum(),
         "is_alpha" => strings.is_alpha(),
         "is_ascii" => strings.is_ascii(),
         "is_decimal" => strings.is_decimal(),
         "is_digit" => strings.is_digit(),
-        "is_in" => strings.is_in(&case.arg(1).array()?, case.flag("skip_nones")?),
+        "is_in" => strings.is_in(value_set(case)?),
         "is_lower" => strings.is_lower(),
         "is_numeric" => strings.is_numeric(),
         "is_printable" => strings.is_printable(),
@@ -53,7 +53,10 @@ pub fn answer(case: &Case) -> Reply {
         "rpad" => strings.rpad(int(1)?, padding()?),
         "rtrim" => strings.rtrim(bytes(1)?),
         "rtrim_whitespace" => strings.rtrim_whitespace(),
-        "slice" => strings.slice(int(1)?, case.kwarg("stop").optional(Argument::int)?, case.kwarg("step").int()?),
+        "slice" => {
+            let span = Span::new(Some(int(1)?), case.kwarg("stop").optional(Argument::int)?);
+            strings.slice(span.step(case.kwarg("step").int()?))
+        }
         "split_pattern" | "split_pattern_regex" | "split_whitespace" => strings.split(pattern(case)?),
         "starts_with" => strings.starts_with(pattern(case)?),
         "swapcase" => strings.swapcase(),
@@ -65,6 +68,10 @@ pub fn answer(case: &Case) -> Reply {
         _ => return Ok(None),
     };
     Ok(Some(result.into()))
+}
+
+fn value_set(case: &Case) -> Result<ValueSet, Refusal> {
+    Ok(ValueSet::new(case.arg(1).array()?).skip_nones(case.flag("skip_nones")?))
 }
 
 fn pattern(case: &Case) -> Result<Pattern, Refusal> {

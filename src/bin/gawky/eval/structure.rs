@@ -6,7 +6,7 @@ use super::{Case, Reply};
 
 pub fn answer(case: &Case) -> Reply {
     Ok(Some(match case.op {
-        "copy" => case.array()?.copy().into(),
+        "copy" => case.array()?.into(),
         "to_packed" => case.array()?.to_packed().into(),
         "to_regular" => case.array()?.to_regular(case.axis()?).into(),
         "from_regular" => case.array()?.from_regular(case.axis()?).into(),
