@@ -1,13 +1,18 @@
 //! Compiled kernels on disk, so that a program pays for NVRTC only on its first run.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::SystemTime;
 use std::{env, fs, io};
 
 use gawky_kernels::Result;
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::Compiler;
+
+/// Thousands of kernels.
+const MOST_BYTES: u64 = 256 << 20;
 
 /// A folder with a file for each kernel: a checksum, then the image. Trouble with it costs only time.
 pub struct Cache {
@@ -42,7 +47,9 @@ impl Cache {
     }
 
     fn read(&self, key: u128) -> Option<Vec<u8>> {
-        let entry = fs::read(self.folder.as_ref()?.join(file_name(key))).ok()?;
+        let path = self.folder.as_ref()?.join(file_name(key));
+        let entry = fs::read(&path).ok()?;
+        _ = fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
         let (stored, image) = entry.split_first_chunk()?;
         (*stored == checksum(key, image)).then(|| image.to_vec())
     }
@@ -51,11 +58,32 @@ impl Cache {
     fn write(&self, key: u128, image: &[u8]) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
         fs::create_dir_all(folder)?;
+        static TRIMMED: Once = Once::new();
+        TRIMMED.call_once(|| _ = trim(folder, MOST_BYTES));
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&[&checksum(key, image), image].concat())?;
         file.persist(folder.join(file_name(key)))?;
         Ok(())
     }
+}
+
+/// Keeps the entries that were used last, up to so many bytes. Other files are left alone.
+fn trim(folder: &Path, most: u64) -> io::Result<()> {
+    let entry = |file: fs::DirEntry| {
+        let key = u128::from_str_radix(file.file_name().to_str()?, 16).ok()?;
+        let facts = file.metadata().ok().filter(|_| file.file_name() == *file_name(key))?;
+        Some((facts.modified().ok()?, facts.len(), file.path()))
+    };
+    let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(entry).collect();
+    entries.sort_unstable();
+    let mut total = 0;
+    for (_, bytes, path) in entries.into_iter().rev() {
+        total += bytes;
+        if total > most {
+            _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
 }
 
 fn file_name(key: u128) -> String {
@@ -104,6 +132,27 @@ mod tests {
         assert_eq!(fetch(&cache, 2, "other")?, "other");
         cache.write(3, b"stale").unwrap();
         assert_eq!(fetch(&cache, 3, "current")?, "current");
+        Ok(())
+    }
+
+    #[test]
+    fn trimming_keeps_the_entries_that_were_used_last() -> Result<()> {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: Some(folder.path().into()) };
+        for key in 1..=3 {
+            fetch(&cache, key, "old!")?;
+            let file = fs::File::options().write(true).open(folder.path().join(file_name(key))).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(key as u64)).unwrap();
+        }
+        fs::write(folder.path().join("abc"), [0; 100]).unwrap();
+        fetch(&cache, 1, "new")?;
+
+        trim(folder.path(), 40).unwrap();
+        assert_eq!(
+            [fetch(&cache, 1, "new")?, fetch(&cache, 2, "new")?, fetch(&cache, 3, "new")?],
+            ["old!", "new", "old!"]
+        );
+        assert!(folder.path().join("abc").exists());
         Ok(())
     }
 
