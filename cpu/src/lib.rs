@@ -7,6 +7,7 @@
 mod kernels;
 mod lower;
 mod memory;
+mod room;
 mod run;
 mod simd;
 mod workers;
@@ -17,6 +18,7 @@ use gawky_kernels::{Arguments, Backend, BackendKind, Buffer, Counters, DType, De
 use rustc_hash::FxHashMap;
 
 use crate::lower::Program;
+pub use crate::room::Room;
 pub use crate::simd::InstructionSet;
 use crate::simd::Simd;
 use crate::workers::Workers;

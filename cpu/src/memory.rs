@@ -8,6 +8,8 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use gawky_kernels::{DType, Failure, HostBuffer, Result};
 
+use crate::Room;
+
 pub const CACHE_LINE: usize = 64;
 
 /// Blocks up to this size go back to the thread that frees them, whose cache they are likely in.
@@ -27,6 +29,9 @@ impl Block {
     pub fn new(count: usize, size: usize) -> Result<Block> {
         let refused = || Failure::OutOfMemory(format!("cannot allocate {count} elements of {size} bytes on the host"));
         let len = count.checked_mul(size).filter(|&len| len < isize::MAX as usize / 2).ok_or_else(refused)?;
+        if len > MOST_IDLE_IN_PROCESS {
+            Room::default().require(len)?;
+        }
         let allocation = if len <= SMALL { take_small(len) } else { take_large(len) }.ok_or_else(refused)?;
         let start = allocation.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         Ok(Block { allocation, bytes: start..start + len })

@@ -19,11 +19,11 @@ use rustc_hash::FxHashMap;
 use self::column::Column;
 use self::extent::Extent;
 use self::partial::{Partial, Pile};
-use crate::Cpu;
 use crate::kernels::concatenate;
 use crate::kernels::scan::{self, Sharing};
 use crate::lower::{NodeId, Program, Sink, Work};
 use crate::memory::Block;
+use crate::{Cpu, Room};
 
 /// Enough to balance many threads, and few enough that merging them costs nothing.
 const MOST_TASKS: usize = 256;
@@ -43,6 +43,7 @@ struct Run<'a> {
     arguments: &'a Arguments,
     /// The elements in a piece.
     morsel: usize,
+    room: &'a Room,
 
     /// For each kept node, its final buffer if its domain is addressable.
     finals: Vec<Option<Column>>,
@@ -52,7 +53,7 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
     arguments.validate(stage)?;
     arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
     let morsel = cpu.morsel * program.morsels_in_piece();
-    let mut run = Run { cpu, stage, program, arguments, morsel, finals: Vec::new() };
+    let mut run = Run { cpu, stage, program, arguments, morsel, room: &Room::default(), finals: Vec::new() };
     let all = Extent::new(&run, 0..arguments.rows as usize)?;
 
     let mut columns: FxHashMap<NodeId, Vec<HostBuffer>> = FxHashMap::default();
@@ -68,7 +69,7 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
     let mut blocks: Vec<Vec<Block>> = Vec::new();
     for node in program.kept.iter().map(|&id| &program.nodes[id]) {
         let (home, size) = (node.home(stage), node.dtype.size());
-        let mut block = stage.is_addressable(home).then(|| Block::new(all.of(home).end, size)).transpose()?;
+        let mut block = stage.is_addressable(home).then(|| run.output(all.of(home).end, size)).transpose()?;
         run.finals.push(block.as_mut().map(|block| Column::writing(block, size)));
         blocks.push(block.into_iter().collect());
     }
@@ -106,6 +107,10 @@ impl Run<'_> {
         Ok(buffer)
     }
 
+    fn output(&self, count: usize, size: usize) -> Result<Block> {
+        self.room.claim(count.saturating_mul(size)).and_then(|()| Block::new(count, size))
+    }
+
     /// A parameter that counts something.
     fn size(&self, param: ParamId) -> usize {
         usize::try_from(self.arguments.params[param.index()].as_int().max(0)).unwrap_or(usize::MAX)
@@ -140,7 +145,7 @@ impl Run<'_> {
         measuring.tasks(extents, &mut measured)?;
         for (kept, &id) in self.program.kept.iter().enumerate().filter(|&(kept, _)| self.finals[kept].is_none()) {
             let (home, size) = (self.program.nodes[id].home(self.stage).index(), self.program.nodes[id].dtype.size());
-            let mut block = Block::new(measured.iter().map(|task| task.lens[home]).sum(), size)?;
+            let mut block = self.output(measured.iter().map(|task| task.lens[home]).sum(), size)?;
             let (whole, mut start) = (Column::writing(&mut block, size), 0);
             for (partial, task) in partials.iter_mut().zip(&measured) {
                 partial.piles[kept] = Pile::measured(whole.slice(start..start + task.lens[home]));

@@ -4,6 +4,7 @@ use gawky_kernels::{DType, Fold, HostBuffer, Result, Scalar};
 
 use super::Run;
 use super::column::Column;
+use crate::Room;
 use crate::kernels::reduce;
 use crate::kernels::scatter::Tally;
 use crate::lower::{NodeId, Sink, Work};
@@ -78,14 +79,16 @@ impl Pile {
     }
 
     /// Room for a piece's elements, which count only once they are committed.
-    pub fn reserve(&mut self, count: usize, size: usize) -> Result<Column> {
+    pub fn reserve(&mut self, count: usize, size: usize, room: &Room) -> Result<Column> {
         (self.reserved, self.size) = (count, size);
         if self.measured.is_none() && ((self.used + count) * size > self.open.len() || self.open.is_empty()) {
             let next = Block::new(count.max((2 * self.open.len()).min(1 << 20) / size).max(1), size)?;
+            // Joining the piles takes as much again.
+            room.claim(2 * next.len())?;
             self.close(next);
         }
-        let room = self.measured.unwrap_or_else(|| Column::writing(&mut self.open, size));
-        Ok(room.slice(self.used..self.used + count))
+        let space = self.measured.unwrap_or_else(|| Column::writing(&mut self.open, size));
+        Ok(space.slice(self.used..self.used + count))
     }
 
     pub fn commit(&mut self) {

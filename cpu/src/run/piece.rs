@@ -125,9 +125,10 @@ impl<'a> Piece<'a> {
         self.columns[id] = match self.run.program.kept.binary_search(&id) {
             Ok(kept) => match self.run.finals[kept] {
                 Some(whole) => whole.slice(self.extent.of(home)),
-                None => partial.piles[kept].reserve(self.len(home), size)?,
+                None => partial.piles[kept].reserve(self.len(home), size, self.run.room)?,
             },
             Err(_) => {
+                self.run.room.require(self.bytes + self.len(home) * size)?;
                 self.blocks[id] = Block::new(self.len(home) + spare, size)?;
                 self.bytes += self.blocks[id].len();
                 partial.peak_bytes = partial.peak_bytes.max(self.bytes);

@@ -7,6 +7,7 @@ mod write;
 use std::fs::File;
 use std::io::Read;
 
+use self::write::Text;
 pub(super) use self::write::write;
 use super::file::io_error;
 use crate::array::{Array, Shaped};
@@ -142,9 +143,9 @@ impl Array {
     /// Like [`Array::to_json`], with options.
     #[track_caller]
     pub fn to_json_with(&self, options: &JsonOptions) -> Result<String> {
-        let mut text = Vec::new();
+        let mut text = Text::default();
         self.write_json(&mut text, options)?;
-        Ok(String::from_utf8(text).expect("JSON is UTF-8"))
+        Ok(String::from_utf8(text.0).expect("JSON is UTF-8"))
     }
 
     /// Like [`Array::to_json_with`], into a writer, which should be buffered.

@@ -1,8 +1,9 @@
 //! Arrays as JSON.
 
 use std::fmt::Write as _;
-use std::io::Write;
+use std::io::{self, Write};
 
+use gawky_cpu::Room;
 use serde::ser::{Error as _, Serialize, Serializer};
 
 use super::JsonOptions;
@@ -21,7 +22,30 @@ pub(in crate::io) fn write(host: &Host, scalar: bool, options: &JsonOptions, wri
     } else {
         document(Item::List(host.items()))
     };
-    written.map_err(|cause| if cause.is_io() { error!(Io, "{cause}") } else { error!(Value, "{cause}") })
+    written.map_err(|cause| match cause.io_error_kind() {
+        Some(io::ErrorKind::OutOfMemory) => error!(Memory, "the text needs more memory than the host has free"),
+        Some(_) => error!(Io, "{cause}"),
+        None => error!(Value, "{cause}"),
+    })
+}
+
+/// Text in memory, which stops growing before that runs out: a few bytes can declare any number of empty records.
+#[derive(Default)]
+pub(super) struct Text(pub Vec<u8>);
+
+impl Write for Text {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.len() > self.0.capacity() - self.0.len() {
+            let more = bytes.len().max(self.0.len());
+            Room::default().require(more).map_err(|_| io::ErrorKind::OutOfMemory)?;
+            self.0.try_reserve(more)?;
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 struct Spelled<'a> {
