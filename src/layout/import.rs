@@ -132,13 +132,12 @@ fn check_nesting(form: &Form) -> Result<()> {
         |class: &Class| matches!(class, IndexedOption { .. } | ByteMasked { .. } | BitMasked { .. } | Unmasked);
     let name = form.class.name();
     for content in &form.contents {
-        let refused = match (&form.class, &content.class) {
-            (Union { .. }, inner) => matches!(inner, Union { .. }),
-            (Indexed { .. } | IndexedOption { .. }, inner) if form.parameters.is_categorical() => is_option(inner),
-            _ => false,
-        };
-        if refused {
-            fail!(Format, "this {name} cannot hold a {}", content.class.name());
+        match form.class {
+            Union { .. } if is_union(content) => fail!(Format, "a union cannot hold a union"),
+            Indexed { .. } | IndexedOption { .. } if form.parameters.is_categorical() && is_option(&content.class) => {
+                fail!(Format, "this {name} cannot hold a {}", content.class.name())
+            }
+            _ => {}
         }
     }
     if matches!(form.class, Union { .. }) && !(2..=128).contains(&form.contents.len()) {
@@ -154,6 +153,15 @@ fn check_nesting(form: &Form) -> Result<()> {
             fail!(Format, "a {name} cannot be categorical")
         }
         _ => Ok(()),
+    }
+}
+
+/// Whether its items are those of a union, through any indexes and masks.
+fn is_union(form: &Form) -> bool {
+    match form.class {
+        Class::Union { .. } => true,
+        Class::Regular { .. } | Class::ListOffset { .. } | Class::List { .. } | Class::Record { .. } => false,
+        _ => form.contents.iter().any(is_union),
     }
 }
 

@@ -65,7 +65,7 @@ impl<'a> Parser<'a> {
         }
         let start = *self;
         let word = self.word();
-        if word == "var" || word.starts_with(|c: char| c.is_ascii_digit()) {
+        if word == "var" && !self.rest.trim_start().starts_with('[') || word.starts_with(|c: char| c.is_ascii_digit()) {
             let size = if word == "var" { None } else { Some(start.size(word)?) };
             self.expect("*")?;
             return Ok(TypeKind::List { size, item: self.item()?.into() }.into());

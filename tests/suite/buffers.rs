@@ -43,3 +43,12 @@ fn invalid_buffers_are_refused_by_name() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_union_is_refused_inside_a_union_even_behind_an_index() -> Result<()> {
+    let union = |first: &str| format!(r#"{{"class": "UnionArray", "index": "i64", "contents": [{first}, "bool"]}}"#);
+    let indexed = format!(r#"{{"class": "IndexedArray", "index": "i64", "content": {}}}"#, union("\"int8\""));
+    let error = Array::from_buffers(&Form::from_json(&union(&indexed))?, 0, &Buffers::new()).unwrap_err();
+    assert!(error.to_string().contains("a union cannot hold a union"), "{error}");
+    Ok(())
+}

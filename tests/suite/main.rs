@@ -10,6 +10,7 @@ mod combinatorics;
 mod command_line;
 mod dlpack;
 mod forth;
+mod fuzz;
 mod gradients;
 mod io;
 mod merge;

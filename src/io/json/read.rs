@@ -22,7 +22,7 @@ pub(super) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
         Some(schema) => {
             let mut column = Column::from_schema(schema)?;
             let parsed = each_document(text, options, |parser| column.reader(options).deserialize(parser));
-            parsed.map_err(|cause| located(text, &cause, ErrorKind::Format))?;
+            parsed.map_err(|cause| located(text, options, &cause, ErrorKind::Format))?;
             (column.finish(), true)
         }
         None => (discover(text, options)?, !options.line_delimited),
@@ -43,7 +43,7 @@ fn discover(text: &str, options: &JsonOptions) -> Result<Host> {
     let mut builder = ArrayBuilder::new();
     match each_document(text, options, |parser| Discover { builder: &mut builder, options }.deserialize(parser)) {
         Ok(()) => builder.into_host(),
-        Err(cause) => Err(located(text, &cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
+        Err(cause) => Err(located(text, options, &cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
     }
 }
 
@@ -58,17 +58,27 @@ fn each_document<'text>(
         return Deserializer::new(&mut source).end();
     }
     // A stream's own iterator takes no state, and `end` counts all the lines so far each time that it fails.
-    while StreamDeserializer::<_, ()>::new(&mut source).byte_offset() < text.len() {
-        read(&mut Deserializer::new(&mut source))?;
+    loop {
+        match text.as_bytes().split_at(StreamDeserializer::<_, ()>::new(&mut source).byte_offset()) {
+            (_, []) => return Ok(()),
+            // Or `7-1` would be two numbers.
+            ([.., last], [next, ..]) if last.is_ascii_alphanumeric() && !next.is_ascii_whitespace() => {
+                return Deserializer::new(&mut source).end();
+            }
+            _ => read(&mut Deserializer::new(&mut source))?,
+        }
     }
-    Ok(())
 }
 
-fn located(text: &str, cause: &serde_json::Error, kind: ErrorKind) -> Error {
+fn located(text: &str, options: &JsonOptions, cause: &serde_json::Error, kind: ErrorKind) -> Error {
     let line = text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default();
     let near: String = line[line.floor_char_boundary(cause.column().saturating_sub(20))..].chars().take(40).collect();
     let error = Error::new(kind, cause.to_string()).note("near", format!("{near:?}"));
-    if cause.to_string().starts_with("trailing characters") {
+    let found = &line[line.floor_char_boundary(cause.column().saturating_sub(1))..];
+    if cause.is_syntax() && (found.starts_with("NaN") || found.starts_with("Infinity")) {
+        return error.note("help", "JSON has no NaN or Infinity: write null, or a string that `JsonOptions` names");
+    }
+    if cause.to_string().starts_with("trailing characters") && !options.line_delimited {
         return error.note("help", "text with one document on each line is JSON Lines: `.jsonl`, or `line_delimited`");
     }
     error

@@ -1,4 +1,4 @@
-use gawky::forth::{Fault, Machine, Options};
+use gawky::forth::{Fault, Options};
 
 use super::run;
 
@@ -38,23 +38,4 @@ fn deep_nesting_and_recursion_use_no_native_stack() {
     assert_eq!(run(Options::default(), &nested, b"").unwrap().stack(), [7]);
     let recursive = ": down dup if 1- down then ; 100000 down";
     assert_eq!(run(Options::default().recursion_depth(usize::MAX), recursive, b"").unwrap().stack(), [0]);
-}
-
-#[test]
-fn no_sequence_of_words_panics() {
-    let phrases = ": f|: g|;|f|g|recurse|exit|if|else|then|3 0 do|loop|+loop|i|j|begin|again|until|while|repeat|case|of|endof|\
-        endcase|1 of 2 endof|pause|halt|0|1|-1|9223372036854775807|dup|drop|tuck|/mod|lshift|(|)|s\" é\"|s\"|x|y|x seek|\
-        x #q-> y|x #7bit-> stack|x quotedstr-> y|x textfloat-> y|x zigzag-> y|y dup|y rewind|y +<- stack";
-    let (phrases, mut rng): (Vec<&str>, _) = (phrases.split('|').collect(), fastrand::Rng::with_seed(0));
-    let mut compiled = 0;
-    for _ in 0..20_000 {
-        let words: Vec<&str> = (0..rng.usize(..7)).map(|_| phrases[rng.usize(..phrases.len())]).collect();
-        let source = format!("input x output y float32 1 2 3 {}", words.join(" "));
-        let Ok(mut machine) = Machine::with_options(&source, Options::default().instructions(500)) else { continue };
-        compiled += 1;
-        machine.set_input("x", [&b"\"a\\ud83d\\u"[..], b"-1.5e", b""][rng.usize(..3)]).unwrap();
-        let outcomes = [machine.run(), machine.call("f"), machine.step(), machine.resume()];
-        assert!(outcomes.iter().any(Result::is_ok) || !machine.is_paused(), "{source}");
-    }
-    assert!(compiled > 2000);
 }

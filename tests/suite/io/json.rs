@@ -34,6 +34,9 @@ fn errors_give_line_and_column() {
     let lines = JsonOptions::new().line_delimited(true);
     assert_fails_with(Array::from_json_with("[1]\n\n[2,]", &lines), "line 3 column 4");
     assert_fails_with(Array::from_json_with("1\ntru", &lines), "line 2");
+    assert_fails_with(Array::from_json_with("1\n7-1", &lines), "trailing characters at line 2 column 2");
+    assert_fails_with(Array::from_json("[1, -Infinity]"), "JSON has no NaN or Infinity");
+    assert_fails_with(Array::from_json("{}\n {}"), "is JSON Lines");
 }
 
 #[test]
