@@ -57,9 +57,14 @@ fn store(
         let mut sources = plan::evaluate(device, &checks, &wanted, to_host)?.into_iter();
         for (array, export) in together.into_iter().zip(exports) {
             let encoded = Arc::new(export.filled(&mut sources));
+            let is_traced = states[array].is_traced();
+            let is_checkpoint = is_traced && states[array].is_too_deep();
+            if is_checkpoint {
+                export.all().into_iter().zip(encoded.all()).for_each(|(wanted, it)| plan::checkpoint(wanted, it));
+            }
             let value = Shaped { layout: Layout::decode(&encoded), ..states[array].value };
             let state = State { value, device: device.clone(), checks: Checks::default() };
-            if !states[array].is_traced() {
+            if !is_traced || is_checkpoint {
                 arrays[array].replace_state(state.clone());
             }
             stored[array] = Some((state, encoded));
@@ -76,7 +81,7 @@ fn place(encoded: &Encoded<Source>, device: &Device) -> Result<()> {
 }
 
 impl State {
-    /// Whether it must keep its plan, because that is being differentiated.
+    /// Whether it is being differentiated. It then keeps its plan, until that is too deep.
     fn is_traced(&self) -> bool {
         let computed = |wanted| if let Wanted::Elements(node) = wanted { Some(node) } else { None };
         Trace::follows(|| self.wanted().into_iter().filter_map(computed))
@@ -186,7 +191,7 @@ impl Array {
     /// Runs its plan, without reading the columns that the plan does not touch.
     pub(super) fn computed(&self) -> Result<State> {
         match self.state()? {
-            traced if traced.is_traced() => Ok(traced),
+            traced if traced.is_traced() && !traced.is_too_deep() => Ok(traced),
             _ => Ok(store(std::slice::from_ref(self), Packing::Shared, false, Columns::Used)?.remove(0).0),
         }
     }

@@ -97,6 +97,7 @@ impl Array {
         Call::here(operation).enter(|call| {
             let (cx, values) = begin(call, operands)?;
             let results = body(&cx, &values).map_err(|error| described(error, &values).during(call))?;
+            call.blame(results.iter().try_for_each(|result| result.layout.check_bulk()))?;
             finish(cx, results)
         })
     }
@@ -111,9 +112,15 @@ impl Array {
     }
 }
 
+impl State {
+    pub(super) fn is_too_deep(&self) -> bool {
+        self.value.layout.plan_depth().max(self.checks.len() as u32) > DEEPEST_PLAN
+    }
+}
+
 fn begin(call: Call, operands: &[&Array]) -> Result<(Context, Vec<Shaped>)> {
     let shallow = |operand: &&Array| match operand.state()? {
-        state if state.value.layout.plan_depth().max(state.checks.len() as u32) > DEEPEST_PLAN => operand.computed(),
+        state if state.is_too_deep() => operand.computed(),
         state => Ok(state),
     };
     let states = operands.iter().map(shallow).collect::<Result<Vec<_>>>()?;

@@ -8,6 +8,7 @@
 
 mod axis;
 mod broadcast;
+mod bulk;
 mod context;
 mod decode;
 mod dump;
@@ -40,6 +41,7 @@ pub(crate) use promote::NOT_A_TIME;
 pub(crate) use record::Record;
 pub(crate) use union::Union;
 
+use self::bulk::Bulk;
 use crate::error::Result;
 use crate::plan::{Domain, Node, Source};
 use crate::types::{Parameters, Type, TypeKind};
@@ -54,6 +56,7 @@ pub(crate) struct Layout {
     /// The buffers that it was decoded from, for as long as it is untouched.
     encoded: Option<Arc<Encoded<Source>>>,
     plan_depth: u32,
+    bulk: Bulk,
 }
 
 #[derive(Clone)]
@@ -87,6 +90,7 @@ impl Layout {
         };
         Layout {
             plan_depth: plan_depth.max(domain.depth()),
+            bulk: Bulk::of(&kind),
             domain: domain.clone(),
             kind: Arc::new(kind),
             parameters: Parameters::default(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Kind, Layout};
+use super::{Bulk, Kind, Layout};
 use crate::error::{Result, error};
 use crate::plan::{Domain, Route};
 use crate::types::{FieldNames, field_label};
@@ -16,6 +16,7 @@ pub(crate) struct Record {
     route: Route,
     raw_domain: Domain,
     fields_depth: u32,
+    pub(super) fields_bulk: Bulk,
 }
 
 impl Layout {
@@ -30,9 +31,10 @@ impl Record {
     #[allow(clippy::new_ret_no_self)]
     fn new(names: FieldNames, fields: Vec<Layout>, raw_domain: Domain, route: Route) -> Layout {
         let fields_depth = fields.iter().map(Layout::plan_depth).max().unwrap_or(0);
+        let fields_bulk = Bulk::of_all(&fields);
         Layout::new(
             &route.to().clone(),
-            Kind::Record(Record { names, fields: fields.into(), route, raw_domain, fields_depth }),
+            Kind::Record(Record { names, fields: fields.into(), route, raw_domain, fields_depth, fields_bulk }),
         )
     }
 
@@ -51,7 +53,7 @@ impl Record {
 
     pub fn place_of(&self, name: &str) -> Option<usize> {
         match &self.names {
-            Some(names) => names.iter().position(|known| known == name),
+            Some(names) => names.place_of(name),
             None => name.parse().ok().filter(|&place| place < self.len()),
         }
     }

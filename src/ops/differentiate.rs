@@ -95,6 +95,8 @@ fn backward(
     let input = Array::record_all(operation, &[at, &one], |cx, operands| {
         pair_up(cx, operands, &mut |values, _| trace.variable(values))
     });
+    // Taken now, since evaluating the input may put stored buffers in the place of its variables.
+    let variables = input.shaped();
     let value = function(&input);
     let gradient = Array::record_all(operation, &[&value, weights.as_ref().unwrap_or(&one), &input], |cx, operands| {
         if weights.is_none() && !(operands[0].scalar && operands[0].layout.without_option().numbers().is_some()) {
@@ -107,7 +109,8 @@ fn backward(
             values.clone()
         })?;
         let adjoints = trace.reverse(adjoints, &outputs);
-        Ok(Shaped { layout: with_numbers(&operands[2].layout, &mut |numbers| adjoints.of(numbers))?, ..operands[2] })
+        let variables = variables?;
+        Ok(Shaped { layout: with_numbers(&variables.layout, &mut |numbers| adjoints.of(numbers))?, ..variables })
     });
     [value, gradient]
 }

@@ -139,8 +139,10 @@ impl Layout {
         if let Kind::Record(record) = self.kind() {
             return (0..record.len()).map(|place| record.name(place)).collect();
         }
-        let common =
-            |names: Vec<String>, others: Vec<String>| names.into_iter().filter(|name| others.contains(name)).collect();
+        let common = |names: Vec<String>, others: Vec<String>| {
+            let others = rustc_hash::FxHashSet::from_iter(others);
+            names.into_iter().filter(|name| others.contains(name)).collect()
+        };
         self.raw_contents().iter().map(Layout::field_names).reduce(common).unwrap_or_default()
     }
 }

@@ -21,7 +21,7 @@ mod walk;
 mod whole;
 
 pub(crate) use check::{Check, Checks, Culprit};
-pub(crate) use derivative::{Derivatives, Trace};
+pub(crate) use derivative::{Derivatives, Trace, checkpoint};
 pub(crate) use domain::Domain;
 pub(crate) use execute::{Wanted, evaluate, preload, read};
 pub use explain::Explain;

@@ -81,7 +81,11 @@ impl Op {
 
 impl Node {
     pub(super) fn new(domain: &Domain, storage: Storage, op: Op, operands: &[&Node]) -> Node {
-        let own_trace = if let Op::Variable { trace, .. } = op { trace } else { 0 };
+        let own_trace = match &op {
+            Op::Variable { trace, .. } => *trace,
+            Op::Source(source) => source.latest_trace(),
+            _ => 0,
+        };
         Node(Arc::new(NodeData {
             latest_trace: operands.iter().map(|operand| operand.latest_trace()).fold(own_trace, u64::max),
             key: Key::of((domain, storage, &op, operands)),

@@ -18,6 +18,7 @@ struct SourceData {
     storage: Storage,
     stored: OnceLock<Stored>,
     loader: Option<Loader>,
+    latest_trace: AtomicU64,
 }
 
 identified_by_key!(Source);
@@ -35,7 +36,13 @@ pub(crate) trait Prefetch: Send + Sync {
 impl Source {
     fn new(storage: Storage, stored: OnceLock<Stored>, loader: Option<Loader>) -> Source {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Source(Arc::new(SourceData { key: NEXT.fetch_add(1, Relaxed), storage, stored, loader }))
+        Source(Arc::new(SourceData {
+            key: NEXT.fetch_add(1, Relaxed),
+            storage,
+            stored,
+            loader,
+            latest_trace: 0.into(),
+        }))
     }
 
     pub fn stored(storage: Storage, stored: Stored) -> Source {
@@ -58,6 +65,15 @@ impl Source {
 
     pub fn storage(&self) -> Storage {
         self.0.storage
+    }
+
+    /// As [`Node::latest_trace`](super::Node::latest_trace), for a checkpoint.
+    pub(super) fn latest_trace(&self) -> u64 {
+        self.0.latest_trace.load(Relaxed)
+    }
+
+    pub(super) fn set_latest_trace(&self, trace: u64) {
+        self.0.latest_trace.store(trace, Relaxed);
     }
 
     pub fn loaded(&self) -> Option<&Stored> {

@@ -1,14 +1,14 @@
 //! Types: what an array holds, apart from how it is stored.
 
 use std::fmt::{self, Display, Formatter};
-use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::names::Names;
 use super::{DType, Parameters};
 
 /// The names of a record's fields; `None` for a tuple.
-pub(crate) type FieldNames = Option<Arc<[String]>>;
+pub(crate) type FieldNames = Option<Names>;
 
 /// The type of an array or of one item. It prints as Awkward Array's type strings do: `3 * var * ?float32`.
 #[derive(Clone, Debug, PartialEq)]

@@ -66,7 +66,7 @@ impl Type {
             return None;
         };
         let partner = |place: usize| match (names, other_names) {
-            (Some(own), Some(others)) if own[place] != others[place] => others.iter().position(|it| *it == own[place]),
+            (Some(own), Some(others)) if own[place] != others[place] => others.place_of(&own[place]),
             _ => Some(place),
         };
         let pairs = fields.iter().enumerate().map(|(place, field)| Some((field, &others[partner(place)?])));

@@ -4,6 +4,7 @@ mod dtype;
 mod form;
 mod item_type;
 mod merge;
+mod names;
 mod parameters;
 mod parse;
 mod promote;

@@ -129,8 +129,7 @@ impl Blend {
         let field = |(place, target): (usize, &Type)| {
             let of_part = |part: &Layout| {
                 let Kind::Record(record) = part.kind() else { return Layout::unknown(part.domain()) };
-                let reordered = names.as_ref().filter(|_| names != record.names());
-                record.field(reordered.and_then(|names| record.place_of(&names[place])).unwrap_or(place))
+                record.field(names.as_ref().and_then(|names| record.place_of(&names[place])).unwrap_or(place))
             };
             self.layouts(&parts.iter().map(of_part).collect::<Vec<_>>(), target)
         };

@@ -3,7 +3,7 @@
 use gawky_kernels::{Extreme, Fold};
 
 use super::linear::Linear;
-use super::slopes;
+use super::{checkpoint, slopes};
 use crate::plan::node::Op;
 use crate::plan::{Domain, Node, Segments};
 use crate::types::Storage;
@@ -12,6 +12,10 @@ use crate::types::Storage;
 pub(super) type Edge = (Node, Vec<Linear>);
 
 pub(super) fn of(node: &Node) -> Vec<Edge> {
+    if let Some(origin) = checkpoint::origin(node) {
+        let from = origin.domain().clone();
+        return vec![(origin, vec![Linear::Take { from, index: node.domain().position() }])];
+    }
     let (to, Some(x)) = (node.domain(), node.operands().first()) else { return vec![] };
     let from = x.domain().clone();
     let only = |step| vec![(x.clone(), vec![step])];

@@ -1,6 +1,7 @@
 //! Differentiation of plans. Derivatives are ordinary nodes, so they fuse, run on every device, and can be
 //! differentiated again. Integer nodes, and with them all structure, are constants.
 
+mod checkpoint;
 mod edges;
 mod linear;
 mod slopes;
@@ -12,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use gawky_kernels::Scalar;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::checkpoint::checkpoint;
 use super::Node;
 use super::node::Op;
 use super::walk::walk;
@@ -87,8 +89,10 @@ impl Trace {
     /// The nodes between the variables and the outputs, operands first.
     fn dependents(&self, outputs: &[Node]) -> Vec<Node> {
         let (mut order, mut seen) = (Vec::new(), FxHashMap::default());
-        let operands =
-            |node: &Node| node.operands().iter().filter(|operand| self.may_affect(operand)).cloned().collect();
+        let operands = |node: &Node| {
+            let all = node.operands().iter().cloned().chain(checkpoint::origin(node));
+            all.filter(|operand| self.may_affect(operand)).collect()
+        };
         for output in outputs.iter().filter(|output| self.may_affect(output)) {
             walk(output.clone(), &mut seen, operands, |node, _: &[()]| order.push(node.clone()));
         }
@@ -98,7 +102,9 @@ impl Trace {
 
 impl Drop for Trace {
     fn drop(&mut self) {
-        open_traces().remove(&self.id);
+        let mut open = open_traces();
+        open.remove(&self.id);
+        checkpoint::forget_before(open.first().copied().unwrap_or(u64::MAX));
     }
 }
 

@@ -1,0 +1,48 @@
+//! How large a layout's type is. Everything that walks a layout recurses, and visits a shared content each time.
+
+use super::{Kind, Layout};
+use crate::error::{Result, fail};
+
+/// Above what may be read, so that operations have room to add levels.
+const DEEPEST_RESULT: u32 = 128;
+const MOST_NODES: u32 = 1 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bulk {
+    /// Lists and records. Options and unions cannot pile up between them.
+    levels: u32,
+    nodes: u32,
+}
+
+impl Bulk {
+    pub fn of(kind: &Kind) -> Bulk {
+        let (below, level) = match kind {
+            Kind::Unknown | Kind::Leaf(_) => (Bulk::default(), 0),
+            Kind::List(list) => (list.raw_content().bulk, 1),
+            Kind::Option(option) => (option.raw_content().bulk, 0),
+            Kind::Record(record) => (record.fields_bulk, 1),
+            Kind::Union(union) => (Bulk::of_all(union.raw_members()), 0),
+        };
+        Bulk { levels: below.levels + level, nodes: below.nodes.saturating_add(1) }
+    }
+
+    pub fn of_all(layouts: &[Layout]) -> Bulk {
+        layouts.iter().fold(Bulk::default(), |all, next| Bulk {
+            levels: all.levels.max(next.bulk.levels),
+            nodes: all.nodes.saturating_add(next.bulk.nodes),
+        })
+    }
+}
+
+impl Layout {
+    /// Refuses a type that a loop has made too deep for the stack, or has doubled again and again.
+    pub fn check_bulk(&self) -> Result<()> {
+        if self.bulk.levels > DEEPEST_RESULT {
+            fail!(Limit, "the result would have lists and records nested more than {DEEPEST_RESULT} deep");
+        }
+        if self.bulk.nodes > MOST_NODES {
+            fail!(Limit, "the result's type would have more than {MOST_NODES} parts");
+        }
+        Ok(())
+    }
+}
