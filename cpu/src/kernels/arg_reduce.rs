@@ -1,16 +1,17 @@
-//! Finds the best item of each list: first its value, by a fold that skips NaN, and then the first place that holds it.
+//! Finds the best item of each list: short lists side by side, and each longer one in one pass over it.
 
-use std::hint::select_unpredictable;
+use std::array::from_fn;
 use std::ops::Range;
 
 use bytemuck::cast_slice;
 use gawky_kernels::{DType, Extreme, Result, Scalar};
 
-use super::element::{Element, Folder, with_folder};
+use super::cell::{self, Cell, LANES};
+use super::element::{Element, Min, Seeker, Sum, Word, with_folder};
 use super::lists::ranges;
 use super::map;
-use super::reduce::{reduce_lists, roomy_lists};
-use crate::memory::Block;
+use super::short::{self, BATCH, Group};
+use crate::memory::{Block, prefetch};
 use crate::simd::{Simd, vectorized};
 
 /// The place of no item: -1 as an int32.
@@ -62,8 +63,7 @@ impl Contest<'_> {
         positions.find(|&position| self.mask.is_none_or(|mask| mask[position] != 0))
     }
 
-    fn best_numbers<S: Folder, T: Element>(self, simd: Simd, out: &mut [u32], starts: &[u32]) -> Result<()> {
-        let mut bests = Block::new(out.len(), size_of::<T>())?;
+    fn best_numbers<S: Seeker, T: Element>(self, simd: Simd, out: &mut [u32], starts: &[u32]) -> Result<()> {
         let mut masked = Block::new(2 * self.mask.map_or(0, <[u8]>::len), size_of::<T>())?;
         let mut entrants: &[T] = cast_slice(self.values);
         if let Some(mask) = self.mask {
@@ -72,14 +72,17 @@ impl Contest<'_> {
             map::select(self.dtype)(simd, selected, &[mask, self.values, losers]);
             entrants = cast_slice(selected);
         }
-        reduce_lists::<S, T>(simd, bests.elements_mut(), entrants, starts);
-        first_places(simd, out, entrants, bests.elements(), starts);
+        let places = &mut *out;
+        vectorized!(simd => {
+            short::each_group(simd, places, entrants, starts, #[inline(always)] |group| seek_in_group::<S, T>(simd, group));
+        });
+        seek_in_longer::<S, T>(simd, out, entrants, starts);
 
         // An item that takes no part now looks like the worst number, so it is found where that is the best.
         let Some(mask) = self.mask else { return Ok(()) };
-        for ((out, list), &best) in out.iter_mut().zip(ranges(starts)).zip(bests.elements::<T>()) {
-            if best == S::identity() {
-                let place = list.clone().position(|position| (mask[position] != 0) & (entrants[position] == best));
+        for (out, mut list) in out.iter_mut().zip(ranges(starts)) {
+            if *out != NOWHERE && mask[list.start + *out as usize] == 0 {
+                let place = list.position(|position| (mask[position] != 0) & (entrants[position] == S::identity()));
                 *out = place.map_or(NOWHERE, |place| place as u32);
             }
         }
@@ -88,8 +91,9 @@ impl Contest<'_> {
 
     fn favour_leading_nans<T: Element>(self, simd: Simd, out: &mut [u32], starts: &[u32]) {
         let values: &[T] = cast_slice(self.values);
-        if !self.dtype.is_float() || !vectorized!(simd => values.iter().fold(false, |any, value| any | value.is_nan()))
-        {
+        // Looking at every value, in vectors, is quicker than at the first of each of many lists.
+        let has_nan = || vectorized!(simd => values.iter().fold(false, |any, value| any | value.is_nan()));
+        if !self.dtype.is_float() || (values.len() < 32 * out.len() && !has_nan()) {
             return;
         }
         for (out, list) in out.iter_mut().zip(ranges(starts)) {
@@ -100,41 +104,81 @@ impl Contest<'_> {
     }
 }
 
-/// The first place in each list that holds the list's wanted value.
+/// Going backwards, the last item that is at least as good as the others is the first of the best.
+#[inline(always)]
+fn seek_in_group<S: Seeker, T: Element>(simd: Simd, group: &Group<T>) -> Cell<u32> {
+    let (mut bests, mut places) = ([S::identity::<T>(); LANES], [!T::Bits::ZERO; LANES]);
+    macro_rules! consider {
+        ($($place:literal)*) => {$(
+            let (items, reach) = (group.items[$place], group.reach(simd, $place));
+            let wins = cell::choose(simd, reach, cell::beats::<S, T, true>(simd, items, bests), [T::Bits::ZERO; LANES]);
+            places = cell::choose(simd, wins, [T::Bits::from_usize($place); LANES], places);
+            bests = cell::fold::<S, T>(simd, bests, cell::choose(simd, reach, items, [S::identity(); LANES]));
+        )*};
+    }
+    consider!(7 6 5 4 3 2 1 0);
+    let _ = bests;
+    narrow::<T>(places)
+}
+
+#[inline(always)]
+fn narrow<T: Element>(places: Cell<T::Bits>) -> Cell<u32> {
+    from_fn(|lane| places[lane].into() as u32)
+}
+
 #[inline(never)]
-fn first_places<T: Element>(simd: Simd, out: &mut [u32], values: &[T], wanted: &[T], starts: &[u32]) {
-    // Most lists should fit one turn of the search.
-    let step = if values.len() > 8 * out.len() { 48 } else { 16 };
-    let roomy = roomy_lists(starts, values.len(), step);
+fn seek_in_longer<S: Seeker, T: Element>(simd: Simd, out: &mut [u32], values: &[T], starts: &[u32]) {
+    let (found, first) = (&mut [0; BATCH], starts[0]);
     vectorized!(simd => {
-        for (number, ((out, &wanted), list)) in out.iter_mut().zip(wanted).zip(ranges(starts)).enumerate() {
-            let end = if number < roomy { list.end } else { list.end.saturating_sub(step).max(list.start) };
-            let mut position = list.start;
-            if number < roomy || position < end {
-                loop {
-                    let windows = values[position..position + step].as_chunks().0;
-                    let mut found = u64::from(position + step >= end) << step | matches(simd, &windows[0], wanted);
-                    if let [_, second, third] = windows {
-                        found |= matches(simd, second, wanted) << 16 | matches(simd, third, wanted) << 32;
-                    }
-                    if found != 0 {
-                        position += found.trailing_zeros() as usize;
-                        break;
-                    }
-                    position += step;
-                }
+        for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
+            let starts = &starts[batch..=batch + out.len()];
+            for list in short::longer_lists(found, starts).iter().map(|&list| usize::from(list)) {
+                let items = &values[(starts[list] - first) as usize..(starts[list + 1] - first) as usize];
+                out[list] = match items.len() {
+                    ..128 => seek_alone::<S, T, 1>(simd, items),
+                    _ if size_of::<T>() == 4 => seek_alone::<S, T, 4>(simd, items),
+                    _ => seek_alone::<S, T, 2>(simd, items),
+                };
             }
-            while number >= roomy && position < list.end && values[position] != wanted {
-                position += 1;
-            }
-            *out = select_unpredictable(position < list.end, (position - list.start) as u32, NOWHERE);
         }
     });
 }
 
-/// A bit for each item that equals `wanted`.
+/// Each lane of `N` cells keeps its best, and where it read that. The items fill the cells, and the last read overlaps.
 #[inline(always)]
-fn matches<T: Element>(simd: Simd, items: &[T; 16], wanted: T) -> u64 {
-    let bits: Option<u32> = on_x86!(matches(simd, items, wanted));
-    bits.unwrap_or_else(|| (0..16).fold(0, |bits, lane| bits | u32::from(items[lane] == wanted) << lane)).into()
+fn seek_alone<S: Seeker, T: Element, const N: usize>(simd: Simd, items: &[T]) -> u32 {
+    const BYTES_AHEAD: usize = 2048;
+    let (mut bests, mut reads) = ([[S::identity::<T>(); LANES]; N], [[T::Bits::ZERO; LANES]; N]);
+    let (mut start, last) = (0, items.len() - N * LANES);
+    loop {
+        let (cells, read) = (items[start..start + N * LANES].as_chunks().0, [T::Bits::from_usize(start); LANES]);
+        prefetch(cells.as_ptr().wrapping_byte_add(BYTES_AHEAD), N);
+        for k in 0..N {
+            reads[k] = cell::choose(simd, cell::beats::<S, T, false>(simd, cells[k], bests[k]), read, reads[k]);
+            bests[k] = cell::fold::<S, T>(simd, bests[k], cells[k]);
+        }
+        if start == last {
+            break;
+        }
+        start = last.min(start + N * LANES);
+    }
+    let mut best = bests[0];
+    for &other in &bests[1..] {
+        best = cell::fold::<S, T>(simd, best, other);
+    }
+    let best = cell::fold_across::<S, T>(simd, best);
+    if best[0] == S::identity() {
+        return items.iter().position(|&item| item == best[0]).map_or(NOWHERE, |place| place as u32);
+    }
+    let mut first = [NOWHERE; LANES];
+    for k in 0..N {
+        let places = cell::fold::<Sum, _>(simd, reads[k], from_fn(|lane| T::Bits::from_usize(k * LANES + lane)));
+        let holds_best = cell::beats::<S, T, true>(simd, bests[k], best);
+        first = cell::fold::<Min, _>(
+            simd,
+            first,
+            narrow::<T>(cell::choose(simd, holds_best, places, [!T::Bits::ZERO; LANES])),
+        );
+    }
+    cell::fold_across::<Min, _>(simd, first)[0]
 }

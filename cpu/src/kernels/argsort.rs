@@ -99,7 +99,7 @@ fn sort_short<W: Word>(simd: Simd, out: &mut [u32], padded: &[W], starts: &[u32]
     let (locals, rest) = scratch.elements_mut::<u32>().split_at_mut(len.next_multiple_of(WIDTH));
     let (ends, targets) = rest.split_at_mut(locals.len());
     expand::list_starts(simd, &mut targets[..len], starts);
-    expand::locals(simd, &mut locals[..len], targets, first);
+    expand::locals(simd, &mut locals[..len], starts, first);
     expand::list_ends(simd, &mut ends[..len], starts);
     let (before, after, room) =
         (cast_slice::<u32, i32>(locals), bytemuck::cast_slice_mut::<u32, i32>(ends), &mut *targets);

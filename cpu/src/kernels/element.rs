@@ -3,7 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, Mul, Not, Sub};
 
 use bytemuck::cast;
-use gawky_kernels::Native;
+use gawky_kernels::{Fold, Native};
 
 /// A number. `u8` serves for booleans where they are only moved or counted.
 pub trait Element: Native + PartialOrd {
@@ -77,7 +77,9 @@ elements!(integers u8 as u8, u32 as u32, u64 as u64, i32 as u32, i64 as u64);
 elements!(floats f32 as u32, f64 as u64);
 
 /// An unsigned integer, as a mask of all its bits or none.
-pub trait Word: Element + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Into<u64> {
+pub trait Word:
+    Element<Bits = Self> + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Into<u64>
+{
     /// 32 full masks and 32 empty ones.
     const STEP: &'static [Self; 64];
 
@@ -106,8 +108,10 @@ pub fn blend<T: Element>(mask: T::Bits, then: T, otherwise: T) -> T {
     cast(cast::<T, T::Bits>(then) & mask | cast::<T, T::Bits>(otherwise) & !mask)
 }
 
-/// A [`Fold`](gawky_kernels::Fold) as a type, so that loops are compiled for it.
+/// A [`Fold`] as a type, so that loops are compiled for it.
 pub trait Folder {
+    const FOLD: Fold;
+
     fn identity<T: Element>() -> T;
     fn apply<T: Element>(total: T, item: T) -> T;
 }
@@ -122,6 +126,8 @@ macro_rules! folders {
         pub struct $name;
 
         impl Folder for $name {
+            const FOLD: Fold = Fold::$name;
+
             #[inline(always)]
             fn identity<T: Element>() -> T {
                 T::$identity

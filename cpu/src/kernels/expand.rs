@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use bytemuck::{cast_slice, cast_slice_mut};
+use gawky_kernels::DType;
+
 use super::element::Max;
 use super::scan::run_in_place;
+use crate::memory::CACHE_LINE;
 use crate::simd::{Simd, vectorized};
 
 /// The list that holds a position.
@@ -53,12 +57,51 @@ pub fn parents(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
     label_lists(simd, out, starts, first, |list, _| list as u32);
 }
 
-/// Each element's place in its list, from where that list starts.
-pub fn locals(simd: Simd, out: &mut [u32], list_starts: &[u32], first: usize) {
-    vectorized!(simd => {
-        for (step, (out, start)) in out.iter_mut().zip(list_starts).enumerate() {
-            *out = (first + step) as u32 - start;
+/// Writes `element(list, place)` for each element in the window that begins at `first`.
+///
+/// A list is written in whole strides, which spares a short one a branch miss. Later lists overwrite the excess.
+#[inline(always)]
+fn fill_lists<T: Copy, const STRIDE: usize>(
+    out: &mut [T],
+    starts: &[u32],
+    first: usize,
+    element: impl Fn(usize, u32) -> T,
+) {
+    let (window, skipped) = (first..first + out.len(), list_at(starts, first));
+    for (list, bounds) in (skipped..).zip(starts[skipped..].windows(2)) {
+        let (start, end) = (bounds[0] as usize, bounds[1] as usize);
+        if start >= window.start && end + STRIDE <= window.end {
+            let mut place = 0;
+            loop {
+                let stride: [T; STRIDE] = std::array::from_fn(|step| element(list, (place + step) as u32));
+                out[start - first + place..][..STRIDE].copy_from_slice(&stride);
+                place += STRIDE;
+                if start + place >= end {
+                    break;
+                }
+            }
+            continue;
         }
+        let part = clip(bounds, 0, &window);
+        let place = (first + part.start - start) as u32;
+        out[part].iter_mut().enumerate().for_each(|(step, out)| *out = element(list, place + step as u32));
+        if end >= window.end {
+            break;
+        }
+    }
+}
+
+/// The place in its list of each element in the window that begins at `first`.
+pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
+    vectorized!(simd => fill_lists::<_, 16>(out, starts, first, |_, place| place));
+}
+
+/// Gives each element in the window that begins at `first` its list's value.
+pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], starts: &[u32], first: usize) {
+    with_bits!(dtype, T => {
+        let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), &cast_slice(values)[..starts.len() - 1]);
+        const STRIDE: usize = CACHE_LINE / size_of::<T>();
+        vectorized!(simd => fill_lists::<_, STRIDE>(out, starts, first, |list, _| values[list]));
     });
 }
 
@@ -81,9 +124,9 @@ pub fn counts(simd: Simd, out: &mut [u32], starts: &[u32]) {
 }
 
 /// Turns a slice of stored offsets into starts, and tells whether they never decrease.
-pub fn rebase(simd: Simd, out: &mut [u32], dtype: gawky_kernels::DType, offsets: &[u8]) -> bool {
+pub fn rebase(simd: Simd, out: &mut [u32], dtype: DType, offsets: &[u8]) -> bool {
     with_type!(dtype, T => {
-        let offsets: &[T] = bytemuck::cast_slice(offsets);
+        let offsets: &[T] = cast_slice(offsets);
         vectorized!(simd => {
             let (first, mut ordered) = (offsets[0], true);
             out[0] = 0;

@@ -15,7 +15,25 @@ pub fn gather(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index_dty
 
 /// For indexes that never decrease.
 pub fn in_order(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index: &[u32]) {
-    with_bits!(dtype, T => nearby::<T, true>(simd, cast_slice_mut(out), cast_slice(source), index));
+    let has_long_runs = matches!(index, [first, .., last] if LONG_RUN * (last - first + 1) as usize <= index.len());
+    with_bits!(dtype, T => match has_long_runs {
+        true => in_runs::<T>(simd, cast_slice_mut(out), cast_slice(source), index),
+        false => nearby::<T, true>(simd, cast_slice_mut(out), cast_slice(source), index),
+    });
+}
+
+/// Searching for the end of a run of equal indexes pays from this length.
+const LONG_RUN: usize = 128;
+
+fn in_runs<T: Pod>(simd: Simd, mut out: &mut [T], source: &[T], mut index: &[u32]) {
+    vectorized!(simd => {
+        while let [first, .., last] | [first @ last] = *index {
+            let len = if first == last { index.len() } else { index.partition_point(|&other| other == first) };
+            let element = source.get(first as usize).or(source.last()).copied().unwrap_or(T::zeroed());
+            super::split_front(&mut out, len).fill(element);
+            index = &index[len..];
+        }
+    });
 }
 
 fn nearby<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) {

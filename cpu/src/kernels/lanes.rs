@@ -6,8 +6,8 @@ use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Extreme, Fold};
 
 use super::arg_reduce::{NOWHERE, with_seeker};
+pub use super::cell::LANES;
 use super::element::{Element, Folder, Seeker, Sum, Word, blend, with_folder};
-pub use super::reduce::LANES;
 use crate::simd::{Simd, vectorized};
 
 /// The most cells that one lookup adds.

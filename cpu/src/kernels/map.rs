@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::{Binary, DType, Scalar, Unary};
 
 use super::element::Element;
-use super::{combinations, math};
+use super::{combinations, divide, math};
 use crate::simd::{Simd, vectorized};
 
 /// The bytes of up to three operands.
@@ -118,14 +118,7 @@ pub fn binary(op: Binary, dtype: DType) -> MapKernel {
         Pow => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
             u64::try_from(i128::from(y)).map_or(0, |exponent| power(x as u64, exponent) as T)
         })),
-        Fmod => with_integer!(dtype, T => kernel!(scalar |x: T, y| x.checked_rem(y).unwrap_or(0))),
-        Mod => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
-            let rest = x.checked_rem(y).unwrap_or(0);
-            if signs_differ(rest, y) { rest + y } else { rest }
-        })),
-        FloorDiv => with_integer!(dtype, T => kernel!(scalar |x: T, y| {
-            if y == 0 { 0 } else { x.wrapping_div(y) - T::from(signs_differ(x.wrapping_rem(y), y)) }
-        })),
+        Fmod | Mod | FloorDiv => divide::kernel(op, dtype),
     }
 }
 

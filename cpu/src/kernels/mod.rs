@@ -60,8 +60,10 @@ pub mod arg_reduce;
 pub mod argsort;
 pub mod bin;
 pub mod cast;
+mod cell;
 pub mod combinations;
 pub mod compact;
+mod divide;
 mod element;
 pub mod expand;
 pub mod fused;
@@ -73,6 +75,7 @@ mod math;
 pub mod reduce;
 pub mod scan;
 pub mod scatter;
+mod short;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -86,11 +89,19 @@ use crate::workers::Workers;
 pub fn concatenate(workers: &Workers, parts: &[&[u8]]) -> Result<Block> {
     const BYTES_IN_JOB: usize = 1 << 20;
     let mut joined = Block::new(parts.iter().map(|part| part.len()).sum(), 1)?;
+    /// A result this long would push its parts out of the last cache, and then its own start.
+    const TOO_LONG_TO_CACHE: usize = 12 << 20;
+    let is_streamed = joined.len() > TOO_LONG_TO_CACHE;
     let workers = if joined.len() > BYTES_IN_JOB { workers } else { &Workers::Caller };
     let mut rest = &mut joined[..];
     let sources = parts.iter().flat_map(|part| part.chunks(BYTES_IN_JOB));
     let jobs = sources.map(|source| (split_front(&mut rest, source.len()), source)).collect();
-    workers.map(jobs, &|(out, source): (&mut [u8], &[u8])| out.copy_from_slice(source));
+    workers.map(jobs, &|(out, source): (&mut [u8], &[u8])| {
+        let is_done: bool = is_streamed && on_x86!(copy_past_caches(out, source));
+        if !is_done {
+            out.copy_from_slice(source);
+        }
+    });
     Ok(joined)
 }
 

@@ -1,20 +1,19 @@
 //! Folds lists.
 //!
-//! A loop over a short list costs a branch miss, which is more than its work. So each list is read as whole vectors,
-//! masked past its end, and the vectors of many lists are then folded together, pair by pair.
+//! Short lists are folded side by side. Longer ones are read as whole vectors, masked past their end, and the vectors
+//! of many lists are then folded together, pair by pair. A list's place among the others changes no rounding.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
-use super::element::{Element, Folder, Word, blend, with_folder};
-
+use super::cell::{self, Cell, LANES, Mask};
+use super::element::{Element, Folder, Word, with_folder};
+use super::short::{self, BATCH, Group};
 use super::{expand, gather, scan};
-use crate::memory::{Block, prefetch};
+use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
-pub const LANES: usize = 8;
-
-/// The items of a list, after its first vector, that one turn of a loop takes.
+/// The items of a longer list that one turn of a loop takes.
 const STRIDE: usize = 4 * LANES;
 
 /// Longer lists are folded alone, in their wide type.
@@ -86,63 +85,63 @@ fn count_lists(simd: Simd, out: &mut [u32], mask: &[u8], starts: &[u32]) -> Resu
     Ok(())
 }
 
-#[inline(never)]
-pub(super) fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: &[u32]) {
-    const BATCH: usize = 256;
-    let (mut cells, mut halves, mut longer) = ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0u8; BATCH]);
-    let (cells, halves, longer) = (&mut cells, &mut halves, &mut longer);
-    let (first, roomy) = (starts[0], roomy_lists(starts, values.len(), STRIDE));
-    let masks = |len: usize| &T::Bits::STEP[STRIDE - len.min(STRIDE)..][..STRIDE];
-
+fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: &[u32]) {
+    let results = &mut *out;
     vectorized!(simd => {
-            for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
-                let (starts, quick) = (&starts[batch..=batch + out.len()], roomy.saturating_sub(batch).min(out.len()));
-                let range = |list: usize| (starts[list] - first) as usize..(starts[list + 1] - first) as usize;
-
-                // The next batch is requested meanwhile, since these loops jump about too much for the processor to guess.
-    let (ahead, mut unfinished) = (range(out.len() - 1).end - range(0).start, 0);
-                for (list, (cell, bounds)) in cells[..quick].iter_mut().zip(starts.windows(2)).enumerate() {
-                    let len = (bounds[1] - bounds[0]) as usize;
-                    let items = &values[(bounds[0] - first) as usize..][..LANES];
-                    prefetch(items.as_ptr().wrapping_add(ahead), 1);
-    *cell = fold_masked::<F, T>([F::identity(); LANES], items, masks(len));
-                    longer[unfinished % BATCH] = list as u8;
-                    unfinished += usize::from(len > LANES);
-                }
-                for &list in &longer[..unfinished] {
-                    let (cell, list) = (&mut cells[usize::from(list)], range(list.into()));
-                    if list.len() <= LONG {
-                        let mut totals = *cell;
-                        for position in (list.start + LANES..list.end).step_by(STRIDE) {
-                            let (items, masks) = (&values[position..][..STRIDE], masks(list.end - position));
-                            prefetch(items.as_ptr().wrapping_add(ahead), STRIDE);
-    for lane in (0..STRIDE).step_by(LANES) {
-                                totals = fold_masked::<F, T>(totals, &items[lane..], &masks[lane..]);
-                            }
-                        }
-                        *cell = totals;
-                    } else {
-                        fold_alone::<F, T>(simd, cell, &values[list]);
-                    }
-                }
-                (quick..out.len()).for_each(|list| fold_alone::<F, T>(simd, &mut cells[list], &values[range(list)]));
-
-                let (lanes, lists) = (cells.as_flattened_mut(), out.len());
-                fold_pairs::<F, T>(&mut halves[..4 * lists], lanes);
-                fold_pairs::<F, T>(&mut lanes[..2 * lists], halves);
-                fold_pairs::<F, T>(out, lanes);
-            }
-        });
+        short::each_group(simd, results, values, starts, #[inline(always)] |group| fold_group::<F, T>(simd, group));
+    });
+    fold_longer::<F, T>(simd, out, values, starts);
 }
 
-/// How many of the first lists end at least `room` before the end of the `len` values.
-pub(super) fn roomy_lists(starts: &[u32], len: usize, room: usize) -> usize {
-    starts[1..].partition_point(|&end| (end - starts[0]) as usize + room <= len)
+#[inline(always)]
+fn fold_group<F: Folder, T: Element>(simd: Simd, group: &Group<T>) -> Cell<T> {
+    macro_rules! tree {
+        ($place:literal) => {
+            fold_masked::<F, T>(simd, [F::identity(); LANES], group.items[$place], group.reach(simd, $place))
+        };
+        (($left:tt, $right:tt)) => {
+            cell::fold::<F, T>(simd, tree!($left), tree!($right))
+        };
+    }
+    tree!((((0, 1), (2, 3)), ((4, 5), (6, 7))))
+}
+
+#[inline(never)]
+fn fold_longer<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: &[u32]) {
+    let (mut cells, mut halves, mut found) = ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0; BATCH]);
+    let (cells, halves, found, first) = (&mut cells, &mut halves, &mut found, starts[0]);
+    vectorized!(simd => {
+        for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
+            let starts = &starts[batch..=batch + out.len()];
+            let longer = short::longer_lists(found, starts);
+            for (cell, &list) in cells.iter_mut().zip(longer) {
+                let [start, end] = [0, 1].map(|side| (starts[usize::from(list) + side] - first) as usize);
+                if end - start > LONG || end + STRIDE > values.len() {
+                    fold_alone::<F, T>(simd, cell, &values[start..end]);
+                    continue;
+                }
+                let mut totals = [F::identity(); LANES];
+                for position in (start..end).step_by(STRIDE) {
+                    let masks = &T::Bits::STEP[STRIDE - (end - position).min(STRIDE)..][..STRIDE];
+                    let items = &values[position..][..STRIDE];
+                    for (&items, &mask) in items.as_chunks().0.iter().zip(masks.as_chunks().0) {
+                        totals = fold_masked::<F, T>(simd, totals, items, mask);
+                    }
+                }
+                *cell = totals;
+            }
+            let (lanes, lists) = (cells.as_flattened_mut(), longer.len());
+            fold_pairs::<F, T>(&mut halves[..4 * lists], lanes);
+            fold_pairs::<F, T>(&mut lanes[..2 * lists], halves);
+            fold_pairs::<F, T>(&mut halves[..lists], lanes);
+            longer.iter().zip(&*halves).for_each(|(&list, &total)| out[usize::from(list)] = total);
+        }
+    });
 }
 
 /// Folds a list into a cell, in the same order as its neighbours unless it is long.
 #[inline(never)]
-fn fold_alone<F: Folder, T: Element>(simd: Simd, cell: &mut [T; LANES], items: &[T]) {
+fn fold_alone<F: Folder, T: Element>(simd: Simd, cell: &mut Cell<T>, items: &[T]) {
     *cell = [F::identity(); LANES];
     if items.len() > LONG {
         cell[0] = T::narrow(fold_long::<F, T>(simd, items));
@@ -152,12 +151,8 @@ fn fold_alone<F: Folder, T: Element>(simd: Simd, cell: &mut [T; LANES], items: &
 }
 
 #[inline(always)]
-fn fold_masked<F: Folder, T: Element>(mut totals: [T; LANES], items: &[T], masks: &[T::Bits]) -> [T; LANES] {
-    let (items, masks) = (&items[..LANES], &masks[..LANES]);
-    for lane in 0..LANES {
-        totals[lane] = F::apply(totals[lane], blend(masks[lane], items[lane], F::identity()));
-    }
-    totals
+fn fold_masked<F: Folder, T: Element>(simd: Simd, totals: Cell<T>, items: Cell<T>, mask: Mask<T>) -> Cell<T> {
+    cell::fold::<F, T>(simd, totals, cell::choose(simd, mask, items, [F::identity(); LANES]))
 }
 
 #[inline(always)]

@@ -123,22 +123,41 @@ fn sum_counts(simd: Simd, counts: &[i32]) -> u64 {
 /// The int64 offsets of lists whose counts come in several chunks. A negative count is 0.
 pub fn offsets(sharing: Sharing, chunks: &[&[u8]]) -> Result<Block> {
     let len: usize = chunks.iter().map(|chunk| chunk.len() / size_of::<i32>()).sum();
-    let shares: Vec<&[i32]> = chunks.iter().flat_map(|chunk| cast_slice(chunk).chunks(sharing.share)).collect();
-    let workers = if len > sharing.share { sharing.workers } else { &Workers::Caller };
-    let totals = workers.map(shares.clone(), &|counts| sum_counts(sharing.simd, counts));
-
     let mut offsets = Block::new(len + 1, size_of::<u64>())?;
     let (mut rest, mut carry) = (offsets.elements_mut::<u64>(), 0);
     split_front(&mut rest, 1)[0] = 0;
+    let shares: Vec<&[i32]> = chunks.iter().flat_map(|chunk| cast_slice(chunk).chunks(sharing.share)).collect();
+    if len <= sharing.share || sharing.workers.count() == 1 {
+        shares
+            .iter()
+            .for_each(|counts| carry = ends(sharing.simd, split_front(&mut rest, counts.len()), counts, carry));
+        return Ok(offsets);
+    }
+    let totals = sharing.workers.map(shares.clone(), &|counts| sum_counts(sharing.simd, counts));
     let jobs = shares.into_iter().zip(totals).map(|(counts, total)| {
         carry += total;
         (split_front(&mut rest, counts.len()), counts, carry - total)
     });
-    workers.map(jobs.collect(), &|(out, counts, mut total): (&mut [u64], &[i32], u64)| {
+    sharing.workers.map(jobs.collect(), &|(out, counts, before)| ends(sharing.simd, out, counts, before));
+    Ok(offsets)
+}
+
+/// Where each list ends, if the first starts at `total`. Returns the last end.
+fn ends(simd: Simd, out: &mut [u64], counts: &[i32], mut total: u64) -> u64 {
+    const TILE: usize = 1024;
+    let mut starts = [0; TILE + 1];
+    for (out, counts) in out.chunks_mut(TILE).zip(counts.chunks(TILE)) {
+        let starts = &mut starts[..=counts.len()];
+        let sum = starts_of_counts(simd, starts, counts);
+        if u32::try_from(sum).is_ok() {
+            vectorized!(simd => out.iter_mut().zip(&starts[1..]).for_each(|(out, &end)| *out = total + u64::from(end)));
+            total += sum;
+            continue;
+        }
         for (out, &count) in out.iter_mut().zip(counts) {
             total += u64::from(count.max(0) as u32);
             *out = total;
         }
-    });
-    Ok(offsets)
+    }
+    total
 }

@@ -210,9 +210,8 @@ impl Builder<'_> {
             }
             Domain::Filter { .. } => self.map(domain, DType::I32, Map::Const(0i32.into()), &[]),
             _ => {
-                let (starts, parent) = (self.starts(domain), self.parent(domain));
-                let start = self.gather(domain, starts, parent);
-                self.map(domain, DType::I32, Map::Local, &[start])
+                let starts = self.starts(domain);
+                self.add(domain, DType::I32, Work::Map(Map::Local), &[], &[starts])
             }
         }
     }

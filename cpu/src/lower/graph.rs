@@ -55,9 +55,8 @@ pub enum Map {
     Member {
         slot: u32,
     },
-    /// The distance from its operand, the start of its list.
-    Local,
     // These read whole starts.
+    Local,
     Parent,
     Count,
     Slot {

@@ -47,6 +47,14 @@ pub fn select(nodes: &[Node], is_stored: &[bool], members: &[NodeId], lookups: &
         if let Code::Fused(_, inner) = code {
             joined.push(inner);
         }
+        // A spread finds the lists by itself, if nothing else reads their parents.
+        if let (Work::Map(Map::Spread), &[parents]) = (node.work, &reads[..])
+            && nodes[parents].work == Work::Map(Map::Parent)
+            && can_join(parents)
+        {
+            joined.push(parents);
+            reads.clear();
+        }
         // The square of a sum of lookups is taken before the sum is stored.
         let finish = match (node.work, &code) {
             (Work::Map(Map::Binary(Binary::Mul)), Code::Plain(_)) if reads[0] == reads[1] => Some(Finish::Square),

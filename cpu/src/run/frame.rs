@@ -141,6 +141,10 @@ impl<'a> Frame<'a> {
             }
             Map::Bin(bins) => bin::bin(simd, cast_slice_mut(out), operand_dtype(), x, run.arguments.bins[bins.index()]),
             Map::Copy => out.copy_from_slice(&piece.bytes(node.whole[0])[first * node.dtype.size()..][..out.len()]),
+            Map::Spread if instruction.arity == 0 => {
+                let starts = piece.elements(nodes[node.each[0]].whole[0]);
+                expand::spread(simd, out, node.dtype, piece.bytes(node.whole[0]), starts, first);
+            }
             Map::Spread => gather::in_order(simd, out, node.dtype, piece.bytes(node.whole[0]), cast_slice(x)),
             Map::Gather | Map::Member { .. } => {
                 gather::gather(simd, out, node.dtype, piece.bytes(node.whole[0]), operand_dtype(), x)
@@ -150,7 +154,7 @@ impl<'a> Frame<'a> {
                 gather::gather(simd, out, node.dtype, source, operand_dtype(), x);
             }
             Map::Parent => expand::parents(simd, cast_slice_mut(out), starts(), first),
-            Map::Local => expand::locals(simd, cast_slice_mut(out), cast_slice(x), first),
+            Map::Local => expand::locals(simd, cast_slice_mut(out), starts(), first),
             Map::Count => expand::counts(simd, cast_slice_mut(out), &starts()[first..]),
             Map::Ways(n) => combinations::ways(simd, cast_slice_mut(out), cast_slice(x), n as i32),
             Map::Unrank { n, slot } => combinations::unrank(cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot),

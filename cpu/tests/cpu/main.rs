@@ -1,5 +1,6 @@
 //! What is particular to the CPU back end. The generated suite in the workspace's `tests/kernels` covers the rest.
 
 mod build;
+mod operations;
 mod scale;
 mod strategies;

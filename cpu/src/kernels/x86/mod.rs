@@ -3,13 +3,15 @@
 //! Each does what it can with the instructions that `simd` proves, and says how much that was. Its caller has a plain
 //! loop for the rest.
 
+mod cell;
+
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
-use gawky_kernels::DType;
 
+pub use self::cell::{choose, fold, lens, less, side_by_side, swap_lanes};
 use super::compact::SET_BITS;
-use super::element::{Element, Folder};
+use super::element::Folder;
 use crate::InstructionSet::{Avx2, Avx512};
 use crate::simd::Simd;
 
@@ -35,7 +37,7 @@ pub fn gather<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[
     }
 }
 
-/// `permute` gets each vector's indexes, the least of them, and the window that starts there and holds them all.
+/// `permute` gets each vector's indexes, and the start and the elements of a window that holds them all.
 #[inline(always)]
 fn each_window<T: Pod, const N: usize, const WINDOW: usize>(
     out: &mut [T],
@@ -45,8 +47,10 @@ fn each_window<T: Pod, const N: usize, const WINDOW: usize>(
     permute: impl Fn([u32; N], i32, [T; WINDOW]) -> [T; N],
 ) -> usize {
     let (mut done, mut misses) = (0, 0);
+    let last_window = u32::try_from(source.len().saturating_sub(WINDOW)).unwrap_or(u32::MAX);
     for (out, index) in out.as_chunks_mut().0.iter_mut().zip(index.as_chunks().0) {
         let (least, greatest) = bounds(index);
+        let least = least.min(last_window);
         match source.get(least as usize..least as usize + WINDOW).and_then(<[T]>::first_chunk) {
             Some(window) if greatest.wrapping_sub(least) < WINDOW as u32 => {
                 *out = permute(*index, least as i32, *window)
@@ -134,23 +138,8 @@ pub fn transpose<T: Pod>(simd: Simd, rows: &mut [[T; 8]], source: &[T], starts: 
     }
     for (block, rows) in rows.chunks_mut(8).enumerate() {
         // SAFETY: `simd` proves the feature, and each lane's whole blocks were just found to lie in the source.
-        let transposed: [__m256; 8] = unsafe {
-            let half = |lane: usize, item: usize| source.as_ptr().add(starts[lane] + 8 * block + item).cast();
-            let mut transposed = [_mm256_setzero_ps(); 8];
-            for item in [0, 4] {
-                let a = _mm256_loadu2_m128(half(4, item), half(0, item));
-                let b = _mm256_loadu2_m128(half(5, item), half(1, item));
-                let c = _mm256_loadu2_m128(half(6, item), half(2, item));
-                let d = _mm256_loadu2_m128(half(7, item), half(3, item));
-                let (ab, cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
-                transposed[item] = _mm256_shuffle_ps::<0x44>(ab, cd);
-                transposed[item + 1] = _mm256_shuffle_ps::<0xee>(ab, cd);
-                let (ab, cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
-                transposed[item + 2] = _mm256_shuffle_ps::<0x44>(ab, cd);
-                transposed[item + 3] = _mm256_shuffle_ps::<0xee>(ab, cd);
-            }
-            transposed
-        };
+        let transposed =
+            unsafe { transpose_words(|lane, item| source.as_ptr().add(starts[lane] + 8 * block + item).cast()) };
         // Counting to eight keeps this from becoming a call to copy memory.
         for (number, vector) in transposed.into_iter().enumerate() {
             if let Some(row) = rows.get_mut(number) {
@@ -161,11 +150,35 @@ pub fn transpose<T: Pod>(simd: Simd, rows: &mut [[T; 8]], source: &[T], starts: 
     true
 }
 
+/// # Safety
+///
+/// The processor has AVX, and four words can be read at `half(lane, item)` for each of eight lanes and items 0 and 4.
+#[inline(always)]
+unsafe fn transpose_words(half: impl Fn(usize, usize) -> *const f32) -> [__m256; 8] {
+    // SAFETY: the caller promises it.
+    unsafe {
+        let mut transposed = [_mm256_setzero_ps(); 8];
+        for item in [0, 4] {
+            let a = _mm256_loadu2_m128(half(4, item), half(0, item));
+            let b = _mm256_loadu2_m128(half(5, item), half(1, item));
+            let c = _mm256_loadu2_m128(half(6, item), half(2, item));
+            let d = _mm256_loadu2_m128(half(7, item), half(3, item));
+            let (ab, cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+            transposed[item] = _mm256_shuffle_ps::<0x44>(ab, cd);
+            transposed[item + 1] = _mm256_shuffle_ps::<0xee>(ab, cd);
+            let (ab, cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+            transposed[item + 2] = _mm256_shuffle_ps::<0x44>(ab, cd);
+            transposed[item + 3] = _mm256_shuffle_ps::<0xee>(ab, cd);
+        }
+        transposed
+    }
+}
+
 /// Replaces each element by the sum or the maximum of all up to it. Returns how many it has replaced.
 pub fn run_in_place<F: Folder>(simd: Simd, elements: &mut [u32]) -> usize {
     #[target_feature(enable = "avx2")]
     fn run<F: Folder>(vectors: &mut [[u32; 8]]) -> usize {
-        let is_sum = F::apply(1u32, 1) == 2;
+        let is_sum = F::FOLD == gawky_kernels::Fold::Sum;
         let join = |a, b| if is_sum { _mm256_add_epi32(a, b) } else { _mm256_max_epu32(a, b) };
         let mut carry = _mm256_setzero_si256();
         for vector in &mut *vectors {
@@ -203,27 +216,17 @@ pub fn keep(simd: Simd, out: &mut [u32], values: &[u32], mask: &[u8]) -> (usize,
     if simd.has(Avx2) { unsafe { run(out, values.as_chunks().0, mask.as_chunks().0) } } else { (0, 0) }
 }
 
-/// A bit for each item that equals `wanted`.
-#[inline(always)]
-pub fn matches<T: Element>(simd: Simd, items: &[T; 16], wanted: T) -> Option<u32> {
-    if !simd.has(Avx2) {
-        return None;
+/// Copies without reading the target's cache lines first, or keeping them.
+pub fn copy_past_caches(out: &mut [u8], source: &[u8]) -> bool {
+    let (front, vectors, back) = bytemuck::pod_align_to_mut::<u8, __m128i>(out);
+    let (head, rest) = source.split_at(front.len());
+    let (chunks, tail) = rest.as_chunks::<16>();
+    front.copy_from_slice(head);
+    back.copy_from_slice(tail);
+    // SAFETY: every x86-64 has SSE2, the vectors are aligned, and the fence comes before any other use of them.
+    unsafe {
+        vectors.iter_mut().zip(chunks).for_each(|(out, &chunk)| _mm_stream_si128(out, cast(chunk)));
+        _mm_sfence();
     }
-    let (lanes, wanted) = (32 / size_of::<T>(), [wanted; 8]);
-    let vector = |items: &[T]| bytemuck::pod_read_unaligned::<__m256i>(cast_slice(&items[..lanes]));
-    let mut bits = 0;
-    for lane in (0..16).step_by(lanes) {
-        let (items, wanted) = (vector(&items[lane..]), vector(&wanted));
-        // SAFETY: `simd` proves the feature.
-        let equal = unsafe {
-            match T::DTYPE {
-                DType::F32 => _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_EQ_OQ>(cast(items), cast(wanted))),
-                DType::F64 => _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_EQ_OQ>(cast(items), cast(wanted))),
-                DType::I32 | DType::U32 => _mm256_movemask_ps(cast(_mm256_cmpeq_epi32(items, wanted))),
-                _ => _mm256_movemask_pd(cast(_mm256_cmpeq_epi64(items, wanted))),
-            }
-        };
-        bits |= (equal as u32) << lane;
-    }
-    Some(bits)
+    true
 }
