@@ -50,12 +50,12 @@ mod plan;
 mod types;
 
 pub use analysis::{Bins, Histogram, P4};
-pub use array::{Array, BufferOptions, Buffers, Element, Operand, eval};
+pub use array::{Array, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
 pub use io::{
-    ArrayBuilder, DLPackTensor, Dataset, Format, JsonOptions, OpenOptions, Progress, Row, SaveOptions, TypedBuilder,
-    count_chunks, open, open_chunk, open_with,
+    ArrayBuilder, BufferOptions, Buffers, DLPackTensor, Dataset, Format, JsonOptions, OpenOptions, Progress, Row,
+    SaveOptions, TypedBuilder, count_chunks, open, open_chunk, open_with,
 };
 #[cfg(feature = "arrow")]
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
@@ -69,7 +69,8 @@ pub use ops::{
 pub use plan::Explain;
 pub use types::{DType, Form, TimeUnit, Type};
 
-/// Runs the README's example with the doctests.
+/// Runs the examples of the README and the guide with the doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-struct Readme;
+#[doc = include_str!("../docs/guide.md")]
+struct Manual;

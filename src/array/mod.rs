@@ -1,8 +1,6 @@
 //! The `Array` handle: recording operations on it, and evaluating it.
 
 mod broadcast;
-mod buffers;
-mod container;
 mod display;
 mod element;
 mod evaluate;
@@ -12,10 +10,6 @@ mod scalar;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use buffers::Buffers;
-pub use container::BufferOptions;
-#[cfg(feature = "root")]
-pub(crate) use container::byte_swapped;
 pub use element::Element;
 pub(crate) use element::stored;
 pub use evaluate::eval;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::OpenOptions;
 use super::file::{Chunks, chunks, in_file};
 use super::table::Table;
-use crate::error::{Call, Error, ErrorKind, Result};
+use crate::error::{Call, Error, ErrorKind, Result, error};
 use crate::{Array, Device};
 
 /// Few enough that a chunk's buffers are reused memory, and enough to hide the cost of planning.
@@ -176,6 +176,31 @@ impl<'a> Dataset<'a> {
                 report(&progress);
             }
         })
+    }
+
+    /// Like [`Dataset::fold`], but starts from the first chunk's result. It is an error if no file gives one.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let paths = ["a.json", "b.json"].map(|name| folder.path().join(name));
+    /// # paths.iter().for_each(|path| std::fs::write(path, "[[1, 7], []]").unwrap());
+    /// let fill = |chunk: &gawky::Array| chunk.histogram(gawky::Bins::regular(1, 0.0, 5.0)).eval();
+    /// let counts = gawky::Dataset::new(&paths).reduce(fill, |total, part| (total + part).eval())?;
+    /// assert_eq!(counts.to_vec::<i64>()?, [0, 2, 2]);
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn reduce<T: Send>(
+        self,
+        each: impl Fn(&Array) -> Result<T> + Sync,
+        mut merge: impl FnMut(T, T) -> Result<T>,
+    ) -> Result<T> {
+        let call = Call::here("Dataset::reduce");
+        let total = self.fold(None, each, |total, part| match total {
+            Some(total) => merge(total, part).map(Some),
+            None => Ok(Some(part)),
+        })?;
+        total.ok_or_else(|| error!(Value, "no file was read").during(call))
     }
 }
 

@@ -3,6 +3,7 @@
 #[cfg(feature = "arrow")]
 mod arrow;
 mod assemble;
+mod buffers;
 mod builder;
 mod chunks;
 mod dataset;
@@ -21,6 +22,7 @@ mod table;
 
 #[cfg(feature = "arrow")]
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
+pub use buffers::{BufferOptions, Buffers};
 pub use builder::{ArrayBuilder, Row, TypedBuilder};
 pub use chunks::{count_chunks, open_chunk};
 pub use dataset::{Dataset, Progress};

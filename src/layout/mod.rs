@@ -126,6 +126,11 @@ impl Layout {
         self.categories.as_deref()
     }
 
+    /// Whether its items, missing or not, are categorical.
+    pub fn has_categories(&self) -> bool {
+        self.categories().is_some() || self.is_option() && self.raw_contents()[0].categories().is_some()
+    }
+
     /// Whether it is a string or a byte string: a list, but one that most operations treat as a leaf.
     pub fn is_text(&self) -> bool {
         self.parameters.is_text() && matches!(self.kind(), Kind::List(_))

@@ -2,6 +2,7 @@
 
 mod adl;
 mod bench;
+mod clock;
 mod convert;
 mod devices;
 mod eval;

@@ -140,7 +140,7 @@ pub(super) fn read(tree: &ReaderTree, shapes: &[Shape], place: usize, rows: usiz
     if entries != rows || needed != Some(bytes.len()) {
         fail!(Format, "the branch's {} bytes do not make {rows} entries", bytes.len());
     }
-    Ok(shape.nested(Host::numbers(dtype, crate::array::byte_swapped(dtype.storage(), &bytes)), offsets))
+    Ok(shape.nested(Host::numbers(dtype, crate::io::buffers::byte_swapped(dtype.storage(), &bytes)), offsets))
 }
 
 /// All the bytes of all its entries.

@@ -4,7 +4,9 @@ use super::cast::cast;
 use super::categories::keeping_categories;
 use crate::array::Array;
 use crate::error::{Result, error, fail};
-use crate::layout::{Kind, LONGEST_LIST, Layout, List, Record, Union};
+use crate::layout::{Kind, Layout, List, Record, Union};
+use crate::ops::saturated;
+use crate::ops::structure::regular_size;
 use crate::plan::{Domain, Node, Segments};
 use crate::types::{FieldNames, Parameters, Type, TypeKind};
 
@@ -91,7 +93,7 @@ impl Conditions {
             (Some(from), Some(to)) if from != to => fail!(Value, "lists of size {from} cannot have size {to}"),
             (None, Some(size)) => {
                 let counts = list.counts();
-                let fits = counts.equal(&Node::scalar(list.domain(), regular_size(size)? as i32));
+                let fits = counts.equal(&Node::scalar(list.domain(), regular_size(saturated(size))? as i32));
                 self.require(&fits, format!("is not a list of {size}"));
             }
             _ => {}
@@ -187,13 +189,6 @@ fn refusal(layout: &Layout, to: &Type) -> crate::Error {
     error!(Type, "{} cannot become {to}", layout.item_type())
 }
 
-fn regular_size(size: usize) -> Result<usize> {
-    if size as u64 > LONGEST_LIST as u64 {
-        fail!(Limit, "a list cannot have {size} items: the limit is {LONGEST_LIST}");
-    }
-    Ok(size)
-}
-
 fn bare(item: &Type) -> &Type {
     if let TypeKind::Option(content) = &item.kind { content } else { item }
 }
@@ -233,7 +228,7 @@ fn blank(domain: &Domain, item: &Type) -> Result<Layout> {
         TypeKind::Unknown => Layout::unknown(domain),
         TypeKind::Leaf(dtype) => cast(&Layout::unknown(domain), *dtype)?,
         TypeKind::List { size, item } => {
-            let items = domain.regular(regular_size(size.unwrap_or(0))?);
+            let items = domain.regular(regular_size(size.map_or(0, saturated))?);
             Layout::packed_list(&Segments::new(domain, &items), *size, blank(&items, item)?)
         }
         TypeKind::Option(content) => blank(domain, content)?.optional(),

@@ -18,7 +18,7 @@ impl Array {
     /// ```
     pub fn parameters(&self) -> Result<String> {
         let layout = self.shaped()?.layout;
-        let parameters = match is_indexed_by_category(&layout) {
+        let parameters = match layout.has_categories() {
             true => layout.parameters().with(Parameters::ARRAY, "categorical"),
             false => layout.parameters().clone(),
         };
@@ -62,11 +62,6 @@ impl Array {
     }
 }
 
-fn is_indexed_by_category(layout: &Layout) -> bool {
-    layout.categories().is_some()
-        || matches!(layout.kind(), Kind::Option(option) if option.raw_content().categories().is_some())
-}
-
 fn plain(layout: &Layout) -> Result<Layout> {
     let bare = layout.clone().with_parameters(&Parameters::default()).with_categories(None);
     bare.map_raw_contents(plain)
@@ -87,7 +82,7 @@ impl Layout {
             serde_json::from_str(json).map_err(|cause| error!(Format, "the value is not JSON: {cause}"))?;
         match (name, value.as_str()) {
             _ if matches!(self.kind(), Kind::Unknown) => return Ok(self.clone()),
-            (Parameters::ARRAY, Some("categorical")) if is_indexed_by_category(self) => return Ok(self.clone()),
+            (Parameters::ARRAY, Some("categorical")) if self.has_categories() => return Ok(self.clone()),
             (Parameters::ARRAY | Parameters::RECORD, None) if !value.is_null() => {
                 fail!(Type, "the parameter {name:?} must be a string, not {value}")
             }

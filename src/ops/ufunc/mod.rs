@@ -77,8 +77,9 @@ impl Ufunc {
     }
 
     fn on_level(self, cx: &Context, level: &Level, operands: &[Operand]) -> Result<Option<Layout>> {
+        // Categories compare as wholes, and among them a missing item is one more category.
         if let ([a, b], Ufunc::Equal | Ufunc::NotEqual) = (&level.inputs[..], self)
-            && (a.is_text() && b.is_text() || is_categorical(a) && is_categorical(b))
+            && (a.is_text() && b.is_text() || a.has_categories() && b.has_categories())
         {
             let equal = same_values(a, b);
             return Ok(Some(Layout::leaf(if self == Ufunc::Equal { equal } else { equal.not() })));
@@ -125,11 +126,6 @@ pub(super) fn equal_numbers(a: &Leaf, b: &Leaf) -> Option<Node> {
 /// The absolute value of floats or complex numbers.
 pub(super) fn magnitude(z: &Leaf) -> Node {
     z.imaginary().map_or_else(|| z.values().unary(Unary::Abs), |imaginary| z.values().binary(Binary::Hypot, imaginary))
-}
-
-/// Categories compare as wholes, and among them a missing item is one more category.
-fn is_categorical(layout: &Layout) -> bool {
-    layout.categories().is_some() || layout.is_option() && layout.raw_contents()[0].categories().is_some()
 }
 
 fn require_whole_powers(cx: &Context, exponent: &Node) -> Result<()> {

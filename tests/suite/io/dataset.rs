@@ -97,3 +97,18 @@ fn each_chunk_opens_by_itself() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_reduction_fails_with_its_callers_error_or_without_files() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.json");
+    std::fs::write(&path, "[1, 2]").unwrap();
+    let count = |paths: &[_]| Dataset::new(paths).reduce(Array::len, |a, b| Ok(a + b));
+    assert_eq!(count(&[&path, &path, &path])?, 6);
+    assert!(count(&[]).unwrap_err().to_string().contains("no file was read"));
+
+    let skipping = Dataset::new([&path]).skip_bad_files(|_, _| panic!("the file is sound"));
+    let error = skipping.reduce(|_| Err(gawky::Error::other("mine")), |(), ()| Ok(())).unwrap_err();
+    assert!(error.kind() == gawky::ErrorKind::Other && error.to_string().contains("rows.json"), "{error}");
+    Ok(())
+}

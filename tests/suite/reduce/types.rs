@@ -71,7 +71,7 @@ fn enforcing_says_which_item_does_not_fit() -> Result<()> {
         (r#"[1, "a", []]"#, "union[int64, string]", "the item at [2] is var * unknown, which the new union lacks"),
         (r#"[{"x": 1}]"#, "{x: int64, y: bool}", r#"the new field "y" must be an option, not bool"#),
         ("[1]", "var * int64", "int64 cannot become var * int64"),
-        ("[]", "9999999999 * int64", "a list cannot have 9999999999 items"),
+        ("[]", "9999999999 * int64", "a list would have 9999999999 elements"),
     ] {
         let error = failure(&json(input).enforce_type(&to.parse()?));
         assert!(error.starts_with(&format!("enforce_type: {message}")), "{error}");

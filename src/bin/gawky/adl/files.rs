@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use gawky::{Array, Dataset, Device, OpenOptions, Result, concatenate};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::clock::{Elapsed, timed};
 use super::{Analysis, Run};
+use crate::clock::{Elapsed, timed};
 
 const PROGRESS_STEPS: u64 = 1000;
 

@@ -1,6 +1,5 @@
 //! `gawky adl`: runs the ADL queries, and prints their histograms or their result lines.
 
-mod clock;
 mod files;
 mod queries;
 pub mod synthetic;
@@ -12,9 +11,9 @@ use std::path::PathBuf;
 use gawky::{Array, Bins, Counters, Device, Histogram, Result, zip};
 use serde_json::json;
 
-use self::clock::{Elapsed, timed};
 pub use self::queries::{QUERIES, Query};
 use crate::Outcome;
+use crate::clock::{self, Elapsed, timed};
 
 const BINS: usize = 100;
 

@@ -5,12 +5,12 @@ mod workloads;
 
 use std::io::{Write, stdout};
 use std::num::NonZeroUsize;
-use std::time::Instant;
 
 use gawky::{Array, DType, Device, Result, concatenate};
 use serde::Serialize;
 
 use self::workloads::{DTYPES, LISTS, Lists, WORKLOADS, Workload, agree, checksum};
+use crate::clock::timed;
 use crate::{Fallible, Outcome, adl};
 
 #[derive(clap::Args)]
@@ -95,11 +95,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(())
 }
 
-fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
-    let start = Instant::now();
-    Ok((work()?, start.elapsed().as_secs_f64()))
-}
-
 fn bytes(array: &Array) -> Result<f64> {
     Ok(array.to_buffers()?.2.iter().map(|(_, bytes)| bytes.len() as f64).sum())
 }
@@ -116,25 +111,25 @@ impl Arguments {
         device: &Device,
         work: impl Fn(&Array) -> Result<T>,
     ) -> Result<(T, Measurement)> {
-        let (input, transfer_seconds) =
-            timed(|| Ok(input.to_device(device)).and_then(|moved| device.synchronize().map(|()| moved)))?;
+        let (input, transfer) = timed(|| {
+            let moved = input.to_device(device);
+            device.synchronize().map(|()| moved)
+        })?;
         let before = device.counters();
         let (result, first) = timed(|| work(&input))?;
         let fallbacks = device.counters().since(&before).fallbacks;
-        let seconds = (0..self.repeat.get()).try_fold(first, |best, _| Ok(best.min(timed(|| work(&input))?.1)))?;
-        let (device, software, compile_seconds) = (device.to_string(), device.is_software(), first - seconds);
-        Ok((
-            result,
-            Measurement {
-                device,
-                software,
-                seconds,
-                compile_seconds,
-                transfer_seconds,
-                fallbacks,
-                ..Default::default()
-            },
-        ))
+        let again = |best: f64, _| timed(|| work(&input)).map(|(_, elapsed)| best.min(elapsed.wall));
+        let seconds = (0..self.repeat.get()).try_fold(first.wall, again)?;
+        let measurement = Measurement {
+            device: device.to_string(),
+            software: device.is_software(),
+            seconds,
+            compile_seconds: first.wall - seconds,
+            transfer_seconds: transfer.wall,
+            fallbacks,
+            ..Default::default()
+        };
+        Ok((result, measurement))
     }
 
     fn contender(&self, device: Device) -> Result<Contender> {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Array, Buffers};
-use crate::concatenate;
+use super::Buffers;
+use crate::array::Array;
 use crate::error::{Call, Result, error};
 use crate::layout::{Fetch, Import, Layout};
+use crate::ops::concatenate;
 use crate::plan::{HostBuffer, Prefetch};
 use crate::types::{Form, Storage};
 
@@ -65,7 +66,7 @@ impl BufferOptions {
 }
 
 /// The whole elements in `bytes`, each with its bytes reversed.
-pub(crate) fn byte_swapped(storage: Storage, bytes: &[u8]) -> HostBuffer {
+pub(in crate::io) fn byte_swapped(storage: Storage, bytes: &[u8]) -> HostBuffer {
     let swapped: HostBuffer = match storage.size() {
         2 => Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u16::from_be_bytes)).into(),
         4 => Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_be_bytes)).into(),

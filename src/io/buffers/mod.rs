@@ -1,10 +1,16 @@
 //! A Form and named buffers: the door through which arrays pass between libraries.
 
+mod container;
+
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
-use super::{Array, BufferOptions};
+pub use container::BufferOptions;
+#[cfg(feature = "root")]
+pub(super) use container::byte_swapped;
+
+use crate::array::Array;
 use crate::error::{Call, Result, error, fail};
 use crate::layout::{Host, Packing};
 use crate::types::Form;
@@ -34,7 +40,7 @@ impl Buffers {
         self.0.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]))
     }
 
-    pub(super) fn shared(&self, name: &str) -> Result<Bytes> {
+    fn shared(&self, name: &str) -> Result<Bytes> {
         self.0.get(name).cloned().ok_or_else(|| error!(Format, "there is no buffer {name:?}"))
     }
 
@@ -90,7 +96,7 @@ impl Array {
     }
 
     /// Checks nodes that a reader or builder has put together.
-    pub(crate) fn from_host(call: Call, host: &Host) -> Result<Array> {
+    pub(super) fn from_host(call: Call, host: &Host) -> Result<Array> {
         let options = BufferOptions::new();
         let array = Array::from_buffers_with(&host.form(), &[host.len()], &Buffers::of(host, &options)?, &options);
         array.map_err(|error| error.blamed_on(call))
