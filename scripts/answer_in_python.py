@@ -69,6 +69,8 @@ def encoded(value: Any) -> Any:
 
 def result(case: Any, device: str) -> Any:
     op = case["op"]
+    if op == "from_json":
+        raise gawky.FallbackWarning("ak.from_json takes no array, so it cannot reach gawky")
     try:
         args = decoded(case["args"], device)
     except (ValueError, TypeError):
@@ -80,7 +82,7 @@ def result(case: Any, device: str) -> Any:
         return encoded(args[0][args[1]])
     module, _, name = op.rpartition(".")
     answer = getattr({"": ak, "str": ak.str, "ufunc": np}[module], name)(*args, **kwargs)
-    spellings = {"fields": list, "parameters": lambda x: {"json": x}, "type": str, "validity_error": bool}
+    spellings: dict[str, Any] = {"fields": list, "parameters": lambda x: {"json": x}, "type": str, "validity_error": bool}
     return spellings.get(op, encoded)(answer)
 
 

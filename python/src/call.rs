@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use gawky::{Array, Error, ErrorKind, Location};
-use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::PyOnceLock;
@@ -14,6 +14,7 @@ use crate::array::Handle;
 
 import_exception!(numpy.exceptions, AxisError);
 import_exception!(awkward.errors, FieldNotFoundError);
+import_exception!(gawky._errors, OperandTypeError);
 
 /// The packages through which a user's call passes on its way here.
 const GO_BETWEENS: [&str; 3] = ["gawky", "awkward", "numpy"];
@@ -47,7 +48,7 @@ pub fn exception(error: Error) -> PyErr {
         ErrorKind::Axis => AxisError::new_err(text),
         ErrorKind::Field => FieldNotFoundError::new_err(text),
         ErrorKind::Index => PyIndexError::new_err(text),
-        ErrorKind::Type => PyTypeError::new_err(text),
+        ErrorKind::Type => OperandTypeError::new_err(text),
         ErrorKind::Io => PyOSError::new_err(text),
         ErrorKind::Device => PyRuntimeError::new_err(text),
         ErrorKind::Memory => PyMemoryError::new_err(text),
