@@ -133,7 +133,7 @@ fn join_takes(cx: &Context, steps: &mut [Step]) -> Result<()> {
     let stands_alone = |step: &Step| matches!(step, Step::Ragged(_) | Step::Take(Take { present: Some(_), .. }));
     if steps.iter().any(stands_alone) && steps.iter().filter(|step| is_advanced(step)).count() > 1 {
         fail!(
-            Index,
+            Value,
             "an index with variable lists or missing values cannot share a slice with an integer or another array"
         );
     }
