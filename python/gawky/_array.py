@@ -8,17 +8,17 @@ from typing import Any, Self, TypeVar
 
 import awkward as ak
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from . import _dispatch, _fallback, _handles, _momentum, _native
 from ._handles import Holder, device_of, field_path, handle, operand, to_host
 from ._native import Device, Explain, Handle
+from ._operators import Operators
 
 # No line of Awkward's printing has room for more items than this at each end.
 _PRINTED = 40
 
 
-class Value(Holder, NDArrayOperatorsMixin):
+class Value(Holder, Operators):
     """Anything that gawky computes."""
 
     __slots__ = ()
@@ -47,6 +47,14 @@ class Value(Holder, NDArrayOperatorsMixin):
         """The stages and kernels that evaluating it would run, with the lines that they come from."""
         return self._handle.explain()
 
+    def preload(self) -> None:
+        """Reads the columns that its pending work needs, and copies them to its device. It computes nothing."""
+        self._handle.preload()
+
+    def layout_dump(self) -> str:
+        """How it is stored: its tree of nodes, with each buffer's dtype, length and device. It runs nothing."""
+        return self._handle.layout_dump()
+
     def to_list(self) -> Any:
         """Its values, as Python's lists, dicts, tuples and numbers."""
         return ak.to_list(to_awkward(self))
@@ -67,13 +75,10 @@ class Value(Holder, NDArrayOperatorsMixin):
         return ak.types.from_datashape(self._handle.item_type(), highlevel=False)
 
     def __awkward_function__(self, function: Callable[..., Any], array_likes: Any, args: Any, kwargs: Any) -> Any:
-        return _dispatch.awkward_function(function, args, kwargs)
+        return _dispatch.awkward_function(function, array_likes, args, kwargs)
 
     def __array_function__(self, function: Callable[..., Any], types: Any, args: Any, kwargs: Any) -> Any:
         return _dispatch.numpy_function(function, types, args, kwargs)
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
-        return _dispatch.ufunc(ufunc, *inputs, **kwargs) if method == "__call__" else NotImplemented
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         host = to_awkward(self)
@@ -100,11 +105,6 @@ class Value(Holder, NDArrayOperatorsMixin):
 
     def _printed(self, room: int = _PRINTED) -> Any:
         return to_awkward(self)
-
-
-# Values never change, so `x += 1` names a new one.
-for _operator in "add sub mul matmul truediv floordiv mod pow lshift rshift and xor or".split():
-    setattr(Value, f"__i{_operator}__", getattr(Value, f"__{_operator}__"))
 
 
 class Scalar(Value):
@@ -336,5 +336,5 @@ def open(
 
 
 def save(array: Any, path: str | os.PathLike[str], *, format: str | None = None) -> None:
-    """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. A file is replaced only once the new one is whole."""
+    """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. An old file stays until the new one is whole."""
     _native.save(handle(array), path, format)

@@ -1,6 +1,6 @@
 """The hooks through which `ak.*` and `np.*` reach gawky."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import awkward as ak
@@ -21,7 +21,10 @@ _TRANSLATOR = ak.Array([])
 _SYNONYMS = {"radians": "deg2rad", "degrees": "rad2deg"}
 
 
-def awkward_function(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+def awkward_function(function: Callable[..., Any], array_likes: Any, args: Any, kwargs: Mapping[str, Any]) -> Any:
+    # Awkward has run a generator of arrays to its end, in looking for this hook.
+    if args and isinstance(args[0], Iterator):
+        args = list(array_likes), *args[1:]
     is_text = function.__module__.startswith("awkward.operations.str.")
     name = function.__name__
     what = f"ak.str.{name}" if is_text else f"ak.{name}"
@@ -37,12 +40,7 @@ def awkward_function(function: Callable[..., Any], args: tuple[Any, ...], kwargs
             raise Unsupported("highlevel=False")
         return _wrapped(own(*args, **options))
     except Unsupported as which:
-        what = f"{what} with {which}"
-    except TypeError:
-        if not (args and isinstance(args[0], _array.Record)):
-            raise
-        what = f"{what} of a single record"
-    return fall_back(what, function, args, kwargs)
+        return fall_back(f"{what} with {which}", function, args, kwargs)
 
 
 def numpy_function(function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -57,6 +55,8 @@ def ufunc(function: np.ufunc, *inputs: Any, **kwargs: Any) -> Any:
     if not kwargs and getattr(np, name, None) is function:
         if any(isinstance(x, Holder) and _momentum.is_momentum(x._handle) for x in inputs):
             return _momentum.ufunc(name, inputs)
+        if any(x is None for x in inputs):
+            raise TypeError(f"{name} is not defined for None; ak.is_none finds missing values")
         operands = [operand(x) for x in inputs]
         result = _native.divmod(*operands) if name == "divmod" else _native.ufunc(_SYNONYMS.get(name, name), operands)
         if result is not None:

@@ -33,7 +33,7 @@ def warn(what: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in ("gawky", "awkward", "numpy"):
         frame, level = frame.f_back, level + 1
-    warnings.warn(f"{what} is not in gawky, so Awkward Array runs it on the host", FallbackWarning, stacklevel=level)
+    warnings.warn(f"{what} falls back to Awkward Array, on the host", FallbackWarning, stacklevel=level)
     _warned.add(what)
 
 

@@ -63,7 +63,7 @@ def _pad_none(_: str, array: Any, target: int, axis: int = 1, *, clip: bool = Fa
 
 @implements("fill_none")
 def _fill_none(_: str, array: Any, value: Any, axis: int | None = -1) -> Handle:
-    return handle(array) if value is None else _native.fill_none(handle(array), operand(value), axis)
+    return _native.fill_none(handle(array), operand(value), axis)
 
 
 @implements("unflatten")
@@ -259,8 +259,6 @@ def _broadcast_fields(_: str, *arrays: Any) -> list[Any]:
 
 @implements("concatenate")
 def _concatenate(_: str, arrays: Any, axis: int = 0, *, mergebool: bool = True) -> Handle:
-    if iter(arrays) is arrays:
-        raise TypeError("Awkward has used up this iterator; give ak.concatenate a list of gawky's arrays")
     return _native.concatenate(map(operand, arrays), axis, bool(mergebool))
 
 

@@ -24,7 +24,8 @@ def _pattern(name: str, text: Any, ignore_case: bool = False, reverse: bool = Fa
 
 @implements(
     """capitalize is_alnum is_alpha is_ascii is_decimal is_digit is_lower is_numeric is_printable is_space is_title
-    is_upper length lower ltrim_whitespace reverse rtrim_whitespace swapcase title to_categorical trim_whitespace upper"""
+    is_upper length lower ltrim_whitespace reverse rtrim_whitespace swapcase title to_categorical trim_whitespace
+    upper"""
 )
 def _plain(name: str, array: Any) -> Handle:
     return _native.str_plain(name, handle(array))

@@ -1,0 +1,68 @@
+"""Python's operators, and NumPy's ufuncs, on gawky's values."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _dispatch
+
+
+def _unary(ufunc: np.ufunc) -> Callable[[Any], Any]:
+    return lambda self: _dispatch.ufunc(ufunc, self)
+
+
+def _binary(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+    return lambda self, other: _dispatch.ufunc(ufunc, self, other)
+
+
+def _both_ways(ufunc: np.ufunc) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
+    return _binary(ufunc), lambda self, other: _dispatch.ufunc(ufunc, other, self)
+
+
+def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
+    return _dispatch.ufunc(ufunc, *inputs, **kwargs) if method == "__call__" else NotImplemented
+
+
+class _UfuncHook:
+    """NumPy finds the hook on the class. Awkward's operators look on the instance, and give way if it is None there.
+
+    So gawky runs `ak_array * gawky_array` too.
+    """
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return _array_ufunc if instance is None else None
+
+
+class Operators:
+    """None works in place, so `x += 1` names a new value."""
+
+    __slots__ = ()
+    __array_ufunc__ = _UfuncHook()
+
+    __abs__ = _unary(np.absolute)
+    __invert__ = _unary(np.invert)
+    __neg__ = _unary(np.negative)
+    __pos__ = _unary(np.positive)
+
+    __eq__ = _binary(np.equal)
+    __ne__ = _binary(np.not_equal)
+    __lt__ = _binary(np.less)
+    __le__ = _binary(np.less_equal)
+    __gt__ = _binary(np.greater)
+    __ge__ = _binary(np.greater_equal)
+
+    __add__, __radd__ = _both_ways(np.add)
+    __sub__, __rsub__ = _both_ways(np.subtract)
+    __mul__, __rmul__ = _both_ways(np.multiply)
+    __matmul__, __rmatmul__ = _both_ways(np.matmul)
+    __truediv__, __rtruediv__ = _both_ways(np.divide)
+    __floordiv__, __rfloordiv__ = _both_ways(np.floor_divide)
+    __mod__, __rmod__ = _both_ways(np.remainder)
+    __divmod__, __rdivmod__ = _both_ways(np.divmod)
+    __pow__, __rpow__ = _both_ways(np.power)
+    __lshift__, __rlshift__ = _both_ways(np.left_shift)
+    __rshift__, __rrshift__ = _both_ways(np.right_shift)
+    __and__, __rand__ = _both_ways(np.bitwise_and)
+    __xor__, __rxor__ = _both_ways(np.bitwise_xor)
+    __or__, __ror__ = _both_ways(np.bitwise_or)
