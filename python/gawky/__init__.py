@@ -22,6 +22,7 @@ from ._lists import (
     quantile,
     searchsorted,
     sort_by,
+    take,
     top_k,
     unique,
 )
@@ -57,6 +58,7 @@ __all__ = [
     "save",
     "searchsorted",
     "sort_by",
+    "take",
     "to_awkward",
     "top_k",
     "unique",

@@ -57,7 +57,7 @@ class Value(Holder, Operators):
 
     def to_list(self) -> Any:
         """Its values, as Python's lists, dicts, tuples and numbers."""
-        return ak.to_list(to_awkward(self))
+        return ak.to_list(_evaluated(self))
 
     tolist = to_list
 
@@ -104,7 +104,7 @@ class Value(Holder, Operators):
         return f"<gawky.{type(self).__name__}{device} {self} type={shortened!r}>"
 
     def _printed(self, room: int = _PRINTED) -> Any:
-        return to_awkward(self)
+        return _evaluated(self)
 
 
 class Scalar(Value):
@@ -113,13 +113,16 @@ class Scalar(Value):
     __slots__ = ()
 
     def __bool__(self) -> bool:
-        return bool(to_awkward(self))
+        return bool(_evaluated(self))
 
     def __float__(self) -> float:
         return float(to_awkward(self))
 
+    def __format__(self, spec: str) -> str:
+        return format(_evaluated(self), spec)
+
     def __index__(self) -> int:
-        return int(to_awkward(self).__index__())
+        return int(_evaluated(self).__index__())
 
 
 class Container(Value):
@@ -233,7 +236,7 @@ class Array(Container):
     @property
     def nbytes(self) -> int:
         """The size of its buffers, once it is evaluated."""
-        return int(to_awkward(self).nbytes)
+        return int(_evaluated(self).nbytes)
 
     @property
     def mask(self) -> _Mask:
@@ -259,7 +262,7 @@ class Array(Container):
         return bool(self[0])
 
     def _printed(self, room: int = _PRINTED) -> Any:
-        return to_awkward(self[np.r_[:room, -room:0]] if len(self) > 2 * room else self)
+        return _evaluated(self[np.r_[:room, -room:0]] if len(self) > 2 * room else self)
 
 
 class _Mask:
@@ -302,7 +305,12 @@ def from_awkward(array: Any, device: str | Device = "cpu") -> Any:
 
 def to_awkward(array: Any) -> Any:
     """Evaluates an array or a record, and gives Awkward's. From the CPU it shares the buffers."""
-    held = handle(array)
+    _handles.refuse_if_tracing("A copy out of gawky")
+    return _evaluated(array)
+
+
+def _evaluated(value: Any) -> Any:
+    held = handle(value)
     host = to_host(held)
     return host[0] if held.ndim() == 0 else host
 

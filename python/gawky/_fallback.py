@@ -8,7 +8,7 @@ from typing import Any
 import awkward as ak
 
 from . import _array
-from ._handles import Holder, is_tracing
+from ._handles import Holder, refuse_if_tracing
 from ._native import Device
 
 
@@ -26,8 +26,7 @@ _warned: set[str] = set()
 
 
 def warn(what: str) -> None:
-    if is_tracing():
-        raise TypeError(f"{what} runs in Awkward Array, so gawky cannot differentiate it")
+    refuse_if_tracing(what)
     if what in _warned:
         return
     frame, level = sys._getframe(), 1

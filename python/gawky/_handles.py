@@ -36,6 +36,11 @@ def is_tracing() -> bool:
     return _tracing.active
 
 
+def refuse_if_tracing(what: str) -> None:
+    if is_tracing():
+        raise TypeError(f"{what} would lose derivatives, so gawky cannot differentiate it; `to_list` reads constants")
+
+
 @contextmanager
 def tracing() -> Iterator[None]:
     outer, _tracing.active = _tracing.active, True

@@ -74,6 +74,11 @@ def sort_by(array: Any, key: Any, axis: int = -1, *, ascending: bool = True) -> 
     return wrap(_native.sort("sort_by", handle(array), handle(key), axis, ascending))
 
 
+def take(table: Any, indexes: Any) -> Any:
+    """Looks up each index in a table. The result has the lists and missing values of the indexes."""
+    return wrap(_native.take(handle(table), handle(indexes)))
+
+
 def top_k(array: Any, k: int, axis: int | None = -1) -> Any:
     """The `k` greatest values of each list, or as many as it has, greatest first."""
     return wrap(_native.top_k(handle(array), k, axis))

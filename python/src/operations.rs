@@ -10,7 +10,7 @@ use crate::call::{record, record_all, run, unknown};
 crate::exports! {
     fn plain, at_axis, by_key, reduce, sort, ufunc, divmod, unzip, nonzero, pad_none, fill_none, unflatten, round,
         nan_to_num, full_like, values_astype, strings_astype, enforce_type, with_name, with_parameter, with_field,
-        without_field, mask, filter, assign, top_k, quantile, searchsorted;
+        without_field, mask, filter, take, assign, top_k, quantile, searchsorted;
 }
 
 /// The method of `$owner` that has this name.
@@ -208,6 +208,11 @@ fn mask(py: Python, array: Handle, mask: Handle, valid_when: bool) -> PyResult<H
 #[pyfunction]
 fn filter(py: Python, array: Handle, mask: Handle) -> PyResult<Handle> {
     record(py, || Ok(array.0.filter(&mask.0)))
+}
+
+#[pyfunction]
+fn take(py: Python, table: Handle, indexes: Handle) -> PyResult<Handle> {
+    record(py, || Ok(table.0.take(indexes.0)))
 }
 
 #[pyfunction]
