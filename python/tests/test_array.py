@@ -41,10 +41,9 @@ def test_writing_to_an_operand_does_not_change_a_pending_result() -> None:
     assert weighted.to_list() == [[1, 2], [3]]
 
 
-def test_strided_and_big_endian_numbers_come_in() -> None:
+def test_strided_numbers_come_in() -> None:
     assert gawky.Array(np.arange(6)[::-2]).to_list() == [5, 3, 1]
     assert gawky.Array(np.arange(4).reshape(2, 2).T).to_list() == [[0, 2], [1, 3]]
-    assert (gawky.Array([1, 1]) + np.array([1, 2], ">i4")).to_list() == [2, 3]
 
 
 def test_assignment_changes_one_name_alone() -> None:

@@ -62,7 +62,7 @@ ak.backend(x); ak.to_json(x); ak.parameters(text); ak.str.upper(text); ak.str.sp
 ak.str.is_in(text, ["bc"]); ak.str.replace_substring_regex(text, "[ab]", "-", max_replacements=1)
 """
 MISTAKES = """
-x[5]; x[1, 0]; x[:, 0]; x[1.0]; x[::0]; x[[True]]; records.c; records["c"]; records[0].c; len(records[0]); hash(x)
+x[5]; x[1, 0]; x[:, 0]; x[1.0]; x[::0]; x[[True] * 4]; records.c; records["c"]; records[0].c; len(records[0]); hash(x)
 x + x[::-1]; x + [1, 2]; x == None; records + 1; bool(flat); np.asarray(x); np.asarray(optional); np.add.reduce(x)
 ak.num(x, axis=2); ak.sum(records); ak.flatten(records); ak.unflatten(flat, [1, 1]); ak.where(flags, flat)
 """

@@ -81,7 +81,9 @@ def test_both_modes() -> None:
     assert gawky.jvp(lambda x: ak.sum(x * x, axis=1), x, 1.0)[1].to_list() == [6, 6]
 
 
-@pytest.mark.parametrize("leave", [np.cumsum, np.asarray, ak.to_numpy, gawky.to_awkward, ak.Array, lambda x: float(x[0])])
+@pytest.mark.parametrize(
+    "leave", [np.cumsum, np.asarray, ak.to_numpy, gawky.to_awkward, ak.Array, lambda x: float(x[0])]
+)
 def test_leaving_gawky_is_refused_instead_of_losing_the_derivative(leave: Any) -> None:
     with pytest.raises(TypeError, match="cannot differentiate"):
         gawky.grad(lambda x: np.sum(leave(x)))([1.0, 2.0])

@@ -11,10 +11,11 @@ import gawky
 from gawky._momentum import NAMES
 
 COORDINATES = ["pt eta phi mass", "px py pz E", "rho phi eta tau", "x y z t", "pt phi theta energy", "px py eta M"]
-METHODS = "add subtract dot deltaphi deltaeta deltaR deltaR2 deltaangle deltaRapidityPhi deltaRapidityPhi2".split()
+METHODS = "add dot deltaphi deltaeta deltaR deltaR2 deltaangle deltaRapidityPhi deltaRapidityPhi2".split()
 METHODS += ["boost_p4", "boostCM_of_p4"]
-FORMULAS = [f"a.{name}(b)" if name in METHODS else f"a.{name}" for name in NAMES if name != "scale"]
-FORMULAS += ["a + b", "a - b", "(a - b).mass", "a * 2", "b.pt * a", "a / 3", "abs(a)", "a.scale(2).charge"]
+FORMULAS = [f"a.{name}(b)" if name in METHODS else f"a.{name}" for name in NAMES if name not in ("scale", "subtract")]
+# vector keeps a difference by its mass, which loses the sign of its energy.
+FORMULAS += ["a + b", "a.subtract(b).px", "(a - b).mass", "a * 2", "b.pt * a", "a / 3", "abs(a)", "a.scale(2).charge"]
 FORMULAS += ["ak.sum(a, axis=1)", "(a[0, 0] + b[2, 1]).mass", "a[0, 0].deltaR(b)"]
 
 
@@ -27,7 +28,7 @@ def particles(fields: str, seed: int) -> Any:
 
 
 def numbers(result: Any) -> Any:
-    if ak.fields(result):
+    if getattr(result, "fields", None):
         return [numbers(getattr(result, name)) for name in ("px", "py", "pz", "energy")]
     return np.asarray(ak.ravel(result)) if getattr(result, "ndim", 0) else result
 
