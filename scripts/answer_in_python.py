@@ -13,8 +13,9 @@ import warnings
 from typing import Any
 
 import awkward as ak
-import gawky
 import numpy as np
+
+import gawky
 
 
 def decoded(value: Any, device: str) -> Any:
@@ -82,7 +83,12 @@ def result(case: Any, device: str) -> Any:
         return encoded(args[0][args[1]])
     module, _, name = op.rpartition(".")
     answer = getattr({"": ak, "str": ak.str, "ufunc": np}[module], name)(*args, **kwargs)
-    spellings: dict[str, Any] = {"fields": list, "parameters": lambda x: {"json": x}, "type": str, "validity_error": bool}
+    spellings: dict[str, Any] = {
+        "fields": list,
+        "parameters": lambda x: {"json": x},
+        "type": str,
+        "validity_error": bool,
+    }
     return spellings.get(op, encoded)(answer)
 
 

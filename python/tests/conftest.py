@@ -1,7 +1,8 @@
 import os
 
-import gawky
 import pytest
+
+import gawky
 
 
 @pytest.fixture(params=["cpu", "wgpu"])

@@ -125,7 +125,7 @@ def test_a_fallback_warns_once_and_returns_to_the_device(device: gawky.Device, m
     assert [warning.category for warning in caught] == [gawky.FallbackWarning] * 2
     assert f"{caught[0].filename}:{caught[0].lineno}" == line
     assert "ak.transform" in str(caught[1].message)
-    assert (signs[1].to_list(), same.to_list(), same.device) == ([[False, True], []], x.to_list(), device)
+    assert (ak.to_list(signs[1]), same.to_list(), same.device) == ([[False, True], []], x.to_list(), device)
 
 
 @pytest.mark.parametrize("extension", ["parquet", "arrow", "jsonl"])

@@ -27,7 +27,8 @@ DATA = {
 
 INDEXING = """
 x[0]; x[0, 1]; x[-1]; x[np.int32(1)]; x[np.array(1)]; x[index]; x[[0, 2]]; x[[0, None]]; x[[]]; x[range(2)]; x[flags]
-x[np.array([True, False, True])]; x[ak.Array([[0], [], [1]])]; x[..., :1]; x[:, None]; x[:10**30]; x[::-1]; x.mask[x > 2]
+x[np.array([True, False, True])]; x[ak.Array([[0], [], [1]])]; x[..., :1]; x[:, None]; x[:10**30]
+x[::-1]; x.mask[x > 2]
 records.a; records["b", 0]; records[["a"]]; records[np.array(["a"])]; records[0]; records[0].a; records[0]["b"]
 records[0][["a"]]; maybe_records[0]; maybe_records[1]; empty_records[0]; pairs[0]; pairs["0"]; optional[1]; union[1]
 union[2]; union[3]; text[1]; text[1, 0]; days[0]; matrix[1, 1]
@@ -42,7 +43,8 @@ NUMPY = """
 np.sum(x); np.sum(x, axis=1); np.mean(x[::2], axis=1); np.max(x); np.argmax(x, axis=1); np.sort(-x); np.argsort(-x)
 np.concatenate([x, x]); np.where(x > 2, x, 0); np.where(flags); np.round(x); np.zeros_like(x); np.full_like(x, 3)
 np.isclose(x, 2); np.nan_to_num(x); np.ravel(x); np.array_equal(x, x); np.broadcast_arrays(x, flat); np.any(x > 9)
-np.asarray(flat); np.asarray(matrix); np.array(flat, dtype="f4"); np.asarray(days); np.asarray(text); optional.to_numpy()
+np.asarray(flat); np.asarray(matrix); np.array(flat, dtype="f4"); np.asarray(days)
+np.asarray(text); optional.to_numpy()
 """
 PROTOCOLS = """
 len(x); list(x); list(flat); list(text); list(optional); list(union); list(records); list(maybe_records); 3 in flat
