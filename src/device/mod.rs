@@ -8,7 +8,7 @@ mod stored;
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use gawky_kernels::{Backend, BackendKind};
 
@@ -27,6 +27,7 @@ pub struct Device(Arc<Shared>);
 struct Shared {
     backend: Box<dyn Backend>,
     guests: Mutex<guests::Guests>,
+    turn: RwLock<()>,
 }
 
 // A back end holds only caches, pools and counters, which stay valid across a panic.
@@ -123,7 +124,7 @@ impl Device {
     }
 
     pub(crate) fn new(backend: impl Backend + 'static) -> Device {
-        Device(Arc::new(Shared { backend: Box::new(backend), guests: Mutex::default() }))
+        Device(Arc::new(Shared { backend: Box::new(backend), guests: Mutex::default(), turn: RwLock::default() }))
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {

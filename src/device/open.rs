@@ -72,6 +72,9 @@ impl From<&String> for DeviceOptions {
 /// In order of preference.
 const GPU_APIS: [&str; 2] = ["cuda", "wgpu"];
 
+/// With less, the blocks of work are single rows.
+const LEAST_BUDGET: u64 = 4096;
+
 /// Devices opened without limits. They are shared, so that their kernels and buffers are too.
 static OPENED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
 
@@ -138,6 +141,9 @@ fn listed_gpus() -> impl Iterator<Item = DeviceInfo> {
 }
 
 fn gpu(api: &str, index: usize, options: &DeviceOptions) -> Result<Device> {
+    if let Some(budget) = options.memory_budget.filter(|&budget| budget < LEAST_BUDGET) {
+        return Err(error!(Limit, "a GPU's memory budget is at least {LEAST_BUDGET} bytes, not {budget}"));
+    }
     if options.memory_budget.is_some() || options.piece.is_some() {
         return connect(api, index, options);
     }

@@ -177,8 +177,11 @@ impl Results {
         inputs: &[Node],
         work: impl Fn(&Device, &[Buffer]) -> Result<Vec<Buffer>, Failure>,
     ) -> Result<Vec<Stored>> {
-        let placed = Stored::place(&inputs.iter().map(|input| self.stored(input)).collect::<Vec<_>>(), device)?;
-        match device.making_room(|| work(device, &placed)) {
+        let attempt = || {
+            let placed = Stored::place(&inputs.iter().map(|input| self.stored(input)).collect::<Vec<_>>(), device)?;
+            Ok(device.making_room(|| work(device, &placed)))
+        };
+        match device.alone_if_short(attempt)? {
             Ok(outputs) => Ok(outputs.into_iter().map(|output| Stored::new(device, output)).collect()),
             Err(Failure::Unsupported(_)) if device.is_gpu() => {
                 device.count_fallback();

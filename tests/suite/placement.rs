@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gawky::{Array, Counters, Device, DeviceOptions, ErrorKind, Result};
+use gawky::{Array, Counters, Device, DeviceOptions, ErrorKind, Result, s};
 
 use crate::support::private_gpus;
 
@@ -165,6 +165,19 @@ fn work_larger_than_the_budget_runs_in_blocks() -> Result<()> {
         assert!(gpu.counters().peak_bytes <= budget && gpu.counters().fallbacks == 0, "on {gpu}");
     }
     Ok(())
+}
+
+#[test]
+fn threads_that_each_need_the_whole_budget_take_turns() {
+    for gpu in gpus_with_room_for(4 * COLUMN_BYTES) {
+        let work = |first: i32| {
+            let sorted = (-column(first).to_device(&gpu)).unflatten(400, 0).sort(1).slice(s![.., 0]).sum(0);
+            assert_eq!(sorted.item::<i64>().unwrap(), -21_990 - 10 * i64::from(first), "on {gpu}");
+        };
+        std::thread::scope(|scope| (0..24).for_each(|first| drop(scope.spawn(move || work(first)))));
+        let refusal = Device::open(DeviceOptions::named(&gpu.to_string()).memory_budget(100)).unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::Limit);
+    }
 }
 
 #[test]
