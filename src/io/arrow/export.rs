@@ -20,6 +20,9 @@ use crate::layout::Host;
 use crate::plan::HostBuffer;
 use crate::types::{Class, DType, Parameters, Storage};
 
+/// Readers of Arrow's schemas, which Parquet files hold too, go no deeper.
+const DEEPEST_COLUMN: usize = 60;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::io) enum Target {
     Arrow,
@@ -54,6 +57,9 @@ pub(in crate::io) fn record_batch(host: &Host, scalar: bool, target: Target) -> 
     } else {
         vec![(String::new(), rows)]
     };
+    if columns.iter().any(|(_, column)| column.depth() > DEEPEST_COLUMN) {
+        fail!(Limit, "a column of Arrow or Parquet cannot be nested more than {DEEPEST_COLUMN} deep");
+    }
     let fields: Vec<_> = columns.iter().map(|(name, column)| column.field(name, target)).collect();
     if target == Target::Parquet {
         let notes: Map<_, _> = columns.iter().map(|(name, column)| (name.clone(), column.nested_notes(name))).collect();
@@ -66,6 +72,10 @@ pub(in crate::io) fn record_batch(host: &Host, scalar: bool, target: Target) -> 
 }
 
 impl Exported {
+    fn depth(&self) -> usize {
+        1 + self.contents.iter().map(|(_, content)| content.depth()).max().unwrap_or(0)
+    }
+
     fn is_table(&self) -> bool {
         self.is_tuple == Some(false) && !matches!(&self.contents[..], [(name, _)] if name.is_empty())
     }

@@ -4,9 +4,11 @@
 //! its own iterator takes a basket that happens to hold one value for each entry to be one list for each value.
 
 use std::fmt::{self, Write};
+use std::fs::File;
 
 use oxyroot::{Branch, ReaderTree};
 
+use super::baskets;
 use crate::error::{Result, error, fail};
 use crate::layout::Host;
 use crate::plan::HostBuffer;
@@ -50,7 +52,7 @@ enum Lists {
 impl Shape {
     pub fn of(branch: &Branch) -> Shape {
         let known = |name: &str| TYPES.iter().find(|(known, _)| *known == name).map(|(_, dtype)| *dtype);
-        let (details, is_simple) = (details(branch), branch.branches().next().is_none());
+        let (details, is_simple) = (details(branch, "basket_bytes"), branch.branches().next().is_none());
         let after = |marker: &str| details.split_once(marker).map_or("", |(_, rest)| rest);
         let title = after(" leaves: [").split_once("title: \"").and_then(|(_, rest)| rest.split('"').next());
         let embedded = after(" baskets: [").split_once(" nev_buf: ").and_then(|(_, rest)| rest.split(',').next());
@@ -108,29 +110,30 @@ impl Shape {
     }
 }
 
-/// The start of a branch's debugging text: the only place where `oxyroot` shows its leaves and embedded baskets.
-fn details(branch: &Branch) -> String {
-    struct Until(String);
+/// The start of a branch's debugging text: the only place where `oxyroot` shows its leaves and baskets.
+fn details(branch: &Branch, until: &'static str) -> String {
+    struct Until(String, &'static str);
     impl Write for Until {
         fn write_str(&mut self, text: &str) -> fmt::Result {
-            if text == "basket_bytes" { Err(fmt::Error) } else { self.0.write_str(text) }
+            if text == self.1 { Err(fmt::Error) } else { self.0.write_str(text) }
         }
     }
-    let mut text = Until(String::new());
+    let mut text = Until(String::new(), until);
     let _stopped_early = write!(text, "{branch:?}");
     text.0
 }
 
-pub(super) fn read(tree: &ReaderTree, shapes: &[Shape], place: usize, rows: usize) -> Result<Host> {
+pub(super) fn read(tree: &ReaderTree, file: &File, shapes: &[Shape], place: usize, rows: usize) -> Result<Host> {
     let shape = &shapes[place];
     let (Some(dtype), Some(branch)) = (shape.dtype, tree.branches().nth(place)) else {
         let refusal = error!(Type, "a branch of the type {:?} cannot be read", shape.type_name);
         return Err(refusal.note("help", "select the branches that are numbers or lists of numbers, as columns"));
     };
+    check_baskets(file, branch)?;
     let (width, mut bytes) = (dtype.storage().size(), bytes_of(branch, shape));
     let offsets = match &shape.lists {
         Lists::None => None,
-        Lists::Counted(counter) => Some(counted(tree, shapes, counter, rows)?),
+        Lists::Counted(counter) => Some(counted(tree, file, shapes, counter, rows)?),
         Lists::Vectors => {
             Some(without_headers(&mut bytes, width).ok_or_else(|| error!(Format, "a vector is malformed"))?)
         }
@@ -141,6 +144,16 @@ pub(super) fn read(tree: &ReaderTree, shapes: &[Shape], place: usize, rows: usiz
         fail!(Format, "the branch's {} bytes do not make {rows} entries", bytes.len());
     }
     Ok(shape.nested(Host::numbers(dtype, crate::io::buffers::byte_swapped(dtype.storage(), &bytes)), offsets))
+}
+
+fn check_baskets(file: &File, branch: &Branch) -> Result<()> {
+    let details = details(branch, "fname");
+    let numbers = |marker: &str| {
+        let list = details.rsplit_once(marker).and_then(|(_, rest)| rest.split(']').next()).unwrap_or_default();
+        list.split(", ").map(|number| number.parse::<i64>().unwrap_or(0))
+    };
+    let mut written = numbers(" basket_seek: [").zip(numbers(" basket_bytes: [")).filter(|&(_, size)| size > 0);
+    written.try_for_each(|(start, size)| baskets::check(file, start as u64, size as u64))
 }
 
 /// All the bytes of all its entries.
@@ -160,13 +173,13 @@ fn bytes_of(branch: &Branch, shape: &Shape) -> Vec<u8> {
     bytes
 }
 
-fn counted(tree: &ReaderTree, shapes: &[Shape], counter: &str, rows: usize) -> Result<Vec<i64>> {
+fn counted(tree: &ReaderTree, file: &File, shapes: &[Shape], counter: &str, rows: usize) -> Result<Vec<i64>> {
     let is_counter =
         |shape: &Shape| shape.name == counter && matches!(shape.lists, Lists::None) && shape.sizes.is_empty();
     let place =
         shapes.iter().position(is_counter).ok_or_else(|| error!(Format, "no branch is the counter {counter:?}"))?;
     let mut offsets = vec![0i64];
-    for count in read(tree, shapes, place, rows)?.buffers[0].scalars() {
+    for count in read(tree, file, shapes, place, rows)?.buffers[0].scalars() {
         let count = u32::try_from(count.as_int()).map_err(|_| error!(Format, "the counter {counter:?} is {count}"))?;
         offsets.push(offsets[offsets.len() - 1] + i64::from(count));
     }

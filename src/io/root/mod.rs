@@ -1,5 +1,6 @@
 //! ROOT TTrees whose branches are numbers, or lists of numbers.
 
+mod baskets;
 mod branch;
 
 use std::fs::File;
@@ -47,7 +48,8 @@ impl Tree {
 }
 
 pub(super) fn table(file: File, path: &Path, name: Option<String>) -> Result<Table> {
-    check_header(file)?;
+    check_header(&file)?;
+    let file = Arc::new(file);
     let tree = Tree::open(path, name)?;
     let (rows, shapes) =
         tree.run(|tree| Ok((tree.entries(), tree.branches().map(Shape::of).collect::<Vec<_>>()))).map_err(helped)?;
@@ -61,10 +63,10 @@ pub(super) fn table(file: File, path: &Path, name: Option<String>) -> Result<Tab
     let column = |(place, shape): (usize, &Shape)| {
         let form = shape.form(place);
         let keys = form.chain().map(|node| node.key().to_owned()).collect();
-        let (tree, shapes, own) = (tree.clone(), shapes.clone(), form.clone());
+        let (tree, file, shapes, own) = (tree.clone(), file.clone(), shapes.clone(), form.clone());
         let read = Arc::new(move || {
-            let shapes = shapes.clone();
-            Ok(own.named(&tree.run(move |tree| branch::read(tree, &shapes, place, rows)).map_err(helped)?))
+            let (file, shapes) = (file.clone(), shapes.clone());
+            Ok(own.named(&tree.run(move |tree| branch::read(tree, &file, &shapes, place, rows)).map_err(helped)?))
         });
         (form, Column { name: shape.name.clone(), keys, cost: 0, lengths: shape.lengths(), read })
     };
@@ -74,7 +76,7 @@ pub(super) fn table(file: File, path: &Path, name: Option<String>) -> Result<Tab
     Ok(Table { form, rows, columns, scalar: false, in_memory: false })
 }
 
-fn check_header(mut file: File) -> Result<()> {
+fn check_header(mut file: &File) -> Result<()> {
     let mut header = [0; 45];
     if file.read_exact(&mut header).is_err() || !header.starts_with(b"root") {
         fail!(Format, "this is not a ROOT file");

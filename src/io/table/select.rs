@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use rustc_hash::FxHashMap;
+
 use crate::error::{Result, error};
 use crate::types::{Class, Form};
 
@@ -30,15 +32,23 @@ fn pruned(form: &Form, paths: &[Path]) -> Option<Form> {
         let or_whole = |(kept, whole): (Option<Form>, &Form)| kept.unwrap_or_else(|| whole.clone());
         return Some(with(form.class.clone(), contents.into_iter().zip(&form.contents).map(or_whole).collect()));
     };
+    // A name may hold dots, so any part of a path before a dot may be one.
+    let mut heads: FxHashMap<&str, Vec<_>> = FxHashMap::default();
+    for &(path, found) in paths {
+        for end in path.match_indices('.').map(|(dot, _)| dot).chain([path.len()]) {
+            heads.entry(&path[..end]).or_default().push((path.get(end + 1..), found));
+        }
+    }
+    let patterns: Vec<_> = heads.extract_if(|head, _| head.contains('*')).collect();
     let field = |(name, content): (String, &Form)| {
-        let whole = paths.iter().filter(|(path, _)| is_match(path, &name)).map(|(_, found)| found.set(true)).count();
-        let mut deeper = Vec::new();
-        for &(path, found) in paths {
-            let dots = path.match_indices('.').filter(|&(dot, _)| is_match(&path[..dot], &name));
-            deeper.extend(dots.map(|(dot, _)| (&path[dot + 1..], found)));
+        let matching = patterns.iter().filter(|(pattern, _)| is_match(pattern, &name)).map(|(_, tails)| tails);
+        let (mut is_whole, mut deeper) = (false, Vec::new());
+        for &(tail, found) in matching.chain(heads.get(name.as_str())).flatten() {
+            is_whole |= tail.is_none();
+            tail.map_or_else(|| found.set(true), |tail| deeper.push((tail, found)));
         }
         let part = if deeper.is_empty() { None } else { pruned(content, &deeper) };
-        Some((name, if whole > 0 { content.clone() } else { part? }))
+        Some((name, if is_whole { content.clone() } else { part? }))
     };
     let (kept, contents): (Vec<_>, Vec<_>) = fields(form).filter_map(field).unzip();
     (!kept.is_empty()).then(|| with(Class::Record { names: names.as_ref().map(|_| kept.into()) }, contents))

@@ -1,6 +1,6 @@
 use gawky::{Result, open};
 
-use super::Scratch;
+use super::{Scratch, assert_fails_with};
 
 const ROWS: &str = r#"[{"id": 1, "tag": "abc", "jets": [{"pt": 1.5, "hits": [1, null]}, null], "ok": true},
                       {"id": 2, "tag": null, "jets": [], "ok": false}, {"id": 3, "tag": "", "jets": null, "ok": true}]"#;
@@ -30,6 +30,38 @@ fn damage_never_panics() -> Result<()> {
             refusals += usize::from(open(scratch.write(name, bytes)).and_then(|rows| rows.to_json()).is_err());
         }
         assert!(refusals > 30, "{name} was refused {refusals} times");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_file_that_would_be_too_deep_to_read_is_not_written() -> Result<()> {
+    let (scratch, nested) = (Scratch::new(), |depth: usize| "[".repeat(depth) + "1" + &"]".repeat(depth));
+    for name in ["a.parquet", "a.arrow", "a.arrows"] {
+        assert_eq!(open(scratch.save(name, &nested(60))?)?.to_json()?, nested(60));
+        assert_fails_with(scratch.save(name, &nested(61)), "nested more than 60 deep");
+    }
+    Ok(())
+}
+
+/// The shell limits the size of files. Going past that fails the write if the signal is ignored, and else kills.
+#[cfg(all(unix, feature = "cli"))]
+#[test]
+fn a_write_that_is_interrupted_leaves_the_old_file_whole() -> Result<()> {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let large = scratch.save("large.json", &format!("{:?}", Vec::from_iter((0..20_000).map(|_| random.i32(..)))))?;
+    for name in ["a.parquet", "a.arrow", "a.jsonl"] {
+        for (trap, status) in [("trap '' XFSZ", Some(1)), (":", None)] {
+            let (old, files) = (scratch.save(name, "[1, 2]")?, || std::fs::read_dir(scratch.path("")).unwrap().count());
+            let (before, script) = (files(), format!("{trap}; ulimit -c 0; ulimit -f 20; exec \"$0\" convert \"$@\""));
+            let mut shell = std::process::Command::new("sh");
+            let ended = shell.args(["-c", &script, env!("CARGO_BIN_EXE_gawky")]).args([&large, &old]).output().unwrap();
+            assert_eq!(ended.status.code(), status, "{name}: {ended:?}");
+            assert_eq!(open(&old)?.to_json()?, "[1,2]");
+            if status.is_some() {
+                assert!(String::from_utf8_lossy(&ended.stderr).contains(name) && files() == before, "{ended:?}");
+            }
+        }
     }
     Ok(())
 }

@@ -42,3 +42,18 @@ fn a_file_that_is_not_one_whole_tree_says_what_it_is() -> Result<()> {
     assert_fails_with(open(scratch.write("text.root", "roots")), "not a ROOT file");
     Ok(())
 }
+
+#[test]
+fn a_basket_that_announces_a_huge_table_is_refused() {
+    let scratch = Scratch::new();
+    let path = scratch.path("a.root");
+    write_trees(&path, &["T"]);
+    let mut bytes = std::fs::read(&path).unwrap();
+    let names = b"\x07TBasket\x03run\x01T";
+    let flag = bytes.windows(names.len()).position(|window| window == names).unwrap() + names.len() + 18;
+    bytes[flag..][..5].copy_from_slice(&[1, 0x7f, 0xff, 0xff, 0xff]);
+    assert_fails_with(
+        open(scratch.write("a.root", bytes)).and_then(|rows| rows.field("run").to_json()),
+        "the basket at",
+    );
+}
