@@ -96,3 +96,13 @@ fn a_loop_that_deepens_or_doubles_a_type_is_refused() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn unions_nested_in_unions_meet_only_in_so_many_ways() -> Result<()> {
+    let nested = |depth, number: i32| "[".repeat(depth) + "[]" + &format!(",{number}]").repeat(depth);
+    let doubled = |depth| Array::from_json(&nested(depth, 1)).and_then(|x| (&x + &x).to_json());
+    assert_eq!(doubled(4)?, nested(4, 2));
+    assert_eq!(doubled(40).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!((Array::from_json(&nested(40, 1))? * 2).to_json()?, nested(40, 2));
+    Ok(())
+}

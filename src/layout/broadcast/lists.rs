@@ -91,7 +91,7 @@ impl Broadcaster<'_> {
             }
         };
         let inputs = level.inputs.iter().zip(&all).zip(level.scalars).map(content).collect::<Result<_>>()?;
-        let results = self.step(Level { inputs, axis: level.axis + 1, scalars: level.scalars }, visit)?;
+        let results = self.step(Level { inputs, axis: level.axis + 1, ..*level }, visit)?;
         let wrap = |(result, content)| {
             Layout::packed_list(&segments, size, content).with_parameters(&self.parameters(level, result, is_list))
         };

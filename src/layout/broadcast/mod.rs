@@ -45,6 +45,8 @@ pub(crate) struct Level<'a> {
     pub axis: usize,
     /// Which inputs are scalars, repeated at every position.
     pub scalars: &'a [bool],
+    /// The ways in which unions have met one another above.
+    pairings: usize,
 }
 
 /// Gives the results for a level, on its domain, or `None` to go further down.
@@ -80,7 +82,7 @@ impl Broadcaster<'_> {
     pub fn apply(&self, operands: &[(&Layout, bool)], visit: Visit) -> Result<Vec<Layout>> {
         let scalars: Vec<bool> = operands.iter().map(|(_, scalar)| *scalar).collect();
         let inputs = operands.iter().map(|(layout, _)| (*layout).clone()).collect();
-        let top = Level { inputs, axis: 0, scalars: &scalars };
+        let top = Level { inputs, axis: 0, scalars: &scalars, pairings: 1 };
         self.step(top.with(self.on_shared_rows(&top)?), visit)
     }
 
@@ -141,16 +143,19 @@ impl Broadcaster<'_> {
     fn unions(&self, level: &Level, visit: Visit) -> Result<Vec<Layout>> {
         let (mut tags, mut pairings) = (Node::constant(level.domain(), 0), 1);
         let mut strides = Vec::new();
+        let do_meet = level.inputs.iter().filter(|input| is_union(input)).count() > 1;
+        let above = if do_meet { level.pairings } else { 1 };
         for input in level.inputs.iter().rev() {
             strides.push(pairings);
             if let Kind::Union(union) = input.kind() {
                 tags = tags.add(&union.tags().mul(&tags.like(pairings as i64)));
                 pairings *= union.len();
             }
-            if pairings > MOST_PAIRINGS {
+            if pairings * above > MOST_PAIRINGS {
                 fail!(Limit, "the members of these unions meet in over {MOST_PAIRINGS} ways");
             }
         }
+        let below = Level { pairings: level.pairings * if do_meet { pairings } else { 1 }, ..level.with(Vec::new()) };
         let mut results: Vec<Vec<Layout>> = Vec::new();
         for pairing in 0..pairings {
             let here = Union::has_tag(&tags, pairing);
@@ -159,7 +164,7 @@ impl Broadcaster<'_> {
                 _ => input.projected(&here),
             };
             let members =
-                self.step(level.with(level.inputs.iter().zip(strides.iter().rev()).map(member).collect()), visit)?;
+                self.step(below.with(level.inputs.iter().zip(strides.iter().rev()).map(member).collect()), visit)?;
             results.resize(members.len(), Vec::new());
             results.iter_mut().zip(members).for_each(|(result, member)| result.push(member));
         }
