@@ -4,7 +4,8 @@ After `events = gawky.from_awkward(events, device="auto")`, indexing, operators,
 which runs when a result is asked for.
 """
 
-from ._array import Array, Record, eval, from_awkward, open, save, to_awkward
+from . import _nvrtc, forth
+from ._array import Array, Record, eval, from_arrow, from_awkward, from_dlpack, open, save, to_awkward
 from ._fallback import FallbackWarning
 from ._gradients import grad, jvp, value_and_grad, vjp
 from ._histogram import Bins, Histogram
@@ -26,6 +27,7 @@ from ._lists import (
     top_k,
     unique,
 )
+from ._map_reduce import map_reduce
 from ._native import Device, Explain, Profile, __version__, devices
 
 __all__ = [
@@ -45,11 +47,15 @@ __all__ = [
     "diff",
     "eval",
     "filter",
+    "forth",
+    "from_arrow",
     "from_awkward",
+    "from_dlpack",
     "grad",
     "group_by",
     "identities",
     "jvp",
+    "map_reduce",
     "max_by",
     "median",
     "min_by",
@@ -65,3 +71,5 @@ __all__ = [
     "value_and_grad",
     "vjp",
 ]
+
+_nvrtc.announce()

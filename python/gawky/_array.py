@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import awkward as ak
 import numpy as np
 
-from . import _dispatch, _fallback, _handles, _momentum, _native
+from . import _dispatch, _fallback, _handles, _interchange, _momentum, _native
 from ._handles import Holder, device_of, field_path, handle, operand, to_host
 from ._native import Device, Explain, Handle
 from ._operators import Operators
@@ -203,7 +203,7 @@ class Record(Container):
         raise ValueError("a record is neither true nor false")
 
 
-class Array(Container):
+class Array(Container, _interchange.Shareable):
     """A nested, variable-length array that stands in for `ak.Array`.
 
     It is made from whatever `ak.Array` takes, and shares the memory of NumPy's and Awkward's arrays. Operations only
@@ -216,6 +216,8 @@ class Array(Container):
     def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
         if isinstance(data, dict) and any(isinstance(column, Array) for column in data.values()):
             data = ak.zip(data, depth_limit=1)
+        elif _interchange.is_tensor(data):
+            data = from_dlpack(data)
         self._handle = _made(data._handle if isinstance(data, Array) else handle(ak.Array(data)), with_name, device)
 
     @property
@@ -303,6 +305,19 @@ def from_awkward(array: Any, device: str | Device = "cpu") -> Any:
     return (Record if isinstance(array, ak.Record | ak.record.Record | Record) else Array)(array, device=device)
 
 
+def from_dlpack(tensor: Any, /) -> Any:
+    """Shares a tensor of NumPy, CuPy, PyTorch, JAX or the like, on its device. It must not change afterwards.
+
+    Its dimensions become regular lists, and a tensor with none becomes a number.
+    """
+    return wrap(_interchange.from_dlpack(tensor))
+
+
+def from_arrow(data: Any, /) -> Array:
+    """Shares an array, a table or a stream of pyarrow, Polars, DuckDB or the like. Several batches are copied."""
+    return Array._of(_interchange.from_arrow(data))
+
+
 def to_awkward(array: Any) -> Any:
     """Evaluates an array or a record, and gives Awkward's. From the CPU it shares the buffers."""
     _handles.refuse_if_tracing("A copy out of gawky")
@@ -339,7 +354,7 @@ def open(
     `columns` keeps some fields: a dot goes into a record, and `*` stands for any part of a name. `group_by_prefix`
     makes `Jet_pt` and `Jet_eta` one list of records, `Jet`. `tree` names a TTree. `format` overrides the extension.
     """
-    opened = _native.open(path, format, None if columns is None else field_path(columns), group_by_prefix, tree)
+    opened = _native.open(path, (format, None if columns is None else field_path(columns), group_by_prefix, tree))
     return Array._of(opened.to_device(device_of(device)))
 
 

@@ -20,7 +20,7 @@ crate::exports! {
 }
 
 /// Python's memory. A memoryview holds it, because that can be dropped on any thread without waiting for the GIL.
-struct Lent {
+pub struct Lent {
     start: *const u8,
     length: usize,
     _view: Py<PyMemoryView>,
@@ -30,7 +30,7 @@ struct Lent {
 unsafe impl Send for Lent {}
 
 impl Lent {
-    fn of(owner: &Bound<PyAny>) -> PyResult<Lent> {
+    pub fn of(owner: &Bound<PyAny>) -> PyResult<Lent> {
         let view = PyMemoryView::from(owner)?;
         let buffer = PyUntypedBuffer::get(&view)?;
         if !buffer.is_c_contiguous() {

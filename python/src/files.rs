@@ -31,18 +31,19 @@ impl FromPython for Format {
     }
 }
 
+/// The format, the columns, whether they are grouped, and the tree.
+impl FromPython for OpenOptions {
+    fn from_python(options: &Bound<PyAny>) -> PyResult<OpenOptions> {
+        let (format, columns, grouped, tree): (Arg<Option<Format>>, Option<Vec<String>>, bool, Option<String>) =
+            options.extract()?;
+        let options = given(OpenOptions::new().group_by_prefix(grouped), format.0, OpenOptions::format);
+        Ok(given(given(options, columns, OpenOptions::columns), tree.as_deref(), OpenOptions::tree))
+    }
+}
+
 #[pyfunction]
-fn open(
-    py: Python,
-    path: PathBuf,
-    format: Arg<Option<Format>>,
-    columns: Option<Vec<String>>,
-    group_by_prefix: bool,
-    tree: Option<&str>,
-) -> PyResult<Handle> {
-    let options = given(OpenOptions::new().group_by_prefix(group_by_prefix), format.0, OpenOptions::format);
-    let options = given(given(options, columns, OpenOptions::columns), tree, OpenOptions::tree);
-    record(py, || gawky::open_with(path, &options))
+fn open(py: Python, path: PathBuf, options: Arg<OpenOptions>) -> PyResult<Handle> {
+    record(py, || gawky::open_with(path, &options.0))
 }
 
 #[pyfunction]

@@ -6,10 +6,13 @@ mod arguments;
 mod array;
 mod buffers;
 mod call;
+mod capsules;
+mod chunks;
 mod combine;
 mod device;
 mod differentiate;
 mod files;
+mod forth;
 mod histogram;
 mod operations;
 mod strings;
@@ -21,10 +24,13 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     array::register(module)?;
     buffers::register(module)?;
+    capsules::register(module)?;
+    chunks::register(module)?;
     combine::register(module)?;
     device::register(module)?;
     differentiate::register(module)?;
     files::register(module)?;
+    forth::register(module)?;
     histogram::register(module)?;
     operations::register(module)?;
     strings::register(module)

@@ -4,8 +4,10 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{Array as _, RecordBatch, RecordBatchIterator, RecordBatchReader, make_array};
+use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::{
+    Array as _, ArrayReader as _, ArrayRef, RecordBatch, RecordBatchIterator, make_array, new_empty_array,
+};
 use arrow_schema::{Field, Schema};
 
 use super::export::{Target, record_batch};
@@ -92,32 +94,38 @@ impl Array {
             let field = Field::try_from(&schema.0).map_err(invalid)?;
             // SAFETY: the caller vouches that the array has this type.
             let data = unsafe { from_ffi_and_data_type(array.0, field.data_type().clone()) }.map_err(invalid)?;
-            let array = make_array(data);
-            let is_option =
-                array.null_count() > 0 || field.metadata().get(IS_OPTION).is_some_and(|flag| flag == "True");
-            match array.as_struct_opt().filter(|_| !is_option && field.extension_type_name().is_none()) {
-                Some(records) => {
-                    let schema = Schema::new_with_metadata(records.fields().clone(), field.metadata().clone());
-                    table(&schema.into(), &[RecordBatch::from(records)])
-                }
-                None => Ok(Table::in_memory(&Place::top(Notes::default()).child(
-                    0,
-                    &field.with_nullable(is_option),
-                    &array,
-                )?)),
-            }
+            rows(field, make_array(data))
         };
         imported(Call::here("from_arrow"), guarded(import))
     }
 
-    /// Reads a stream of record batches to its end. One batch is shared, and several are joined in a copy.
+    /// Reads a stream of record batches, or of other arrays, to its end. One is shared, and several are joined in a copy.
     #[track_caller]
     pub fn from_arrow_stream(stream: ArrowArrayStream) -> Result<Array> {
         let import = || {
-            let reader = RecordBatchStreamReader::try_new(stream.0).map_err(invalid)?;
-            table(&reader.schema(), &reader.collect::<Result<Vec<_>, _>>().map_err(invalid)?)
+            let reader = ArrayStreamReader::try_new(stream.0).map_err(invalid)?;
+            let field = Field::clone(reader.field());
+            let parts = reader.collect::<Result<Vec<_>, _>>().map_err(invalid)?;
+            let joined = match &parts.iter().map(AsRef::as_ref).collect::<Vec<_>>()[..] {
+                [] => new_empty_array(field.data_type()),
+                parts => arrow_select::concat::concat(parts).map_err(invalid)?,
+            };
+            rows(field, joined)
         };
         imported(Call::here("from_arrow_stream"), guarded(import))
+    }
+}
+
+fn rows(field: Field, array: ArrayRef) -> Result<Table> {
+    let is_option = array.null_count() > 0 || field.metadata().get(IS_OPTION).is_some_and(|flag| flag == "True");
+    match array.as_struct_opt().filter(|_| !is_option && field.extension_type_name().is_none()) {
+        Some(records) => {
+            let schema = Schema::new_with_metadata(records.fields().clone(), field.metadata().clone());
+            table(&schema.into(), &[RecordBatch::from(records)])
+        }
+        None => {
+            Ok(Table::in_memory(&Place::top(Notes::default()).child(0, &field.with_nullable(is_option), &array)?))
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use gawky_kernels::{Buffer, SharedMemory};
 use super::{DLPackTensor, abi};
 use crate::array::{Array, Shaped};
 use crate::device::{Device, Stored};
-use crate::error::{Call, Result, error, fail, from_backend};
+use crate::error::{Call, Result, fail, from_backend};
 use crate::layout::{Encoded, LONGEST_LIST, Layout};
 use crate::plan::{Domain, HostBuffer, Node, Segments, Source};
 use crate::types::{Class, DType, Parameters, Storage};
@@ -38,7 +38,7 @@ impl Array {
     #[track_caller]
     pub fn from_dlpack(tensor: DLPackTensor) -> Result<Array> {
         let import = || {
-            let (device, dtype, grid) = (device(&tensor)?, dtype(&tensor)?, Grid::of(&tensor)?);
+            let (device, dtype, grid) = (device(&tensor)?, tensor.dtype()?, Grid::of(&tensor)?);
             let (source, is_scalar) = (source(tensor, &device, dtype, &grid)?, grid.shape.is_empty());
             let is_as_stored = grid.is_packed && source.storage() == dtype.storage();
             let layout = if is_as_stored { grid.packed(dtype, source) } else { grid.gathered(dtype, &source) };
@@ -54,13 +54,6 @@ fn device(tensor: &DLPackTensor) -> Result<Device> {
         abi::CUDA | abi::CUDA_MANAGED => Device::open(&*format!("cuda:{}", tensor.tensor.device_index)),
         other => fail!(Device, "the tensor's device is of DLPack's type {other}, which is neither the CPU nor CUDA"),
     }
-}
-
-fn dtype(tensor: &DLPackTensor) -> Result<DType> {
-    let abi::Tensor { code, bits, lanes, .. } = tensor.tensor;
-    let known = abi::DTYPES.iter().find(|known| (known.1, known.2, 1) == (code, bits, lanes));
-    let unknown = || error!(Type, "there is no dtype for DLPack's type code {code} with {lanes} x {bits} bits");
-    known.map(|known| known.0).ok_or_else(unknown)
 }
 
 /// Where a tensor's elements are, counted in elements.

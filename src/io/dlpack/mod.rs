@@ -13,7 +13,8 @@ use std::ptr::NonNull;
 use gawky_kernels::Owner;
 
 use self::abi::{Legacy, Managed, Tensor, Versioned};
-use crate::error::{Call, Result, fail};
+use crate::error::{Call, Result, error, fail};
+use crate::types::DType;
 
 /// A DLPack tensor: a rectangular array in some library's memory. Dropping it tells that library.
 ///
@@ -98,6 +99,14 @@ impl DLPackTensor {
     /// Its length in each dimension.
     pub fn shape(&self) -> &[i64] {
         self.per_dimension(self.tensor.shape).unwrap_or_default()
+    }
+
+    /// The dtype of its elements. It is an error if gawky has none for them.
+    pub fn dtype(&self) -> Result<DType> {
+        let Tensor { code, bits, lanes, .. } = self.tensor;
+        let known = abi::DTYPES.iter().find(|known| (known.1, known.2, 1) == (code, bits, lanes));
+        let unknown = || error!(Type, "there is no dtype for DLPack's type code {code} with {lanes} x {bits} bits");
+        known.map(|known| known.0).ok_or_else(unknown)
     }
 
     fn per_dimension(&self, numbers: *const i64) -> Option<&[i64]> {

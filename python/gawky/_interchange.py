@@ -1,0 +1,101 @@
+"""The protocols through which other libraries share memory with gawky: DLPack, Arrow's and CUDA's."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from . import _native
+from ._handles import Holder, device_of, to_host
+from ._native import Handle
+
+_CPU = (1, 0)
+_CUDA = 2
+
+
+class Shareable(Holder):
+    """The methods that other libraries look for on an array."""
+
+    __slots__ = ("_tensor",)
+    _tensor: _native.Tensor
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        api, _, index = str(self._handle.device()).partition(":")
+        return (_CUDA, int(index)) if api == "cuda" else _CPU
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A rectangular array of numbers as a capsule. It is complete on return, so it suits every `stream`."""
+        held, own = self._handle, self.__dlpack_device__()
+        kind, index = wanted = own if dl_device is None else tuple(dl_device)
+        if wanted != _CPU and kind != _CUDA:
+            raise BufferError(f"gawky cannot give a tensor on DLPack's device {wanted}")
+        if wanted != own or wanted == _CPU and held.device().is_gpu:
+            if copy is False:
+                raise BufferError(f"the array is on {held.device()}, so this needs a copy")
+            held = held.to_device(device_of(f"cuda:{index}" if kind == _CUDA else "cpu"))
+        _native.eval([held])
+        try:
+            return _native.to_dlpack(held, bool(copy), max_version is None or max_version[0] < 1)
+        except (TypeError, ValueError) as error:
+            raise BufferError(str(error)) from None
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """Only a rectangular array of numbers on CUDA has it."""
+        if self.__dlpack_device__() == _CPU:
+            raise AttributeError(f"an array on {self._handle.device()} has no __cuda_array_interface__")
+        # The receiver keeps this array alive, and nothing else.
+        if not hasattr(self, "_tensor"):
+            _native.eval([self._handle])
+            try:
+                object.__setattr__(self, "_tensor", _native.Tensor(self._handle))
+            except (TypeError, ValueError) as error:
+                raise AttributeError(str(error)) from None
+        address, shape, dtype = self._tensor.describe()
+        layout = {"shape": tuple(shape), "typestr": np.dtype(dtype).str, "strides": None}
+        return {"version": 3, "data": (address, True), "stream": None, **layout}
+
+    def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[Any, Any]:
+        """Its values as an Arrow array. It keeps its own type, as the protocol allows."""
+        return _native.to_arrow(self._handle)
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        """Its values as a table of one batch. An array of anything but records is one column with no name."""
+        return _native.to_arrow_stream(self._handle)
+
+    def to_pandas(self, *, how: str | None = "inner", **options: Any) -> Any:
+        """A DataFrame whose MultiIndex has a level for each depth of lists. The arguments are `ak.to_dataframe`'s."""
+        return ak.to_dataframe(to_host(self._handle), how=how, **options)
+
+
+def is_tensor(value: Any) -> bool:
+    """Whether only DLPack can share it. NumPy, Awkward and Arrow have types that DLPack lacks."""
+    is_richer = isinstance(value, np.ndarray | ak.Array) or hasattr(type(value), "__arrow_c_array__")
+    return hasattr(type(value), "__dlpack_device__") and not is_richer
+
+
+def from_dlpack(tensor: Any) -> Handle:
+    if not hasattr(tensor, "__dlpack__"):
+        raise TypeError(f"a {type(tensor).__name__} has no __dlpack__")
+    try:
+        capsule = tensor.__dlpack__(max_version=(1, 0))
+    except TypeError:
+        capsule = tensor.__dlpack__()
+    return _native.from_dlpack(capsule)
+
+
+def from_arrow(data: Any) -> Handle:
+    if hasattr(data, "__arrow_c_array__"):
+        return _native.from_arrow(*data.__arrow_c_array__())
+    if hasattr(data, "__arrow_c_stream__"):
+        return _native.from_arrow_stream(data.__arrow_c_stream__())
+    raise TypeError(f"a {type(data).__name__} has neither __arrow_c_array__ nor __arrow_c_stream__")

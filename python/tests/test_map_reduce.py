@@ -1,0 +1,155 @@
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import awkward as ak
+import collisions
+import gawky
+import numpy as np
+import pytest
+import uproot
+from distributed import Client, LocalCluster
+
+ROWS = [1500, 0, 700]
+BINS = gawky.Bins.regular(100, 0, 200)
+
+run = partial(gawky.map_reduce, chunk_rows=200, group_by_prefix=True, device="cpu", progress=False)
+
+
+def flat(seed: int) -> ak.Array:
+    return ak.Array(collisions.columns(max(ROWS), seed))[: ROWS[seed]]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory: pytest.TempPathFactory) -> list[Path]:
+    paths = [tmp_path_factory.mktemp("events") / f"{seed}.parquet" for seed in range(len(ROWS))]
+    for seed, path in enumerate(paths):
+        ak.to_parquet(flat(seed), path, row_group_size=400)
+    return paths
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Client]:
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    folder = str(tmp_path_factory.mktemp("workers"))
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", local_directory=folder, **quiet) as cluster:
+        with Client(cluster, set_as_default=False) as connected:
+            yield connected
+
+
+def adl(events: gawky.Array) -> dict[str, Any]:
+    histograms = {name: gawky.Histogram((values, BINS)) for name, values in collisions.queries(events).items()}
+    return {"histograms": histograms, "met": (ak.sum(events.MET.pt), events.MET.pt[events.MET.pt > 100])}
+
+
+def plain(result: dict[str, Any]) -> dict[str, Any]:
+    total, highest = result["met"]
+    return {name: h.values.to_list() for name, h in result["histograms"].items()} | {"met": (total, highest.to_list())}
+
+
+@pytest.fixture(scope="module")
+def local(files: list[Path]) -> dict[str, Any]:
+    return plain(run(adl, files))
+
+
+def test_the_chunks_add_up_to_what_awkward_finds_in_the_whole(local: dict[str, Any]) -> None:
+    whole = ak.concatenate([flat(seed) for seed in range(len(ROWS))])
+    groups = ["MET", "Jet", "Muon", "Electron"]
+    events = ak.Array({x: ak.zip({f[len(x) + 1 :]: whole[f] for f in whole.fields if f.startswith(x)}) for x in groups})
+    for name, values in collisions.queries(events).items():
+        counts, _ = np.histogram(ak.to_numpy(ak.flatten(values, axis=None)), [-np.inf, *BINS.edges, np.inf])
+        assert local[name] == counts.tolist() and counts.sum() > 100, name
+    assert local["met"] == (pytest.approx(ak.sum(whole.MET_pt)), whole.MET_pt[whole.MET_pt > 100].to_list())
+
+
+def test_two_workers_give_the_same_bits_as_one_process(files: list[Path], client: Client, local: Any) -> None:
+    assert plain(run(adl, files, client=client)) == local
+
+
+def adl_with_a_death(log: Path, events: gawky.Array) -> dict[str, Any]:
+    """The first worker to start its third chunk dies, with results that no other has."""
+    with open(log / str(os.getpid()), "a") as chunks:
+        chunks.write(".")
+        if chunks.tell() == 3 and not (log / "died").exists():
+            (log / "died").touch()
+            os._exit(1)
+    return adl(events)
+
+
+def test_a_worker_may_die_in_mid_run(files: list[Path], client: Client, local: Any, tmp_path: Path) -> None:
+    assert plain(run(partial(adl_with_a_death, tmp_path), files, client=client)) == local
+    assert (tmp_path / "died").exists()
+
+
+def test_the_workers_of_a_machine_take_the_devices_in_turn(files: list[Path], client: Client) -> None:
+    client.wait_for_workers(2)
+    used = run(
+        lambda events: {(os.getpid(), str(events.device)): 1}, files, client=client, device=["cpu", "interpreter"]
+    )
+    assert sorted(device for _, device in used) == ["cpu", "interpreter"]
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_an_error_keeps_its_class_and_names_its_chunk(files: list[Path], client: Client, is_local: bool) -> None:
+    where = None if is_local else client
+    with pytest.raises(IndexError, match=r"(?s)out of range.*in chunk \d+ of .*parquet"):
+        run(lambda events: events.Jet.pt[:, 0], files, client=where)
+    with pytest.raises(OSError, match="absent.parquet"):
+        run(len, [*files, "absent.parquet"], client=where)
+
+
+def test_results_merge_by_their_kind(files: list[Path], device: gawky.Device) -> None:
+    def each(events: gawky.Array) -> Any:
+        return {
+            "sizes": Counter([len(events)]),
+            "jets": np.bincount(np.minimum(ak.to_numpy(ak.num(events.Jet)), 1), minlength=2),
+            "first": gawky.to_awkward(events.MET.pt[:1]),
+            "devices": [str(events.device)] if len(events) == 300 else None,
+            "met": gawky.Histogram((events.MET.pt, BINS)),
+        }
+
+    found = run(each, files[0], device=str(device), chunk_rows=400)
+    has_jets = ak.num(flat(0).Jet_pt) > 0
+    assert found["sizes"] == Counter({400: 3, 300: 1}) and isinstance(found["sizes"], Counter)
+    assert found["jets"].tolist() == [ak.sum(~has_jets), ak.sum(has_jets)]
+    assert found["first"].to_list() == flat(0).MET_pt[::400].to_list()
+    assert found["devices"] == [str(device)]
+    assert ak.sum(found["met"].values) == ROWS[0] and str(found["met"].values.device) == "cpu"
+
+
+def test_a_merge_of_ones_own_sees_the_chunks_in_order(files: list[Path]) -> None:
+    sizes = run(lambda events: str(len(events)), files, merge="{} {}".format)
+    assert sizes == "200 200 200 200 200 200 150 150 0 200 200 150 150"
+
+
+def test_numpy_arrays_of_rows_are_not_broadcast_into_a_sum(files: list[Path]) -> None:
+    with pytest.raises(ValueError, match="have the shapes"):
+        run(lambda events: ak.to_numpy(events.MET.pt), files)
+
+
+def test_the_bar_counts_the_chunks(files: list[Path], client: Client, capsys: pytest.CaptureFixture[str]) -> None:
+    for where in (None, client):
+        assert run(len, files, progress=True, client=where) == sum(ROWS)
+        assert "13/13" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("kind", "chunks"), [("tree", 1), ("zstd", 4), ("rntuple", 4), ("strings", 4)])
+def test_uproot_reads_the_root_files_that_gawky_cannot(kind: str, chunks: int, client: Client, tmp_path: Path) -> None:
+    source, path = flat(2), tmp_path / "a:b.root"
+    data = {"Jet": ak.zip({"pt": source.Jet_pt, "eta": source.Jet_eta}), "run": np.arange(len(source))}
+    with uproot.recreate(path, compression=uproot.ZSTD(1) if kind == "zstd" else uproot.ZLIB(1)) as file:
+        if kind == "rntuple":
+            file.mkrntuple("Events", {"Jet_pt": source.Jet_pt, "Jet_eta": source.Jet_eta, "run": data["run"]})
+        else:
+            file.mktree("Events", data | ({"label": ak.Array(["x"] * len(source))} if kind == "strings" else {}))
+
+    def each(events: gawky.Array) -> Any:
+        return 1, events.Jet, events.run
+
+    columns = None if kind == "strings" else ["Jet.pt", "run"]
+    count, jets, runs = run(each, path, client=client, columns=columns)
+    assert (count, jets.fields) == (chunks, ["pt"] if columns else ["pt", "eta"])
+    assert (jets.pt.to_list(), runs.to_list()) == (source.Jet_pt.to_list(), list(range(len(source))))
