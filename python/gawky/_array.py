@@ -216,7 +216,7 @@ class Array(Container, _interchange.Shareable):
     def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
         if isinstance(data, dict) and any(isinstance(column, Array) for column in data.values()):
             data = ak.zip(data, depth_limit=1)
-        elif _interchange.is_tensor(data):
+        elif _handles.is_tensor(data):
             data = from_dlpack(data)
         self._handle = _made(data._handle if isinstance(data, Array) else handle(ak.Array(data)), with_name, device)
 
@@ -310,7 +310,7 @@ def from_dlpack(tensor: Any, /) -> Any:
 
     Its dimensions become regular lists, and a tensor with none becomes a number.
     """
-    return wrap(_interchange.from_dlpack(tensor))
+    return wrap(_handles.from_dlpack(tensor))
 
 
 def from_arrow(data: Any, /) -> Array:

@@ -59,7 +59,12 @@ class Reader:
             return False
         try:
             return _UNREADABLE in _native.open(path, self._options()).item_type()
-        except (ValueError, IndexError):
+        except ValueError:
+            return True
+        except IndexError:
+            # A column is missing, or else the tree is an RNTuple or is in a directory.
+            if self.tree is None:
+                raise
             return True
 
     def _table(self, file: Any) -> Any:

@@ -75,6 +75,22 @@ def to_host(handle: Handle) -> ak.Array:
     return ak.from_buffers(form, length, flat, allow_noncanonical_form=True)
 
 
+def is_tensor(value: Any) -> bool:
+    """Whether only DLPack can share it. NumPy, Awkward and Arrow have types that DLPack lacks."""
+    is_richer = isinstance(value, np.ndarray | ak.Array) or hasattr(type(value), "__arrow_c_array__")
+    return hasattr(type(value), "__dlpack_device__") and not is_richer
+
+
+def from_dlpack(tensor: Any) -> Handle:
+    if not hasattr(tensor, "__dlpack__"):
+        raise TypeError(f"a {type(tensor).__name__} has no __dlpack__")
+    try:
+        capsule = tensor.__dlpack__(max_version=(1, 0))
+    except TypeError:
+        capsule = tensor.__dlpack__()
+    return _native.from_dlpack(capsule)
+
+
 def operand(value: Any) -> Operand:
     if isinstance(value, Holder):
         return value._handle
@@ -91,6 +107,9 @@ def operand(value: Any) -> Operand:
         return operand(np.datetime64(value))
     if isinstance(value, datetime.timedelta):
         return operand(np.timedelta64(value))
+    if is_tensor(value):
+        # Copied for the same reason, on its own device.
+        return _native.from_dlpack(_native.to_dlpack(from_dlpack(value), True, False))
     if value is None:
         return from_layout(ak.to_layout([None])).slice([0])
     return from_layout(ak.to_layout(list(value) if isinstance(value, tuple) else value))

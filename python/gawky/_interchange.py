@@ -77,22 +77,6 @@ class Shareable(Holder):
         return ak.to_dataframe(to_host(self._handle), how=how, **options)
 
 
-def is_tensor(value: Any) -> bool:
-    """Whether only DLPack can share it. NumPy, Awkward and Arrow have types that DLPack lacks."""
-    is_richer = isinstance(value, np.ndarray | ak.Array) or hasattr(type(value), "__arrow_c_array__")
-    return hasattr(type(value), "__dlpack_device__") and not is_richer
-
-
-def from_dlpack(tensor: Any) -> Handle:
-    if not hasattr(tensor, "__dlpack__"):
-        raise TypeError(f"a {type(tensor).__name__} has no __dlpack__")
-    try:
-        capsule = tensor.__dlpack__(max_version=(1, 0))
-    except TypeError:
-        capsule = tensor.__dlpack__()
-    return _native.from_dlpack(capsule)
-
-
 def from_arrow(data: Any) -> Handle:
     if hasattr(data, "__arrow_c_array__"):
         return _native.from_arrow(*data.__arrow_c_array__())

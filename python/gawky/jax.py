@@ -9,8 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from . import _native
-from ._array import Array, wrap
+from ._array import Array, from_dlpack
 from ._gradients import vjp
 from ._handles import handle, to_host
 
@@ -43,7 +42,7 @@ def _with_gradient(function: Callable[[list[Any]], Any], result: jax.ShapeDtypeS
 
     @jax.custom_vjp
     def value(leaves: list[jax.Array]) -> jax.Array:
-        return on_host(lambda leaves: _numbers(function(list(map(_from_jax, leaves))), result), result, leaves)
+        return on_host(lambda leaves: _numbers(function(list(map(from_dlpack, leaves))), result), result, leaves)
 
     def backward(leaves: list[jax.Array], weights: jax.Array) -> tuple[list[Any]]:
         floats = {at: _described(leaf) for at, leaf in enumerate(leaves) if jnp.issubdtype(leaf.dtype, jnp.inexact)}
@@ -60,7 +59,7 @@ def _gradients(
     """The floats are the fields of one record, so that one pass gives all their gradients."""
 
     def of_record(record: Any) -> Any:
-        return function([record[str(at)][0] if at in floats else _from_jax(leaf) for at, leaf in enumerate(leaves)])
+        return function([record[str(at)][0] if at in floats else from_dlpack(leaf) for at, leaf in enumerate(leaves)])
 
     record = Array({str(at): np.asarray(leaves[at])[np.newaxis] for at in floats})
     # JAX's cotangent of a complex number is the conjugate of the derivatives by its two parts.
@@ -70,10 +69,6 @@ def _gradients(
 
 def _described(leaf: jax.Array) -> jax.ShapeDtypeStruct:
     return jax.ShapeDtypeStruct(leaf.shape, leaf.dtype)
-
-
-def _from_jax(leaf: jax.Array) -> Any:
-    return wrap(_native.from_dlpack(leaf.__dlpack__()))
 
 
 def _numbers(value: Any, described: jax.ShapeDtypeStruct, outer: tuple[int, ...] = ()) -> np.ndarray:

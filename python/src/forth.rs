@@ -92,8 +92,8 @@ impl Machine {
     }
 
     /// A copy of its bytes, and its dtype.
-    fn output<'py>(&self, py: Python<'py>, name: &str) -> Option<(Bound<'py, PyByteArray>, &'static str)> {
-        self.0.output(name).map(|output| (PyByteArray::new(py, output.as_bytes()), output.primitive()))
+    fn output<'py>(&self, py: Python<'py>, name: &str) -> Option<(Bound<'py, PyByteArray>, String)> {
+        self.0.output(name).map(|output| (PyByteArray::new(py, output.as_bytes()), output.dtype().to_string()))
     }
 
     fn string(&self, number: usize) -> Option<&str> {

@@ -94,10 +94,22 @@ def test_a_capsule_is_taken_once() -> None:
         gawky.from_dlpack([1])
 
 
+def test_an_operand_may_change_before_the_result_is_computed() -> None:
+    numbers = np.array([1, 2])
+
+    class Tensor:
+        __dlpack__, __dlpack_device__ = numbers.__dlpack__, numbers.__dlpack_device__
+
+    total = gawky.Array([10, 20]) + Tensor()
+    numbers[:] = 0
+    assert total.to_list() == [11, 22]
+
+
 def test_jax_uses_the_same_door() -> None:
     source = jnp.arange(6, dtype="int32").reshape(3, 2)
     array = gawky.Array(source)
     assert np.from_dlpack(array).ctypes.data == source.unsafe_buffer_pointer()
     assert jnp.from_dlpack(ak.sum(array, axis=1) * 2).tolist() == [2, 10, 18]
+    assert (array * source + jnp.array(1))[jnp.array([2])].to_list() == [[17, 26]]
     with pytest.raises(TypeError, match="no dtype"):
         gawky.from_dlpack(source.astype("bfloat16"))

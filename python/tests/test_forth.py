@@ -74,11 +74,11 @@ def test_awkwards_avro_reader_runs_on_it(tmp_path: Path, monkeypatch: pytest.Mon
     marker, schema = bytes(range(16)), b'{"type": "array", "items": "int"}'
     header = b"Obj\1\4" + b"".join(map(sized, [b"avro.schema", schema, b"avro.codec", b"null"])) + b"\0" + marker
     # Numbers are doubled. Each block has its count of rows, and each list its count of items and a closing 0.
-    blocks = [b"\4" + sized(b"\4\2\4\0" + b"\0") + marker, b"\2" + sized(b"\2\6\0") + marker]
+    blocks = [b"\4" + sized(b"\4\2\4\0" + b"\2\0\0") + marker, b"\2" + sized(b"\2\6\0") + marker]
     (tmp_path / "lists.avro").write_bytes(header + b"".join(blocks))
     build = Mock(wraps=ForthMachine64)
     monkeypatch.setattr(ak.forth, "ForthMachine64", build)
-    assert ak.from_avro_file(tmp_path / "lists.avro").to_list() == [[1, 2], [], [3]]
+    assert ak.from_avro_file(tmp_path / "lists.avro").to_list() == [[1, 2], [0], [3]]
     build.assert_called_once()
 
 
