@@ -117,7 +117,7 @@ impl Analysis<'_> {
     }
 
     pub fn counts(&self, events: &Array) -> Result<Vec<Vec<i64>>> {
-        self.record(events).to_device(&Device::cpu()).unzip_all()?.iter().map(Array::to_vec).collect()
+        self.record(events).eval()?.to_device(&Device::cpu()).unzip_all()?.iter().map(Array::to_vec).collect()
     }
 
     fn resident(&self, events: &Array, repeats: usize) -> Result<Run> {
