@@ -1,12 +1,14 @@
 //! gawky's CPU back end: morsels of rows on rayon, and maps fused over tiles that stay in the first-level cache.
 //!
-//! `lower` turns a stage into a program, `run` cuts the rows and executes it, and `kernels` holds the loops.
+//! `lower` turns a stage into a program, `run` cuts the rows and executes it, `kernels` holds the loops, and
+//! `native` writes more of them at run time.
 //!
 //! This crate is internal to gawky and promises no stable interface.
 
 mod kernels;
 mod lower;
 mod memory;
+mod native;
 mod room;
 mod run;
 mod simd;
@@ -18,6 +20,7 @@ use gawky_kernels::{Arguments, Backend, BackendKind, Buffer, Counters, DType, De
 use rustc_hash::FxHashMap;
 
 use crate::lower::Program;
+pub use crate::memory::prefer_huge_pages;
 pub use crate::room::Room;
 pub use crate::simd::InstructionSet;
 use crate::simd::Simd;
@@ -77,7 +80,7 @@ impl Cpu {
         if let Some(program) = self.programs.read().unwrap_or_else(PoisonError::into_inner).get(stage) {
             return Ok(program.clone());
         }
-        let program = Arc::new(Program::lower(stage)?);
+        let program = Arc::new(Program::lower(stage, self.simd)?);
         self.counters.compilations.add(1);
         let mut programs = self.programs.write().unwrap_or_else(PoisonError::into_inner);
         if programs.len() >= MOST_PROGRAMS {
@@ -103,7 +106,7 @@ impl Backend for Cpu {
     }
 
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>> {
-        Ok(Program::lower(stage)?.describe())
+        Ok(Program::lower(stage, self.simd)?.describe())
     }
 
     fn concatenate(&self, dtype: DType, parts: &[Buffer]) -> Result<Buffer> {

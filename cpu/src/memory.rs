@@ -152,7 +152,6 @@ fn take_large(len: usize) -> Option<Vec<u8>> {
         LARGE_POOL.lock().unwrap_or_else(PoisonError::into_inner).clear();
         allocate(room)
     })?;
-    #[cfg(target_os = "linux")]
     prefer_huge_pages(&allocation);
     Some(allocation)
 }
@@ -173,13 +172,16 @@ fn allocate(room: usize) -> Option<Vec<u8>> {
     bytemuck::allocation::try_zeroed_vec(room + CACHE_LINE).ok()
 }
 
-/// Huge pages fill seven times as fast. The advice may be refused, which does no harm.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(allocation: &[u8]) {
+/// Huge pages fill seven times as fast, and are read a third faster. The advice may be refused, which does no harm.
+pub fn prefer_huge_pages<T>(allocation: &[T]) {
     const HUGE_PAGE: usize = 2 << 20;
-    if let Some(aligned) = allocation.get(allocation.as_ptr().addr().wrapping_neg() % HUGE_PAGE..) {
-        let len = aligned.len() / HUGE_PAGE * HUGE_PAGE;
+    let skipped = allocation.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let len = size_of_val(allocation).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        #[cfg(target_os = "linux")]
         // SAFETY: the range lies in the allocation, and this advice changes no byte of it.
-        unsafe { libc::madvise(aligned.as_ptr().cast_mut().cast(), len, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(allocation.as_ptr().wrapping_byte_add(skipped).cast_mut().cast(), len, libc::MADV_HUGEPAGE);
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::simd::{Simd, vectorized};
 const STRIDE: usize = 16;
 
 /// Lists with fewer tuples than this, on average, are quicker to do tuple by tuple.
-const FEW_TUPLES: usize = 4;
+const FEW_TUPLES: usize = 8;
 
 /// For each of `items`, the ways to choose `n`.
 pub fn ways(simd: Simd, out: &mut [i32], items: &[i32], n: i32) {
@@ -93,10 +93,16 @@ impl Lists<'_> {
         let are_covered =
             |items: &[i32]| vectorized!(simd => items.iter().copied().fold(0, i32::max)) < first_rows.len() as i32;
         if out.len() < FEW_TUPLES * lists.len() && are_covered(&items[lists.clone()]) {
-            let (ends, rows) = (&starts[1..=items.len()], distances.len() - STRIDE);
-            for ((out, &list), row) in out.iter_mut().zip(parents).zip(rows + first..) {
-                let list = list as usize;
-                *out = base(list) + items[list] - 1 - i32::from(distances[row - ends[list] as usize]);
+            let (ends, rows) = (&starts[1..=items.len()], distances.len() - STRIDE + first);
+            for (step, (out, &list)) in out.iter_mut().zip(parents).enumerate() {
+                // SAFETY: the parents are lists of the window, whose tuples are the table's last rows.
+                *out = unsafe {
+                    let row = rows + step - *ends.get_unchecked(list as usize) as usize;
+                    items.get_unchecked(list as usize) - 1 - i32::from(*distances.get_unchecked(row))
+                };
+            }
+            if let Some(bases) = bases {
+                out.iter_mut().zip(parents).for_each(|(out, &list)| *out += bases[list as usize] as i32);
             }
             return;
         }
@@ -161,12 +167,19 @@ fn tuple_at(items: i32, rank: i32, n: u32) -> impl Iterator<Item = i32> {
 /// The item in `slot` of the tuple at each rank, or any value if there is none.
 pub fn unrank(out: &mut [i32], items: &[i32], ranks: &[i32], n: u32, slot: u32) {
     let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
-    for ((out, &items), &rank) in out.iter_mut().zip(items).zip(ranks) {
+    let listed = |items: i32, row: u32, rank: i32| {
+        let distance = distances.get(row as usize + rank.max(0) as usize).copied();
+        items - 1 - i32::from(distance.unwrap_or(0))
+    };
+    let most = items.iter().fold(0, |most, &items| most.max(items as u32));
+    let tuples = out.iter_mut().zip(items).zip(ranks);
+    // A loop without the call below keeps all that it needs in registers.
+    if (most as usize) < first_rows.len() {
+        return tuples.for_each(|((out, &items), &rank)| *out = listed(items, first_rows[items as usize], rank));
+    }
+    for ((out, &items), &rank) in tuples {
         *out = match first_rows.get(items as usize) {
-            Some(&row) => {
-                let distance = distances[(row as usize + rank as u32 as usize).min(distances.len() - 1)];
-                items - 1 - i32::from(distance)
-            }
+            Some(&row) => listed(items, row, rank),
             None if (0..binomial(items, n as i32)).contains(&rank) => {
                 tuple_at(items, rank, n).nth(slot as usize).unwrap_or(0)
             }

@@ -6,6 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
 use super::element::Max;
+use super::gather;
 use super::scan::run_in_place;
 use crate::memory::CACHE_LINE;
 use crate::simd::{Simd, vectorized};
@@ -46,10 +47,13 @@ fn label_lists(simd: Simd, out: &mut [u32], starts: &[u32], first: usize, label:
     out.fill(0);
     out[0] = label(lists.start, starts[lists.start]);
     let (later, marks) = (&starts[lists.start + 1..lists.end], out.as_mut_ptr().wrapping_sub(first));
-    for (step, &start) in later.iter().enumerate() {
-        // SAFETY: starts never decrease, so those after the first list's and up to the last list's lie in the window.
-        unsafe { marks.wrapping_add(start as usize).write(label(lists.start + 1 + step, start)) };
+    // SAFETY: starts never decrease, so those after the first list's and up to the last list's lie in the window.
+    let mark = |list: usize, start: u32| unsafe { marks.wrapping_add(start as usize).write(label(list, start)) };
+    let (chunks, tail) = later.as_chunks::<8>();
+    for (list, chunk) in (lists.start + 1..).step_by(8).zip(chunks) {
+        (0..8).for_each(|step| mark(list + step, chunk[step]));
     }
+    (lists.end - tail.len()..).zip(tail).for_each(|(list, &start)| mark(list, start));
     run_in_place::<Max>(simd, out);
 }
 
@@ -93,11 +97,32 @@ fn fill_lists<T: Copy, const STRIDE: usize>(
 
 /// The place in its list of each element in the window that begins at `first`.
 pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
-    vectorized!(simd => fill_lists::<_, 16>(out, starts, first, |_, place| place));
+    if !are_tiny(starts, first..first + out.len()) {
+        return vectorized!(simd => fill_lists::<_, 16>(out, starts, first, |_, place| place));
+    }
+    label_lists(simd, out, starts, first, |_, start| start);
+    vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = (first + step) as u32 - *out));
+}
+
+/// Whether the lists in a window are so short that [`fill_lists`] would mostly write excess.
+fn are_tiny(starts: &[u32], window: Range<usize>) -> bool {
+    const MEAN: usize = 8;
+    let later = starts.get(list_at(starts, window.start) + window.len() / MEAN);
+    later.is_some_and(|&start| (start as usize) < window.end)
 }
 
 /// Gives each element in the window that begins at `first` its list's value.
 pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], starts: &[u32], first: usize) {
+    const TILE: usize = 1024;
+    if are_tiny(starts, first..first + out.len() / dtype.size()) {
+        let mut lists = [0; TILE];
+        for (out, first) in out.chunks_mut(TILE * dtype.size()).zip((first..).step_by(TILE)) {
+            let lists = &mut lists[..out.len() / dtype.size()];
+            parents(simd, lists, starts, first);
+            gather::in_order(simd, out, dtype, values, lists);
+        }
+        return;
+    }
     with_bits!(dtype, T => {
         let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), &cast_slice(values)[..starts.len() - 1]);
         const STRIDE: usize = CACHE_LINE / size_of::<T>();

@@ -36,8 +36,23 @@ fn in_runs<T: Pod>(simd: Simd, mut out: &mut [T], source: &[T], mut index: &[u32
     });
 }
 
+/// For indexes that are consecutive positions where a mask is true.
+pub fn survivors(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], mask: &[u8], index: &[u32]) {
+    // Sifting every element is quicker than fetching the survivors, if there is one in so many.
+    const SPARSEST: usize = 8;
+    let range = index[0] as usize..index[index.len() - 1] as usize + 1;
+    let (_, done): (usize, usize) = match dtype.size() == 4 && range.len() <= SPARSEST * index.len() {
+        true => on_x86!(keep(simd, cast_slice_mut(out), &cast_slice(source)[range.clone()], &mask[range])),
+        false => (0, 0),
+    };
+    in_order(simd, &mut out[done * dtype.size()..], dtype, source, &index[done..]);
+}
+
 fn nearby<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) {
-    let done: usize = on_x86!(gather::<T, ORDERED>(simd, out, source, index));
+    // Permuting pays only if neighbouring indexes are close, and a wrong guess costs a branch miss for each vector.
+    const SPARSEST: usize = 2;
+    let are_dense = matches!(index, [first, .., last] if first.abs_diff(*last) as usize <= SPARSEST * index.len());
+    let done: usize = if are_dense { on_x86!(gather::<T, ORDERED>(simd, out, source, index)) } else { 0 };
     if done < out.len() {
         anywhere(simd, &mut out[done..], source, &index[done..]);
     }

@@ -1,6 +1,7 @@
 //! Kernels over *cells*: one element of each of [`LANES`] lists that are walked side by side.
 
 use std::array::from_fn;
+use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Extreme, Fold};
@@ -129,6 +130,53 @@ pub fn transpose(simd: Simd, table: &mut [u8], dtype: DType, source: &[u8], firs
     });
 }
 
+/// Makes a table like [`transpose`]'s, of masks of 4 or 8 bytes that tell which rows belong to each list.
+pub fn mark_present(simd: Simd, table: &mut [u8], size: usize, first_rows: &[u32], items: &[u32]) {
+    with_type!(if size == 4 { DType::U32 } else { DType::U64 }, T => {
+        let table = cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0;
+        vectorized!(simd => {
+            for (items, bounds) in items.as_chunks::<LANES>().0.iter().zip(first_rows.windows(2)) {
+                for (from_end, row) in (0..).zip(table[bounds[0] as usize..bounds[1] as usize].iter_mut().rev()) {
+                    *row = from_fn(|lane| mask_of(from_end < items[lane]));
+                }
+            }
+        });
+    }; U32: u32; u64);
+}
+
+/// Adds each cell of floats to a row of a table, in the lanes where a [`mark_present`] table is set.
+pub fn deposit(simd: Simd, dtype: DType, (sums, rows): (&mut [u8], &[u32]), (present, first): Term, values: &[u8]) {
+    with_float!(dtype, T => {
+        let (sums, present) = (cast_slice_mut::<u8, T>(sums), cast_slice::<u8, <T as Element>::Bits>(present));
+        vectorized!(simd => {
+            for ((cell, &row), &first) in cells::<T>(values).iter().zip(rows).zip(first) {
+                let (sums, present) = (&mut sums[row as usize..][..LANES], &present[first as usize..][..LANES]);
+                (0..LANES).for_each(|lane| sums[lane] += blend(present[lane], cell[lane], 0.0));
+            }
+        });
+    });
+}
+
+/// The reverse of [`transpose`], for floats. `items` gives each lane's first place in `out`, and how many it has.
+pub fn add_transposed(
+    out: &mut [u8],
+    dtype: DType,
+    table: &[u8],
+    first_rows: &[u32],
+    items: impl Fn(usize) -> (usize, usize),
+) {
+    with_float!(dtype, T => {
+        let (out, table) = (cast_slice_mut::<u8, T>(out), cells::<T>(table));
+        for (group, &end) in first_rows[1..].iter().enumerate() {
+            for lane in 0..LANES {
+                let (first, count) = items(group * LANES + lane);
+                let rows = &table[end as usize - count..end as usize];
+                out.iter_mut().skip(first).zip(rows).for_each(|(out, row)| *out += row[lane]);
+            }
+        }
+    });
+}
+
 /// Consecutive cells of one group of lists. The lists end together, so the shorter ones begin later.
 pub struct Stretch<'a> {
     pub values: &'a [u8],
@@ -226,9 +274,22 @@ fn seek_in_cells<S: Seeker, T: Element>(simd: Simd, out: &mut [u8], standing: &m
             };
         }
         match stretch.mask {
-            None => for cell in cells::<T>(stretch.values) {
-                consider!(cell, |lane| places[lane] >= 0, places[lane] <= 0);
-            },
+            None => {
+                // Once every list has begun, a cell takes a third of the instructions.
+                let (cells, latest) = (cells::<T>(stretch.values), places.into_iter().fold(1, i32::min));
+                let (early, late) = cells.split_at(cells.len().min((1 - latest) as usize));
+                for cell in early {
+                    consider!(cell, |lane| places[lane] >= 0, places[lane] <= 0);
+                }
+                for cell in late {
+                    for lane in 0..LANES {
+                        let wins = S::prefers(cell[lane], bests[lane]);
+                        winners[lane] = select_unpredictable(wins, cast(places[lane]), winners[lane]);
+                        bests[lane] = S::apply(bests[lane], cell[lane]);
+                        places[lane] += 1;
+                    }
+                }
+            }
             Some(mask) => for (cell, mask) in cells::<T>(stretch.values).iter().zip(cells::<u8>(mask)) {
                 consider!(cell, |lane| (places[lane] >= 0) & (mask[lane] != 0), winners[lane] == NOWHERE);
             },

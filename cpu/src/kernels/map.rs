@@ -159,6 +159,10 @@ pub fn fill(simd: Simd, out: &mut [u8], dtype: DType, value: Scalar) {
     with_bits!(dtype, T => vectorized!(simd => cast_slice_mut(out).fill(value.bits() as T)));
 }
 
+pub fn places(simd: Simd, out: &mut [u32], first: u32) {
+    vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = first + step as u32));
+}
+
 pub fn positions(simd: Simd, out: &mut [i64], first: i64) {
     vectorized!(simd => out.iter_mut().zip(first..).for_each(|(out, position)| *out = position));
 }

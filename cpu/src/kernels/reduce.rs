@@ -8,9 +8,8 @@ use gawky_kernels::{DType, Fold, Result, Scalar};
 
 use super::cell::{self, Cell, LANES, Mask};
 use super::element::{Element, Folder, Word, with_folder};
+use super::ranks::count_lists;
 use super::short::{self, BATCH, Group};
-use super::{expand, gather, scan};
-use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
 /// The items of a longer list that one turn of a loop takes.
@@ -67,21 +66,6 @@ pub fn reduce(simd: Simd, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8
         return count_lists(simd, cast_slice_mut(out), values, starts);
     }
     with_folder!(fold, dtype, F, T => reduce_lists::<F, T>(simd, cast_slice_mut(out), cast_slice(values), starts));
-    Ok(())
-}
-
-/// A list's count is a difference of running counts.
-fn count_lists(simd: Simd, out: &mut [u32], mask: &[u8], starts: &[u32]) -> Result<()> {
-    let mut scratch = Block::new(mask.len() + 1 + 2 * starts.len(), size_of::<u32>())?;
-    let (running, rest) = scratch.elements_mut::<u32>().split_at_mut(mask.len() + 1);
-    let (at_starts, rebased) = rest.split_at_mut(starts.len());
-    scan::starts_of_mask(simd, running, mask);
-    if starts[0] != 0 {
-        expand::rebase(simd, rebased, DType::U32, cast_slice(starts));
-    }
-    let index = if starts[0] == 0 { starts } else { rebased };
-    gather::in_order(simd, cast_slice_mut(at_starts), DType::U32, cast_slice(running), index);
-    expand::counts(simd, out, at_starts);
     Ok(())
 }
 

@@ -1,18 +1,13 @@
 //! Adds weights at indexes.
 
-use bytemuck::{Pod, cast_slice};
-use gawky_kernels::{DType, Failure, HostBuffer, Result};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gawky_kernels::{DType, Failure, HostBuffer, RegularBins, Result};
 
-use super::compact;
+use super::bin;
+use super::counts::Counts;
 use super::element::Element;
 use crate::memory::Block;
-use crate::simd::{Simd, vectorized};
-
-/// Targets shorter than this are counted in copies that fit the first-level cache.
-const SHORT: usize = 2048;
-
-/// Neighbouring entries go to different copies, so that equal indexes do not wait for each other.
-const COPIES: usize = 4;
+use crate::simd::Simd;
 
 /// Indexes and their weights.
 #[derive(Clone, Copy)]
@@ -46,18 +41,15 @@ impl Tally {
         Tally { dtype, length, listed: Vec::new(), sums: None, counts: None }
     }
 
-    pub fn add(&mut self, simd: Simd, entries: Entries) -> Result<()> {
+    /// See [`Counts`] for `meanwhile`.
+    pub fn add(&mut self, simd: Simd, entries: Entries, meanwhile: &impl Fn(usize)) -> Result<()> {
         let count = entries.index.len() / entries.index_dtype.size();
         if !matches!(entries.weights, Weights::Numbers(_))
             && entries.index_dtype == DType::I32
-            && (1..SHORT).contains(&self.length)
+            && let Some(counts) = self.counts(count)?
         {
-            if self.counts.as_ref().is_some_and(|counts| counts.entries + count > u32::MAX as usize) {
-                self.settle()?;
-            }
-            let counts = self.counts.take().map_or_else(|| Counts::new(self.length), Ok)?;
             let mask = if let Weights::Mask(mask) = entries.weights { Some(mask) } else { None };
-            self.counts.insert(counts).add(simd, cast_slice(entries.index), mask);
+            counts.add_indexes(simd, cast_slice(entries.index), mask, meanwhile);
             return Ok(());
         }
         self.make_room(count)?;
@@ -72,6 +64,37 @@ impl Tally {
             }
         }; I32: i32; i64);
         Ok(())
+    }
+
+    /// Adds 1 at the slot of each float32, or only of those where a mask is true.
+    pub fn add_values(
+        &mut self,
+        simd: Simd,
+        (values, bins): (&[f32], RegularBins),
+        mask: Option<&[u8]>,
+        meanwhile: &impl Fn(usize),
+    ) -> Result<()> {
+        if bins.count as usize + 2 <= self.length
+            && let Some(counts) = self.counts(values.len())?
+        {
+            counts.add_values(simd, (values, bins), mask, meanwhile);
+            return Ok(());
+        }
+        let mut slots = Block::new(values.len(), size_of::<i32>())?;
+        bin::bin(simd, slots.elements_mut(), DType::F32, cast_slice(values), bins);
+        let weights = mask.map_or(Weights::Ones, Weights::Mask);
+        self.add(simd, Entries { index_dtype: DType::I32, index: &slots, weights }, meanwhile)
+    }
+
+    /// Counts with room for so many more entries, if the target is short.
+    fn counts(&mut self, entries: usize) -> Result<Option<&mut Counts>> {
+        if self.counts.as_ref().is_some_and(|counts| counts.entries + entries > u32::MAX as usize) {
+            self.settle()?;
+        }
+        if self.counts.is_none() && (1..Counts::LIMIT).contains(&self.length) {
+            self.counts = Some(Counts::new(self.length)?);
+        }
+        Ok(self.counts.as_mut())
     }
 
     /// Adds the entries of a later tally.
@@ -106,11 +129,21 @@ impl Tally {
         Ok(sums.into_buffer(self.dtype))
     }
 
+    /// Adds the sums to elements of their dtype.
+    pub fn add_to(mut self, out: &mut [u8]) -> Result<()> {
+        self.settle()?;
+        with_type!(self.dtype, T => {
+            let sums = cast_slice_mut::<u8, T>(out).iter_mut().zip(self.sums()?.elements::<<T as Element>::Wide>());
+            sums.for_each(|(out, &sum)| *out = T::narrow(out.widen().plus(sum)));
+        }; F32: f32, F64: f64; u64);
+        Ok(())
+    }
+
     /// Moves the counts into the sums, and frees their memory.
     pub fn settle(&mut self) -> Result<()> {
-        let Some(Counts { cells, length, .. }) = self.counts.take() else { return Ok(()) };
+        let Some(counts) = self.counts.take() else { return Ok(()) };
         let sums = self.sums()?.elements_mut::<u64>();
-        for copy in cells.elements::<u32>().chunks(length).take(COPIES) {
+        for copy in counts.copies() {
             sums.iter_mut().zip(copy).for_each(|(sum, &count)| *sum += u64::from(count));
         }
         Ok(())
@@ -151,51 +184,6 @@ impl Tally {
                 }
             }
             None => self.listed.extend(entries.map(|(index, weight)| (index, bytemuck::cast(weight)))),
-        }
-    }
-}
-
-/// Counts of a short target that have yet to join its sums.
-struct Counts {
-    /// [`COPIES`] of the target, and room to sift [`Counts::TILE`] indexes.
-    cells: Block,
-    length: usize,
-    entries: usize,
-}
-
-impl Counts {
-    const TILE: usize = 2048;
-
-    fn new(length: usize) -> Result<Counts> {
-        let mut cells = Block::new(COPIES * length + Counts::TILE, size_of::<u32>())?;
-        cells.elements_mut::<u32>()[..COPIES * length].fill(0);
-        Ok(Counts { cells, length, entries: 0 })
-    }
-
-    fn add(&mut self, simd: Simd, index: &[u32], mask: Option<&[u8]>) {
-        let (counts, sifted) = self.cells.elements_mut::<u32>().split_at_mut(COPIES * self.length);
-        self.entries += index.len();
-        for (tile, mut index) in index.chunks(Counts::TILE).enumerate() {
-            if let Some(mask) = mask {
-                let kept = compact::keep(simd, sifted, index, &mask[tile * Counts::TILE..]);
-                index = &sifted[..kept];
-            }
-            if vectorized!(simd => index.iter().copied().fold(0, u32::max)) as usize >= self.length {
-                // The first copy takes them all, and an index out of range adds 0 to its last slot.
-                for &index in index {
-                    counts[(index as usize).min(self.length - 1)] += u32::from((index as usize) < self.length);
-                }
-                continue;
-            }
-            let mut count = |copy: usize, index: u32| {
-                // SAFETY: every index is now less than the length, and `counts` holds that many of each copy.
-                unsafe { *counts.get_unchecked_mut(copy * self.length + index as usize) += 1 }
-            };
-            let (chunks, tail) = index.as_chunks::<{ 2 * COPIES }>();
-            for chunk in chunks {
-                (0..2 * COPIES).for_each(|entry| count(entry % COPIES, chunk[entry]));
-            }
-            tail.iter().for_each(|&index| count(0, index));
         }
     }
 }

@@ -4,6 +4,7 @@ use gawky_kernels::{Binary, DType, Domain, DomainId, Failure, Fold, Op, Output, 
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Map, Node, NodeId, Sink, Whole, Work};
+use super::schedule::generates;
 
 impl Graph {
     pub fn new(stage: &Stage) -> Result<Graph> {
@@ -83,8 +84,8 @@ impl Builder<'_> {
         let operands: Vec<NodeId> = output.operands().map(|operand| self.node(operand)).collect();
         let domain = self.nodes[operands[0]].home(self.stage);
         match (*output, self.stage[domain]) {
-            // Tuples are reduced fastest list by list, and an exact total does not mind.
-            (Output::Total { fold, value }, Domain::Choose { parent, .. }) if !self.stage[value].dtype.is_float() => {
+            // Tuples are reduced fastest list by list. A product could overflow in one list and not in all.
+            (Output::Total { fold, .. }, Domain::Choose { parent, .. }) if fold != Fold::Product => {
                 (parent, vec![self.reduce(fold, domain, operands[0])])
             }
             (Output::Scatter { weight: None, .. }, _) => (domain, self.unmasked(domain, operands[0])),
@@ -109,9 +110,35 @@ impl Builder<'_> {
         let sink = match *output {
             Output::Values(_) | Output::Offsets(_) => return operands[0],
             Output::Total { fold, .. } => Sink::Total(fold),
-            Output::Scatter { length, .. } => Sink::Scatter(length),
+            Output::Scatter { length, weight: None, .. }
+                if let &[index, ref mask @ ..] = operands
+                    && let (Work::Map(Map::Bin(bins)), &[value]) =
+                        (self.nodes[index].work, &self.nodes[index].each[..])
+                    && self.nodes[value].dtype == DType::F32 =>
+            {
+                let operands = [&[value], mask].concat();
+                return self.add(domain, DType::I64, Work::Sink(Sink::Histogram(bins, length)), &operands, &[]);
+            }
+            Output::Scatter { length, .. } => match self.collect(domain, operands) {
+                Some(collect) => return collect,
+                None => Sink::Scatter(length),
+            },
         };
         self.add(domain, self.stage.output_dtype(output), Work::Sink(sink), operands, &[])
+    }
+
+    /// A scatter to gathered positions stays inside the piece, and so makes a column.
+    fn collect(&mut self, domain: DomainId, operands: &[NodeId]) -> Option<NodeId> {
+        let &[index, weight] = operands else { return None };
+        let (Node { work, each, whole, .. }, dtype) = (self.nodes[index].clone(), self.nodes[weight].dtype);
+        let (slot, lists) = match work {
+            Work::Map(Map::Gather) => (None, vec![]),
+            Work::Map(Map::Member { slot }) => (Some(slot), vec![self.starts(domain), whole[1]]),
+            _ => return None,
+        };
+        let Node { domain: onto, work, .. } = self.nodes[whole[0]];
+        (work == Work::Map(Map::Position) && dtype != DType::Bool)
+            .then(|| self.add(domain, dtype, Work::Sink(Sink::Collect { onto, slot }), &[each[0], weight], &lists))
     }
 
     /// Booleans are ordered as the numbers 0 and 1.
@@ -136,6 +163,17 @@ impl Builder<'_> {
             _ => within,
         };
         let first = self.spread(first, within, step);
+        // Items that keep their places in their lists are all one distance from where they come from.
+        if self.stage[local].op == Op::Local
+            && self.stage[domain].parent() == Some(step)
+            && generates(self.stage[domain])
+        {
+            let ends = [first, self.starts(domain)];
+            let distance = self.map(step, DType::I32, Map::Binary(Binary::Sub), &ends);
+            let terms = [self.spread(distance, step, domain), self.map(domain, DType::I32, Map::Place, &[])];
+            let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
+            return self.gather(domain, column, index);
+        }
         let terms = [self.spread(first, step, domain), self.node(local)];
         let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
         match self.nodes[terms[1]].work {
@@ -239,14 +277,24 @@ impl Builder<'_> {
             let index = self.gather(domain, index_of_all, index);
             return self.gather(domain, column, index);
         }
-        let is_parent = matches!(self.nodes[index].work, Work::Map(Map::Parent) | Work::Whole(Whole::Survivors));
-        let map = if is_parent { Map::Spread } else { Map::Gather };
-        self.add(domain, dtype, Work::Map(map), &[index], &[from])
+        let (map, whole) = match self.nodes[index].work {
+            Work::Map(Map::Parent) => (Map::Spread, vec![from]),
+            Work::Whole(Whole::Survivors) => (Map::Spread, vec![from, self.nodes[index].whole[0]]),
+            _ => (Map::Gather, vec![from]),
+        };
+        self.add(domain, dtype, Work::Map(map), &[index], &whole)
     }
 
     /// Gives each position of `inner` the element that its ancestor has in a node on `outer`.
     fn spread(&mut self, node: NodeId, outer: DomainId, inner: DomainId) -> NodeId {
         let path: Vec<DomainId> = self.stage.lineage(inner).take_while(|&domain| domain != outer).collect();
+        // What filters have thinned out is quicker to repeat than what is far apart.
+        if let Some(&thinned) = path.iter().skip(1).find(|&&domain| matches!(self.stage[domain], Domain::Filter { .. }))
+            && !matches!(self.stage[inner], Domain::Filter { .. })
+        {
+            let node = self.spread(node, outer, thinned);
+            return self.spread(node, thinned, inner);
+        }
         let ancestor = path.into_iter().rev().fold(None, |above, domain| {
             let parent = self.parent(domain);
             Some(above.map_or(parent, |above| self.gather(domain, above, parent)))

@@ -33,6 +33,8 @@ pub enum Map {
     Param(ParamId),
     Const(Scalar),
     Position,
+    /// The position in the piece, as int32.
+    Place,
     Unary(Unary),
     Binary(Binary),
     Cast,
@@ -49,7 +51,7 @@ pub enum Map {
     Gather,
     /// Of a whole operand on another domain that has the same positions.
     Copy,
-    /// A gather at each position's parent, which never decreases.
+    /// A gather at each position's parent, which never decreases. For a filter, the second whole operand is its mask.
     Spread,
     /// A gather of the item in a slot. The second whole operand says where each list's items begin in the first.
     Member {
@@ -74,6 +76,14 @@ pub enum Sink {
     Total(Fold),
     /// Its weights may be booleans, which count as int64.
     Scatter(ParamId),
+    /// Counts the slots of the float32 values, or only of those where a mask is true.
+    Histogram(BinsId, ParamId),
+    /// The reverse of a gather: adds its second operand at the positions of `onto` in its first. If those are the
+    /// items in a slot, its second whole operand is that of [`Map::Member`].
+    Collect {
+        onto: DomainId,
+        slot: Option<u32>,
+    },
 }
 
 /// Makes a whole column from whole columns.
@@ -115,7 +125,7 @@ impl Node {
 
     /// Whether it ends in a partial output, and not in a column.
     pub fn is_summary(&self) -> bool {
-        matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(_)))
+        matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(_) | Sink::Histogram(..)))
     }
 
     /// Whether it takes several times as long as copying its result.
@@ -136,6 +146,7 @@ impl Node {
             Work::Sink(Sink::Reduce(_) | Sink::ArgReduce(_)) | Work::Whole(Whole::Starts) => {
                 stage[self.domain].parent().unwrap_or(self.domain)
             }
+            Work::Sink(Sink::Collect { onto, .. }) => onto,
             _ => self.domain,
         }
     }

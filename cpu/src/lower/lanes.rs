@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Map, Node, NodeId, Sink, Work};
 use super::pass::Pass;
+use super::select::Members;
 use crate::kernels::lanes::{self, DrainKernel, MOST_TERMS};
+use crate::simd::Simd;
 
 /// Lanes find the rows of every slot, used or not.
 const MOST_SLOTS: u32 = 8;
@@ -24,6 +26,10 @@ pub enum Table {
     Parents,
     /// For each list, its element of a column.
     Lists { column: NodeId },
+    /// For each item, so many bytes with every bit set. The rows before a short list begins have none set.
+    Present { size: usize },
+    /// For each item, what this sink has collected for it.
+    Sums { sink: NodeId },
 }
 
 /// Reads a table: at the item in a slot, or else at the list.
@@ -33,8 +39,24 @@ pub struct Lookup {
     pub slot: Option<u32>,
 }
 
-/// The nodes that are sums of lookups, each with its terms.
-pub type Lookups = FxHashMap<NodeId, Vec<Lookup>>;
+/// The maps that are sums of lookups, each with its terms, and the sinks that are [deposits](super::Code::Deposit).
+#[derive(Default)]
+pub struct Lookups(FxHashMap<NodeId, Vec<Lookup>>);
+
+impl Lookups {
+    pub fn get(&self, id: &NodeId) -> Option<&[Lookup]> {
+        self.0.get(id).map(Vec::as_slice)
+    }
+
+    /// The operands whose tiles a node still reads.
+    pub fn reads<'a>(&self, nodes: &'a [Node], id: NodeId) -> &'a [NodeId] {
+        match self.get(&id) {
+            None => &nodes[id].each,
+            Some(_) if nodes[id].is_map() => &[],
+            Some(_) => &nodes[id].each[1..],
+        }
+    }
+}
 
 pub struct Lanes {
     pub pass: Pass,
@@ -47,14 +69,14 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    /// Possible if the pass only reduces the lists of a `Choose` domain, and nothing depends on a tuple's position.
-    pub fn new(nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId]) -> Option<Lanes> {
+    /// Possible if the pass only reduces or collects a `Choose` domain, and nothing depends on a tuple's position.
+    pub fn new(simd: Simd, nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId]) -> Option<Lanes> {
         let (n, starts, items) = members.iter().find_map(|&id| match nodes[id].work {
             Work::Map(Map::Slot { n, .. }) if n <= MOST_SLOTS => Some((n, nodes[id].whole[0], nodes[id].whole[1])),
             _ => None,
         })?;
 
-        let (mut tables, mut lookups, mut kernels) = (Vec::new(), Lookups::default(), Vec::new());
+        let (mut tables, mut lookups, mut kernels) = (Vec::new(), Lookups::default(), FxHashMap::default());
         for &id in members {
             let node = &nodes[id];
             let mut lookup = |table, slot| {
@@ -65,14 +87,18 @@ impl Lanes {
             let terms = match node.work {
                 _ if node.each.iter().any(|&operand| is_stored[operand]) => return None,
                 Work::Sink(Sink::Reduce(fold)) => {
-                    kernels.push(lanes::reduce(fold, nodes[node.each[0]].dtype));
+                    kernels.insert(id, lanes::reduce(fold, nodes[node.each[0]].dtype));
                     None
                 }
                 Work::Sink(Sink::ArgReduce(extreme)) => {
-                    kernels.push(lanes::arg_reduce(extreme, nodes[node.each[0]].dtype));
+                    kernels.insert(id, lanes::arg_reduce(extreme, nodes[node.each[0]].dtype));
                     None
                 }
-                Work::Sink(_) | Work::Map(Map::Local | Map::Count | Map::Copy) => return None,
+                Work::Sink(Sink::Collect { slot: slot @ Some(_), .. }) if node.dtype.is_float() => {
+                    let present = Table::Present { size: node.dtype.size() };
+                    Some([lookup(Table::Sums { sink: id }, slot)?, lookup(present, Some(0))?].concat())
+                }
+                Work::Sink(_) | Work::Map(Map::Local | Map::Place | Map::Count | Map::Copy) => return None,
                 _ if is_stored[id] => return None,
                 Work::Map(Map::Slot { slot, .. }) => lookup(Table::Places, Some(slot)),
                 Work::Map(Map::Member { slot }) => {
@@ -83,31 +109,36 @@ impl Lanes {
                 Work::Map(Map::Binary(Binary::Add)) => sum(lookups.get(&node.each[0]), lookups.get(&node.each[1])),
                 _ => None,
             };
-            lookups.extend(terms.map(|terms| (id, terms)));
+            lookups.0.extend(terms.map(|terms| (id, terms)));
         }
 
         let mut needed: FxHashSet<NodeId> = members.iter().copied().filter(|&id| !nodes[id].is_map()).collect();
         for id in members.iter().rev() {
-            if needed.contains(id) && !lookups.contains_key(id) {
-                needed.extend(&nodes[*id].each);
+            if needed.contains(id) {
+                needed.extend(lookups.reads(nodes, *id));
             }
         }
-        lookups.retain(|id, _| needed.contains(id));
+        lookups.0.retain(|id, _| needed.contains(id));
         let mut used: Vec<Table> = Vec::new();
         let members: Vec<NodeId> = members.iter().copied().filter(|id| needed.contains(id)).collect();
-        for lookup in lookups.values_mut().flatten() {
+        for lookup in lookups.0.values_mut().flatten() {
             let table = tables[lookup.table];
             lookup.table = used.iter().position(|&other| other == table).unwrap_or(used.len());
             used.extend((lookup.table == used.len()).then_some(table));
         }
-        let pass = Pass::new(nodes, is_stored, domain, &members, &lookups);
+        let pass = Pass::new(domain, &Members::new(simd, nodes, is_stored, &members, &lookups));
+        let kernels = pass.drains.iter().map(|drain| kernels[&drain.node]).collect();
         Some(Lanes { pass, tables: used, kernels, starts, items, n })
+    }
+
+    pub fn collects(&self) -> bool {
+        self.tables.iter().any(|table| matches!(table, Table::Sums { .. }))
     }
 }
 
 /// Terms are added from left to right, so only a single one can join others without changing a float's rounding.
-fn sum(left: Option<&Vec<Lookup>>, right: Option<&Vec<Lookup>>) -> Option<Vec<Lookup>> {
-    match (&left?[..], &right?[..]) {
+fn sum(left: Option<&[Lookup]>, right: Option<&[Lookup]>) -> Option<Vec<Lookup>> {
+    match (left?, right?) {
         (terms, &[last]) | (&[last], terms) if terms.len() < MOST_TERMS => Some([terms, &[last]].concat()),
         _ => None,
     }

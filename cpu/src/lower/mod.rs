@@ -4,25 +4,32 @@ mod build;
 mod graph;
 mod lanes;
 mod pass;
+mod runs;
 mod schedule;
 mod select;
 mod text;
 
-use gawky_kernels::{Result, Stage};
+use gawky_kernels::{Domain, DomainId, InputId, Result, Stage};
 
 use self::graph::Graph;
 pub use self::graph::{Map, Node, NodeId, Sink, Whole, Work};
 use self::lanes::Lookups;
-pub use self::lanes::{Lanes, Table};
+pub use self::lanes::{Lanes, Lookup, Table};
 pub use self::pass::{Drain, Home, Instruction, Pass, PlaceId};
+pub use self::runs::Pointee;
 use self::schedule::{Group, Schedule};
 pub use self::select::Code;
+use self::select::Members;
+use crate::simd::Simd;
 
 pub struct Program {
     pub nodes: Vec<Node>,
     pub steps: Vec<Step>,
     /// The inputs that it reads.
     pub inputs: Vec<NodeId>,
+    /// The inputs and stored offsets that it reads by position, in the order of first use, each with the domain that
+    /// it has an element for each position of.
+    pub streams: Vec<(InputId, DomainId)>,
     /// The nodes whose columns are outputs, each once.
     pub kept: Vec<NodeId>,
     /// The totals and scatters, each once.
@@ -49,7 +56,7 @@ pub enum Action {
 }
 
 impl Program {
-    pub fn lower(stage: &Stage) -> Result<Program> {
+    pub fn lower(stage: &Stage, simd: Simd) -> Result<Program> {
         stage.validate()?;
         let graph = Graph::new(stage)?;
         let openers = graph.outputs.iter().filter(|&&id| !graph.nodes[id].is_summary());
@@ -60,8 +67,9 @@ impl Program {
             |&id: &NodeId| stage.lineage(measure.nodes[id].domain).any(|domain| schedule::generates(stage[domain]));
         let can_measure =
             measure.outputs.iter().any(may_dwarf_inputs) && measure.nodes.iter().zip(measure.readers()).all(is_cheap);
-        let measure = can_measure.then(|| Box::new(Program { kept: Vec::new(), ..Program::of_graph(stage, measure) }));
-        Ok(Program { measure, ..Program::of_graph(stage, graph) })
+        let measure =
+            can_measure.then(|| Box::new(Program { kept: Vec::new(), ..Program::of_graph(stage, simd, measure) }));
+        Ok(Program { measure, ..Program::of_graph(stage, simd, graph) })
     }
 
     pub fn morsels_in_piece(&self) -> usize {
@@ -69,21 +77,26 @@ impl Program {
         if self.steps.iter().any(|step| matches!(&step.action, Action::Pass(_, Some(lanes)) if lanes.n > 2)) {
             return 4;
         }
+        // Nothing has to stay in the cache.
+        if !self.stores.contains(&true) {
+            return 4;
+        }
         // Many steps mean many fixed costs, mostly on domains that filters have made short.
         if self.steps.len() > 24 { 2 } else { 1 }
     }
 
-    fn of_graph(stage: &Stage, graph: Graph) -> Program {
+    fn of_graph(stage: &Stage, simd: Simd, graph: Graph) -> Program {
         let Schedule { groups, is_stored } = Schedule::new(stage, &graph);
         let Graph { nodes, outputs, .. } = graph;
 
-        let mut steps = Vec::new();
+        let (mut steps, mut streams) = (Vec::new(), Vec::new());
         let mut last_step = vec![None; nodes.len()];
         for group in &groups {
             let (members, action) = match group {
                 Group::Pass(domain, members) => {
-                    let pass = Pass::new(&nodes, &is_stored, *domain, members, &Lookups::default());
-                    let lanes = Lanes::new(&nodes, &is_stored, *domain, members);
+                    let pass =
+                        Pass::new(*domain, &Members::new(simd, &nodes, &is_stored, members, &Lookups::default()));
+                    let lanes = Lanes::new(simd, &nodes, &is_stored, *domain, members);
                     (&members[..], Action::Pass(Box::new(pass), lanes.map(Box::new)))
                 }
                 Group::Whole(id) => {
@@ -93,7 +106,16 @@ impl Program {
             };
             for &member in members {
                 let touched = nodes[member].each.iter().chain(&nodes[member].whole).chain([&member]);
-                touched.for_each(|&node| last_step[node] = Some(steps.len()));
+                for &id in touched {
+                    let is_first = last_step[id].replace(steps.len()).is_none();
+                    streams.extend(match (nodes[id].work, stage[nodes[id].domain]) {
+                        (Work::Input(input), _) if is_first => Some((input, nodes[id].domain)),
+                        (Work::Whole(Whole::Starts), Domain::Stored { parent, offsets }) if is_first => {
+                            Some((offsets, parent))
+                        }
+                        _ => None,
+                    });
+                }
             }
             steps.push(Step { action, releases: Vec::new() });
         }
@@ -117,6 +139,6 @@ impl Program {
         };
         let kept = distinct(|node| !node.is_summary() && !matches!(node.work, Work::Input(_)));
         let summaries = distinct(Node::is_summary);
-        Program { nodes, steps, inputs, kept, summaries, outputs, stores, measure: None }
+        Program { nodes, steps, inputs, streams, kept, summaries, outputs, stores, measure: None }
     }
 }

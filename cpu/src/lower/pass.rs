@@ -1,11 +1,10 @@
 //! A pass: one loop over a domain, whose maps hand each other tiles through registers.
 
 use gawky_kernels::DomainId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Node, NodeId, Sink, Work};
-use super::lanes::Lookups;
-use super::select::{Code, Selected, select};
+use super::select::{Code, Members, Selected};
 
 /// The bytes of first-level cache that a pass's registers may fill.
 const REGISTER_BYTES: usize = 16 << 10;
@@ -33,10 +32,8 @@ pub struct Place {
 pub struct Instruction {
     pub node: NodeId,
     pub code: Code,
-    pub out: PlaceId,
-    pub arity: usize,
-    /// Those past the arity mean nothing.
-    pub operands: [PlaceId; 3],
+    pub outs: Vec<PlaceId>,
+    pub operands: Vec<PlaceId>,
 }
 
 pub struct Drain {
@@ -54,8 +51,6 @@ pub struct Pass {
     pub constants: Vec<Instruction>,
     /// Run for each tile.
     pub instructions: Vec<Instruction>,
-    /// The places that are inputs, if there is work to hide their loading behind.
-    pub prefetched: Vec<PlaceId>,
     /// Run for each span.
     pub drains: Vec<Drain>,
     /// The domain's starts, if a sink reduces its lists.
@@ -65,15 +60,17 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId], lookups: &Lookups) -> Pass {
-        let selected = select(nodes, is_stored, members, lookups);
-        let mut last_reader = FxHashMap::default();
-        let mut is_drained = FxHashMap::default();
-        for Selected { node, reads, .. } in &selected {
-            for &operand in reads {
-                last_reader.insert(operand, *node);
-                *is_drained.entry(operand).or_insert(false) |= !nodes[*node].is_map();
-            }
+    pub fn new(domain: DomainId, members: &Members) -> Pass {
+        let Members { nodes, is_stored, .. } = *members;
+        let selected = members.select();
+        let sink_of = |selected: &Selected| match (nodes[selected.node].work, &selected.code) {
+            (Work::Sink(sink), Code::InContext) => Some(sink),
+            _ => None,
+        };
+        let (mut last_reader, mut drained) = (FxHashMap::default(), FxHashSet::default());
+        for (number, selected) in selected.iter().enumerate() {
+            last_reader.extend(selected.reads.iter().map(|&operand| (operand, number)));
+            drained.extend(selected.reads.iter().copied().filter(|_| sink_of(selected).is_some()));
         }
 
         let mut pass = Pass {
@@ -82,55 +79,49 @@ impl Pass {
             places: Vec::new(),
             constants: Vec::new(),
             instructions: Vec::new(),
-            prefetched: Vec::new(),
             drains: Vec::new(),
             starts: None,
-            columns: members.iter().copied().filter(|&member| is_stored[member]).collect(),
+            columns: members.all.iter().copied().filter(|&member| is_stored[member]).collect(),
         };
         let mut place_of: FxHashMap<NodeId, PlaceId> = FxHashMap::default();
         let mut free: Vec<PlaceId> = Vec::new();
-        for Selected { node: id, code, reads } in selected {
-            let node = &nodes[id];
+        for (number, selected) in selected.into_iter().enumerate() {
+            let (sink, Selected { node: id, code, reads, outs }) = (sink_of(&selected), selected);
             let column = |pass: &mut Pass, id: NodeId| pass.add_place(Home::Column(id), &nodes[id]);
             let operands: Vec<PlaceId> = (reads.iter())
                 .map(|&operand| *place_of.entry(operand).or_insert_with(|| column(&mut pass, operand)))
                 .collect();
-            if let Work::Sink(sink) = node.work {
-                pass.starts = pass.starts.or(node.whole.first().copied());
+            if let Some(sink) = sink {
+                pass.starts = pass.starts.or(nodes[id].whole.first().copied());
                 pass.drains.push(Drain { node: id, sink, operands });
                 continue;
             }
 
-            let in_register = !is_stored[id] && !is_drained[&id];
-            let reusable = free.iter().rposition(|&place| pass.places[place].size == node.dtype.size());
-            let out = match reusable {
-                _ if is_stored[id] => column(&mut pass, id),
-                _ if !in_register => pass.add_place(Home::Span, node),
-                Some(reusable) if !node.is_uniform() => free.remove(reusable),
-                _ => pass.add_place(Home::Register, node),
+            let place = |id: NodeId| {
+                let node = &nodes[id];
+                let place = match free.iter().rposition(|&place| pass.places[place].size == node.dtype.size()) {
+                    _ if is_stored[id] => column(&mut pass, id),
+                    _ if drained.contains(&id) => pass.add_place(Home::Span, node),
+                    Some(reusable) if !node.is_uniform() => free.remove(reusable),
+                    _ => pass.add_place(Home::Register, node),
+                };
+                *place_of.entry(id).or_insert(place)
             };
-            place_of.insert(id, out);
+            let outs: Vec<PlaceId> = outs.into_iter().map(place).collect();
+            let is_register = |place: PlaceId| matches!(pass.places[place].home, Home::Register);
             for (&operand, &place) in reads.iter().zip(&operands) {
-                let is_register = matches!(pass.places[place].home, Home::Register);
-                if is_register && last_reader[&operand] == id && !nodes[operand].is_uniform() && !free.contains(&place)
-                {
-                    free.push(place);
-                }
+                let is_spent = last_reader[&operand] == number && !nodes[operand].is_uniform();
+                free.extend((is_register(place) && is_spent && !free.contains(&place)).then_some(place));
             }
 
-            let (arity, operands) = (operands.len(), std::array::from_fn(|k| *operands.get(k).unwrap_or(&out)));
-            let list = if in_register && node.is_uniform() { &mut pass.constants } else { &mut pass.instructions };
-            list.push(Instruction { node: id, code, out, arity, operands });
+            let is_constant = nodes[id].is_uniform() && is_register(outs[0]);
+            let list = if is_constant { &mut pass.constants } else { &mut pass.instructions };
+            list.push(Instruction { node: id, code, outs, operands });
         }
 
         let registers = pass.places.iter().filter(|place| matches!(place.home, Home::Register));
         let bytes_per_position = registers.map(|place| place.size).sum::<usize>().max(1);
         pass.tile = (REGISTER_BYTES / bytes_per_position / 128 * 128).clamp(256, 1024);
-        if pass.instructions.len() > 1 {
-            let is_input =
-                |place: &Place| matches!(place.home, Home::Column(id) if matches!(nodes[id].work, Work::Input(_)));
-            pass.prefetched = (0..pass.places.len()).filter(|&place| is_input(&pass.places[place])).collect();
-        }
         pass
     }
 

@@ -1,14 +1,18 @@
-//! Chooses the kernel of each map in a pass, and joins pairs of maps that have one between them.
+//! Chooses the code of each map in a pass: a native loop, or else a kernel, which may serve a pair of maps.
 
 use gawky_kernels::Binary;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Map, Node, NodeId, Work};
 use super::lanes::{Lookup, Lookups};
+use super::runs::{self, Pointee};
+use crate::InstructionSet;
 use crate::kernels::fused::{self, Side};
 use crate::kernels::lanes::{self, Finish, LookupKernel};
 use crate::kernels::map::MapKernel;
 use crate::kernels::{cast, map};
+use crate::native::Loop;
+use crate::simd::Simd;
 
 pub enum Code {
     /// For the maps that need nothing but their operands' tiles.
@@ -16,6 +20,13 @@ pub enum Code {
     /// Also computes this operand.
     Fused(MapKernel, NodeId),
     Lookup(LookupKernel, Vec<Lookup>, Finish),
+    /// In lanes: adds its operand to a table of sums, where a second table says that the lane's list has begun.
+    Deposit([Lookup; 2]),
+    Native {
+        code: Loop,
+        pointees: Vec<Pointee>,
+        members: Vec<NodeId>,
+    },
     /// The node says what to do.
     InContext,
 }
@@ -24,23 +35,66 @@ pub struct Selected {
     pub node: NodeId,
     pub code: Code,
     pub reads: Vec<NodeId>,
+    /// The maps whose elements it writes.
+    pub outs: Vec<NodeId>,
 }
 
-/// The members that need an instruction or a drain, in order.
-pub fn select(nodes: &[Node], is_stored: &[bool], members: &[NodeId], lookups: &Lookups) -> Vec<Selected> {
-    let mut readers: FxHashMap<NodeId, usize> = FxHashMap::default();
-    for &operand in members.iter().filter(|id| !lookups.contains_key(id)).flat_map(|&id| &nodes[id].each) {
-        *readers.entry(operand).or_default() += 1;
+/// The maps and sinks of one pass, in the graph's order.
+pub struct Members<'a> {
+    pub simd: Simd,
+    pub nodes: &'a [Node],
+    pub is_stored: &'a [bool],
+    pub all: &'a [NodeId],
+    pub lookups: &'a Lookups,
+    readers: FxHashMap<NodeId, usize>,
+}
+
+impl<'a> Members<'a> {
+    pub fn new(simd: Simd, nodes: &'a [Node], is_stored: &'a [bool], all: &'a [NodeId], lookups: &'a Lookups) -> Self {
+        let mut readers = FxHashMap::default();
+        for &operand in all.iter().flat_map(|&id| lookups.reads(nodes, id)) {
+            *readers.entry(operand).or_default() += 1;
+        }
+        Members { simd, nodes, is_stored, all, lookups, readers }
     }
+
+    /// The nodes whose tiles a member reads.
+    pub fn reads(&self, id: NodeId) -> &'a [NodeId] {
+        self.lookups.reads(self.nodes, id)
+    }
+
+    pub fn readers(&self, id: NodeId) -> usize {
+        self.readers.get(&id).copied().unwrap_or(0)
+    }
+
+    /// What needs an instruction or a drain, in order.
+    pub fn select(&self) -> Vec<Selected> {
+        if !self.simd.has(InstructionSet::Avx2) {
+            return kernels(self, self.all);
+        }
+        let select = |(group, width): (Vec<NodeId>, Option<usize>)| {
+            let native = width.and_then(|width| runs::compile(self, &group, width));
+            native.map_or_else(|| kernels(self, &group), |native| vec![native])
+        };
+        runs::groups(self).into_iter().flat_map(select).collect()
+    }
+}
+
+fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
+    let Members { nodes, is_stored, lookups, .. } = *members;
     let (mut selected, mut joined) = (Vec::new(), Vec::new());
-    for &id in members.iter().rev() {
+    for &id in group.iter().rev() {
         if let Some(place) = joined.iter().position(|&inner| inner == id) {
             joined.swap_remove(place);
             continue;
         }
         let node = &nodes[id];
-        let can_join = |inner: NodeId| readers[&inner] == 1 && !is_stored[inner] && !lookups.contains_key(&inner);
+        let is_private = |inner: NodeId, readers: usize| {
+            members.readers(inner) == readers && !is_stored[inner] && group.binary_search(&inner).is_ok()
+        };
+        let can_join = |inner: NodeId| is_private(inner, 1) && lookups.get(&inner).is_none();
         let (mut code, mut reads) = match lookups.get(&id) {
+            Some(&[sums, present]) if !node.is_map() => (Code::Deposit([sums, present]), members.reads(id).to_vec()),
             Some(terms) => (lookup(node, terms, Finish::Keep), Vec::new()),
             None => fuse(nodes, node, can_join).unwrap_or_else(|| (alone(nodes, node), node.each.clone())),
         };
@@ -66,14 +120,14 @@ pub fn select(nodes: &[Node], is_stored: &[bool], members: &[NodeId], lookups: &
             }
             _ => None,
         };
-        if let Some(finish) = finish.filter(|_| node.dtype.is_float() && readers[&reads[0]] == 2)
+        if let Some(finish) = finish.filter(|_| node.dtype.is_float() && is_private(reads[0], 2))
             && let Some(terms) = lookups.get(&reads[0]).filter(|terms| terms.len() > 1)
         {
             joined.push(reads[0]);
             (code, reads) =
                 (lookup(node, terms, finish), reads[if finish == Finish::Square { 2 } else { 1 }..].to_vec());
         }
-        selected.push(Selected { node: id, code, reads });
+        selected.push(Selected { node: id, code, reads, outs: Vec::from_iter(node.is_map().then_some(id)) });
     }
     selected.reverse();
     selected

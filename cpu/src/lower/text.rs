@@ -31,8 +31,8 @@ impl Program {
         };
         lines.push(format!("for each {} of {}{manner}:", pass.tile, pass.domain));
         for instruction in pass.constants.iter().chain(&pass.instructions) {
-            let (out, node) = (name(&instruction.out), &self.nodes[instruction.node]);
-            let operands = instruction.operands[..instruction.arity].iter().map(name);
+            let out = instruction.outs.iter().map(name).collect::<Vec<_>>().join(", ");
+            let (node, operands) = (&self.nodes[instruction.node], instruction.operands.iter().map(name));
             let line = match &instruction.code {
                 Code::Lookup(_, terms, finish) => {
                     let row = |slot: Option<u32>| slot.map_or("list".into(), |slot| format!("slot {slot}"));
@@ -50,6 +50,11 @@ impl Program {
                 Code::Fused(_, inner) => {
                     self.line(&out, instruction.node, [format!("of {}", self.work(*inner))].into_iter().chain(operands))
                 }
+                Code::Native { members, .. } => {
+                    let maps: Vec<String> = members.iter().map(|&member| self.work(member)).collect();
+                    operands.fold(format!("{out} = native({})", maps.join(" ")), |line, operand| line + " " + &operand)
+                }
+                Code::Deposit(_) => self.line(&format!("c{}", instruction.node), instruction.node, operands),
                 _ => self.line(&out, instruction.node, operands),
             };
             lines.push(format!("    {line}"));

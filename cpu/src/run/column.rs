@@ -51,10 +51,9 @@ impl Column {
         Column { start: self.start.wrapping_add(start * self.size), len, size: self.size }
     }
 
-    /// Asks for the cache lines of some elements, which need not exist.
     #[inline(always)]
-    pub fn prefetch(self, elements: Range<usize>) {
-        crate::memory::prefetch(self.start.wrapping_add(elements.start * self.size), elements.len() * self.size);
+    pub fn address(self) -> *mut u8 {
+        self.start
     }
 
     /// # Safety

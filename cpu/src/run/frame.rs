@@ -1,5 +1,6 @@
 //! Computes a pass's maps over a span, tile by tile.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -7,10 +8,10 @@ use gawky_kernels::Result;
 
 use super::column::Column;
 use super::piece::Piece;
-use crate::kernels::lanes::{LANES, MOST_TERMS, Term};
+use crate::kernels::lanes::{self, LANES, MOST_TERMS, Term};
 use crate::kernels::map::Operands;
 use crate::kernels::{bin, combinations, expand, gather, map};
-use crate::lower::{Code, Home, Instruction, Map, Pass, PlaceId, Work};
+use crate::lower::{Code, Home, Instruction, Lookup, Map, Pass, PlaceId, Pointee, Work};
 use crate::memory::{Block, CACHE_LINE};
 use crate::simd::Simd;
 
@@ -23,7 +24,7 @@ pub(super) struct Frame<'a> {
     /// For each place, a mask that turns a position in the span into a position in the place.
     moves: Vec<usize>,
     /// In lanes: the tables, and for each cell of the span its row by list, and then by each slot.
-    pub tables: Vec<Block>,
+    pub tables: Vec<Column>,
     pub rows: Vec<Block>,
     tile: usize,
     span: usize,
@@ -41,7 +42,8 @@ impl<'a> Frame<'a> {
             Home::Span => span,
             Home::Column(_) => 0,
         };
-        // A line between places keeps their elements from falling into the same cache sets.
+        // A line between places keeps their elements from falling into the same cache sets. It also lets a native
+        // loop read a whole vector of a constant.
         let room = |home, size: usize| (len(home) * size).next_multiple_of(CACHE_LINE) + CACHE_LINE;
         let mut memory = Block::new(pass.places.iter().map(|place| room(place.home, place.size)).sum(), 1)?;
         let mut rest = &mut memory[..];
@@ -76,13 +78,10 @@ impl<'a> Frame<'a> {
                 *column = self.piece.column(node).slice(span.clone());
             }
         }
-        // The inputs of a later tile are requested a little at a time, so that memory works while the maps do.
-        let share = self.tile.div_ceil(self.pass.instructions.len().max(1));
         for start in (0..span.len()).step_by(self.tile) {
             let len = self.tile.min(span.len() - start);
-            for (number, instruction) in self.pass.instructions.iter().enumerate() {
-                let ahead = start + 2 * self.tile + number * share;
-                self.pass.prefetched.iter().for_each(|&input| self.places[input].prefetch(ahead..ahead + share));
+            for instruction in &self.pass.instructions {
+                self.piece.ahead.request(len);
                 // SAFETY: a register holds a tile, and every other place the span.
                 unsafe { self.execute(instruction, span.start + start, start, len) };
             }
@@ -102,25 +101,38 @@ impl<'a> Frame<'a> {
     /// The instruction's places hold those positions.
     #[inline(always)]
     unsafe fn execute(&self, instruction: &Instruction, first: usize, start: usize, len: usize) {
-        // SAFETY: the caller promises the range. The result's place is this frame's, or this span's part of a column
-        // that the pass makes, and is no operand's. Operands are the frame's or the piece's, and nothing writes them now.
-        let (out, operands) = unsafe {
-            let window = |place: PlaceId| self.places[place].slice_unchecked(start & self.moves[place], len);
-            let operand = |k: usize| if k < instruction.arity { window(instruction.operands[k]).bytes() } else { &[] };
-            (window(instruction.out).bytes_mut(), [operand(0), operand(1), operand(2)])
-        };
-        match &instruction.code {
-            Code::Plain(kernel) | Code::Fused(kernel, _) => kernel(self.simd, out, &operands),
-            Code::Lookup(kernel, lookups, _) => {
-                let mut terms: [Term; MOST_TERMS] = Default::default();
-                for (term, lookup) in terms.iter_mut().zip(lookups) {
-                    let rows = self.rows[lookup.slot.map_or(0, |slot| slot as usize + 1)].elements();
-                    *term = (&self.tables[lookup.table], &rows[start / LANES..]);
+        // SAFETY: the caller promises the range.
+        let window = |place: PlaceId| unsafe { self.places[place].slice_unchecked(start & self.moves[place], len) };
+        let rows = |slot: Option<u32>| &self.rows[slot.map_or(0, |slot| slot as usize + 1)].elements()[start / LANES..];
+        // SAFETY: a result's place is this frame's, or this span's part of a column that the pass makes, and is no
+        // operand's. Operands are the frame's or the piece's, and nothing writes them now. The tables have a row for
+        // each group, or for each item of each group's longest list, and a table of sums has one sink alone.
+        unsafe {
+            let term = |lookup: &Lookup| (self.tables[lookup.table].bytes(), rows(lookup.slot));
+            let operand = |k: usize| instruction.operands.get(k).map_or(&[][..], |&place| window(place).bytes());
+            let (out, operands) = (|| window(instruction.outs[0]).bytes_mut(), || [0, 1, 2].map(operand));
+            match &instruction.code {
+                Code::Plain(kernel) | Code::Fused(kernel, _) => kernel(self.simd, out(), &operands()),
+                Code::Lookup(kernel, lookups, _) => {
+                    let terms: [Term; MOST_TERMS] = from_fn(|k| lookups.get(k).map(term).unwrap_or_default());
+                    kernel(self.simd, out(), &terms, operand(0));
                 }
-                // SAFETY: the tables have a row for each group, or for each item of each group's longest list.
-                unsafe { kernel(self.simd, out, &terms, operands[0]) };
+                Code::Deposit([sums, present]) => {
+                    let dtype = self.piece.run.program.nodes[instruction.node].dtype;
+                    let sums = (self.tables[sums.table].bytes_mut(), rows(sums.slot));
+                    lanes::deposit(self.simd, dtype, sums, term(present), operand(0));
+                }
+                Code::Native { code, pointees, .. } => {
+                    let pointer = |pointee: &Pointee| match *pointee {
+                        Pointee::Operand(k) => window(instruction.operands[k]).address(),
+                        Pointee::Out(k) => window(instruction.outs[k]).address(),
+                        Pointee::Table(table) => self.tables[table].address(),
+                        Pointee::Rows(slot) => <[u32]>::as_ptr(rows(slot)).cast_mut().cast(),
+                    };
+                    code.run(pointees.iter().map(pointer), len);
+                }
+                Code::InContext => self.execute_in_context(instruction, first, out(), &operands()),
             }
-            Code::InContext => self.execute_in_context(instruction, first, out, &operands),
         }
     }
 
@@ -139,11 +151,15 @@ impl<'a> Frame<'a> {
             Map::Position => {
                 map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
             }
+            Map::Place => map::places(simd, cast_slice_mut(out), first as u32),
             Map::Bin(bins) => bin::bin(simd, cast_slice_mut(out), operand_dtype(), x, run.arguments.bins[bins.index()]),
             Map::Copy => out.copy_from_slice(&piece.bytes(node.whole[0])[first * node.dtype.size()..][..out.len()]),
-            Map::Spread if instruction.arity == 0 => {
+            Map::Spread if instruction.operands.is_empty() => {
                 let starts = piece.elements(nodes[node.each[0]].whole[0]);
                 expand::spread(simd, out, node.dtype, piece.bytes(node.whole[0]), starts, first);
+            }
+            Map::Spread if let &[source, mask] = &node.whole[..] => {
+                gather::survivors(simd, out, node.dtype, piece.bytes(source), piece.bytes(mask), cast_slice(x));
             }
             Map::Spread => gather::in_order(simd, out, node.dtype, piece.bytes(node.whole[0]), cast_slice(x)),
             Map::Gather | Map::Member { .. } => {

@@ -7,6 +7,7 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use gawky_kernels::{DType, Result, Scalar};
 
+use super::column::Column;
 use super::frame::Frame;
 use super::piece::Piece;
 use crate::kernels::lanes::{self, LANES, Standing, Stretch};
@@ -24,7 +25,11 @@ const LANE_ADVANTAGE: u64 = 4;
 const ROWS_IN_BATCH: usize = 1024;
 const CELLS_IN_BATCH: usize = 1 << 16;
 
-const CELLS_IN_SPAN: usize = 1024;
+/// What the drains read then stays in the first-level cache.
+const CELLS_IN_SPAN: usize = 256;
+
+/// Lanes collect in the sums' own type, which bounds the terms that one item can take and stay accurate.
+const MOST_TERMS_COLLECTED: u64 = 2048;
 
 /// The lists of a piece, and what the lanes need to know of them.
 #[derive(Clone, Copy)]
@@ -68,7 +73,12 @@ pub(super) fn run(piece: &Piece, lanes: &Lanes) -> Result<Vec<u32>> {
         let tuples: u64 = order[*first..].iter().take(LANES).map(|&list| u64::from(lists.tuples(list))).sum();
         LANE_ADVANTAGE * tuples <= LANES as u64 * u64::from(lists.tuples(order[*first]))
     };
-    let alone = (0..order.len()).take_while(idles).count();
+    let has_many_terms = |first: &usize| {
+        let (tuples, items) = (lists.tuples(order[*first]), lists.items[order[*first] as usize]);
+        u64::from(tuples) * u64::from(lanes.n) > MOST_TERMS_COLLECTED * items as u64
+    };
+    let is_alone = |first: &usize| if lanes.collects() { has_many_terms(first) } else { idles(first) };
+    let alone = (0..order.len()).take_while(is_alone).count();
     // The last list fills the last group, and is simply computed several times.
     let last = order.last().copied().unwrap_or(0);
     order.resize(alone + (order.len() - alone).next_multiple_of(LANES), last);
@@ -79,7 +89,7 @@ pub(super) fn run(piece: &Piece, lanes: &Lanes) -> Result<Vec<u32>> {
         groups = &groups[batch.groups.len()..];
         batches.push(batch);
     }
-    let is_heavy = piece.len(lanes.pass.domain) > 4 * CELLS_IN_BATCH * LANES;
+    let is_heavy = piece.len(lanes.pass.domain) > 4 * CELLS_IN_BATCH * LANES && !lanes.collects();
     let workers = if is_heavy { &run.cpu.workers } else { &Workers::Caller };
     let results = workers.try_map(batches.iter().collect(), &|batch| batch.reduce(piece, lanes, lists))?;
 
@@ -133,7 +143,8 @@ impl<'a> Batch<'a> {
         let cells = self.starts[self.groups.len()] as usize;
         let span = cells.min(CELLS_IN_SPAN).min(piece.run.morsel);
         let mut frame = Frame::new(piece, &lanes.pass, span * LANES)?;
-        frame.tables = self.tables(piece, lanes, lists)?;
+        let mut tables = self.tables(piece, lanes, lists)?;
+        frame.tables = tables.iter_mut().map(|table| Column::writing(table, 1)).collect();
         frame.rows = (0..=lanes.n).map(|_| Block::new(span, size_of::<u32>())).collect::<Result<_>>()?;
         let results = drains.iter().map(|drain| Block::new(self.groups.len() * LANES, nodes[drain.node].dtype.size()));
         let mut results = results.collect::<Result<Vec<Block>>>()?;
@@ -155,6 +166,18 @@ impl<'a> Batch<'a> {
                     let out = &mut results[number][group * size..][..size];
                     lanes.kernels[number](simd, out, &mut standings[number], &stretch);
                 }
+            }
+        }
+        for (table, sums) in lanes.tables.iter().zip(&tables) {
+            if let Table::Sums { sink } = *table {
+                let (first, parents) = (piece.elements::<u32>(nodes[sink].whole[1]), self.groups.as_flattened());
+                // SAFETY: the pass makes this column, and batches that collect run one after another.
+                let out = unsafe { piece.column(sink).bytes_mut() };
+                let items = |lane: usize| {
+                    let (list, is_filler) = (parents[lane] as usize, lane > 0 && parents[lane] == parents[lane - 1]);
+                    (first[list] as usize, if is_filler { 0 } else { lists.items[list] as usize })
+                };
+                lanes::add_transposed(out, nodes[sink].dtype, sums, &self.first_rows, items);
             }
         }
         Ok(results)
@@ -203,6 +226,12 @@ impl<'a> Batch<'a> {
                     ends = parents.iter().zip(&items).map(|(&list, &items)| first[list as usize] + items).collect();
                 }
                 of_items(nodes[column].dtype, piece.bytes(column), &ends)
+            }
+            Table::Sums { sink } => Block::zeroed(rows * LANES, nodes[sink].dtype.size()),
+            Table::Present { size } => {
+                let mut table = Block::new(rows * LANES, size)?;
+                lanes::mark_present(simd, &mut table, size, &self.first_rows, &items);
+                Ok(table)
             }
             Table::Parents => concatenate(&Workers::Caller, &[cast_slice(parents)]),
             Table::Lists { column } => {

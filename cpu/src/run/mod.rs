@@ -3,6 +3,7 @@
 //!
 //! Only the data and the size of a morsel decide the cuts, and results are merged in order.
 
+mod ahead;
 mod column;
 mod extent;
 mod frame;
@@ -120,18 +121,18 @@ impl Run<'_> {
         Sharing { simd: self.cpu.simd, workers: &self.cpu.workers, share: 8 * self.cpu.morsel }
     }
 
-    /// How many partial results may be alive at once.
-    fn most_partials(&self) -> usize {
+    /// How many partial results may be alive at once, if each has so many slots beside the summaries'.
+    fn most_partials(&self, other_slots: usize) -> usize {
         let slots = self.program.summaries.iter().map(|&id| match self.program.nodes[id].work {
-            Work::Sink(Sink::Scatter(length)) => self.size(length),
+            Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)) => self.size(length),
             _ => 1,
         });
-        (MOST_SLOTS / slots.fold(1, usize::saturating_add)).clamp(1, MOST_TASKS)
+        (MOST_SLOTS / slots.fold(1 + other_slots, usize::saturating_add)).clamp(1, MOST_TASKS)
     }
 
     /// The extent of each task.
     fn cut(&self, all: Extent) -> Result<Vec<Extent>> {
-        match (all.weight() / self.morsel).min(self.most_partials()) {
+        match (all.weight() / self.morsel).min(self.most_partials(0)) {
             0 | 1 => Ok(vec![all]),
             parts => all.cut_by_weight(self, parts),
         }
@@ -174,6 +175,12 @@ impl Run<'_> {
             chunks.iter().filter(|chunk| !chunk.is_empty()).map(|chunk| &chunk.bytes()[..]).collect();
         let block = match (output, chunks) {
             (Output::Offsets(_), _) => scan::offsets(self.sharing(), &bytes)?,
+            // What was collected has an element for each position, whatever length is asked for.
+            (&Output::Scatter { length, .. }, [sums]) if sums.len() != self.size(length) => {
+                let mut block = Block::zeroed(self.size(length), sums.dtype().size())?;
+                block.iter_mut().zip(sums.bytes().iter()).for_each(|(out, &byte)| *out = byte);
+                block
+            }
             (_, [whole]) => return Ok(whole.clone().into()),
             _ => concatenate(&self.cpu.workers, &bytes)?,
         };

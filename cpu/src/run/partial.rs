@@ -31,7 +31,9 @@ impl Summaries {
     pub fn new(run: &Run) -> Summaries {
         let empty = |&id: &NodeId| match (run.program.nodes[id].work, run.program.nodes[id].dtype) {
             (Work::Sink(Sink::Total(fold)), dtype) => Some(Summary::Total(fold, fold.identity(reduce::wide(dtype)))),
-            (Work::Sink(Sink::Scatter(length)), dtype) => Some(Summary::Scatter(Tally::new(dtype, run.size(length)))),
+            (Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)), dtype) => {
+                Some(Summary::Scatter(Tally::new(dtype, run.size(length))))
+            }
             _ => None,
         };
         Summaries(run.program.summaries.iter().filter_map(empty).collect())

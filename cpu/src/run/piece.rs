@@ -1,8 +1,9 @@
 //! Runs the whole program on a piece: rows so few that positions under them fit 32 bits.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use gawky_kernels::{Domain, DomainId, Failure, Result};
+use gawky_kernels::{Domain, DomainId, Failure, InputId, Result};
 
+use super::ahead::Ahead;
 use super::column::Column;
 use super::extent::{Extent, disordered};
 use super::partial::Partial;
@@ -48,6 +49,7 @@ pub(super) fn run_rows(run: &Run, extent: &Extent, partial: &mut Partial) -> Res
 pub(super) struct Piece<'a> {
     pub run: &'a Run<'a>,
     pub extent: &'a Extent,
+    pub ahead: Ahead<'a>,
     /// For each domain that is open, its positions.
     lens: Vec<usize>,
     /// For each node. The step that makes a column is the only one to write it.
@@ -59,9 +61,14 @@ pub(super) struct Piece<'a> {
 impl<'a> Piece<'a> {
     fn new(run: &'a Run, extent: &'a Extent) -> std::result::Result<Piece<'a>, Stop> {
         let nodes = &run.program.nodes;
+        let stream = |&(input, domain): &(InputId, DomainId)| {
+            let (buffer, own) = (run.input(input, 0).ok()?, extent.of(domain));
+            Some((buffer.bytes().get(own.start * buffer.dtype().size()..)?, own.len() * buffer.dtype().size()))
+        };
         let mut piece = Piece {
             run,
             extent,
+            ahead: Ahead::new(run.program.streams.iter().filter_map(stream)),
             lens: vec![0; run.stage.domains.len()],
             columns: vec![Column::default(); nodes.len()],
             blocks: nodes.iter().map(|_| Block::default()).collect(),

@@ -2,8 +2,8 @@
 
 use gawky_cpu::{Cpu, CpuOptions, InstructionSet};
 use gawky_kernels::{
-    Arguments, Backend, Binary, DType, Domain, DomainId, Fold, HostBuffer, Interpreter, Op, Output, Result, Scalar,
-    Stage, ValueId,
+    Arguments, Backend, Binary, DType, Domain, DomainId, Fold, HostBuffer, Interpreter, Op, Output, ParamId, Result,
+    Scalar, Stage, ValueId,
 };
 
 pub const ROWS: DomainId = DomainId::ROWS;
@@ -46,6 +46,12 @@ impl Job {
     pub fn constant(&mut self, domain: DomainId, value: impl Into<Scalar>) -> ValueId {
         let value = value.into();
         self.stage.add_value(domain, value.dtype(), Op::Const(value))
+    }
+
+    pub fn param(&mut self, value: impl Into<Scalar>) -> ParamId {
+        let value = value.into();
+        self.arguments.params.push(value);
+        self.stage.add_param(value.dtype())
     }
 
     pub fn integer(&mut self, domain: DomainId, op: Op) -> ValueId {

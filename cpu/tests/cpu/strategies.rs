@@ -182,3 +182,64 @@ fn a_masked_histogram_counts_only_what_passes_every_mask() {
         job.assert_matches_interpreter();
     }
 }
+
+#[test]
+fn a_scatter_to_picked_positions_is_collected_in_the_piece() {
+    let mut rng = Rng::with_seed(5);
+    // The longest lists have too many terms for lanes, and the last length is not that of the items.
+    for (dtype, n, longest, excess) in
+        [(DType::F32, 3, 70, 0), (DType::F64, 2, 40, 0), (DType::I64, 2, 20, 7), (DType::F32, 2, 30, -5)]
+    {
+        let mut counts: Vec<usize> = (0..150).map(|_| rng.usize(..10)).collect();
+        counts[70] = longest;
+        let items: usize = counts.iter().sum();
+        let (mut job, lists) = Job::of_counts(&counts);
+        let (_, slots) = job.choose(lists, n);
+        let column = job.input(lists, numbers(&mut rng, dtype, items));
+        let sum = job.sum_of_members(column, &slots);
+        let position = job.stage.add_value(lists, DType::I64, Op::Position);
+        let length = job.param(items as i64 + excess);
+        for &slot in &slots {
+            let index = job.pick(position, slot);
+            job.stage.outputs.push(Output::Scatter { index, weight: Some(sum), length });
+        }
+        let source = &cpu(1, None, InstructionSet::Baseline).kernels(&job.stage).unwrap()[0].source;
+        assert!(source.contains("collect") && source.contains("a list in each lane") == dtype.is_float(), "{source}");
+        job.assert_matches_interpreter();
+
+        // Every item gives its weight to the first of its list.
+        let first = job.constant(lists, 0i32);
+        let index = job.pick(position, first);
+        job.stage.outputs = vec![Output::Scatter { index, weight: Some(column), length }];
+        job.assert_matches_interpreter();
+    }
+}
+
+#[test]
+fn masks_of_every_density_count_sift_and_fill_histograms() {
+    let mut rng = Rng::with_seed(6);
+    for (percent, longest) in [(0, 5), (3, 5), (40, 3), (40, 90), (100, 9)] {
+        let counts: Vec<usize> = (0..1500).map(|_| rng.usize(..longest)).collect();
+        let items: usize = counts.iter().sum();
+        let (mut job, lists) = Job::of_counts(&counts);
+        let mask = HostBuffer::from_scalars(DType::Bool, (0..items).map(|_| Scalar::from(rng.u8(..100) < percent)));
+        // Quarters are often on an edge, where an estimate must give way to the exact slot.
+        let value = |_| if rng.u8(..50) == 0 { rng.i8(..) as f32 / 4.0 } else { 30.0 * rng.f32() - 5.0 };
+        let (mask, value) = (job.input(lists, mask), job.input(lists, Vec::from_iter((0..items).map(value))));
+
+        let filter = job.stage.add_domain(Domain::Filter { parent: lists, mask });
+        let (kept, indicator) =
+            (job.stage.add_value(filter, DType::F32, Op::Spread(value)), job.integer(lists, Op::Cast(mask)));
+        let count = job.reduce(Fold::Sum, indicator);
+        [kept, count].into_iter().for_each(|value| job.store(value));
+
+        job.arguments.bins.push(RegularBins { count: 30, low: 0.0, scale: 1.5 });
+        let (slot, nowhere) = (job.integer(lists, Op::Bin { value, bins: BinsId(0) }), job.constant(lists, -1i32));
+        let masked = job.integer(lists, Op::Select { condition: mask, then: slot, otherwise: nowhere });
+        for (index, length) in [(slot, 32i64), (masked, 32), (masked, 20), (slot, 5000)] {
+            let length = job.param(length);
+            job.stage.outputs.push(Output::Scatter { index, weight: None, length });
+        }
+        job.assert_matches_interpreter();
+    }
+}

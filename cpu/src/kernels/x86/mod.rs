@@ -4,13 +4,14 @@
 //! loop for the rest.
 
 mod cell;
+mod mask;
 
 use std::arch::x86_64::*;
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
 pub use self::cell::{choose, fold, lens, less, side_by_side, swap_lanes};
-use super::compact::SET_BITS;
+pub use self::mask::{bits, count_lists, keep};
 use super::element::Folder;
 use crate::InstructionSet::{Avx2, Avx512};
 use crate::simd::Simd;
@@ -195,25 +196,6 @@ pub fn run_in_place<F: Folder>(simd: Simd, elements: &mut [u32]) -> usize {
     }
     // SAFETY: `simd` proves the feature.
     if simd.has(Avx2) { unsafe { run::<F>(elements.as_chunks_mut().0) } } else { 0 }
-}
-
-/// Copies the values where a mask is true. Returns how many it has read, and how many it has kept.
-pub fn keep(simd: Simd, out: &mut [u32], values: &[u32], mask: &[u8]) -> (usize, usize) {
-    #[target_feature(enable = "avx2,popcnt")]
-    fn run(out: &mut [u32], values: &[[u32; 32]], mask: &[[u8; 32]]) -> (usize, usize) {
-        let mut found = 0;
-        for (values, &mask) in values.iter().zip(mask) {
-            let bits = _mm256_movemask_epi8(_mm256_slli_epi16::<7>(cast(mask))).to_le_bytes();
-            for (&vector, bits) in values.as_chunks::<8>().0.iter().zip(bits) {
-                let kept: [u32; 8] = cast(_mm256_permutevar8x32_epi32(cast(vector), cast(SET_BITS[usize::from(bits)])));
-                out[found..found + 8].copy_from_slice(&kept);
-                found += bits.count_ones() as usize;
-            }
-        }
-        (32 * values.len(), found)
-    }
-    // SAFETY: `simd` proves the features.
-    if simd.has(Avx2) { unsafe { run(out, values.as_chunks().0, mask.as_chunks().0) } } else { (0, 0) }
 }
 
 /// Copies without reading the target's cache lines first, or keeping them.

@@ -1,0 +1,71 @@
+//! Native loops against the interpreter, bit for bit, on random formulas with more live values than registers.
+
+use fastrand::Rng;
+use gawky_cpu::InstructionSet;
+use gawky_kernels::{Backend, Binary, DType, HostBuffer, Op, Scalar, Unary, ValueId};
+
+use crate::build::{Job, ROWS, cpu};
+
+const DTYPES: [DType; 7] = [DType::Bool, DType::I32, DType::U32, DType::F32, DType::I64, DType::U64, DType::F64];
+
+fn element(rng: &mut Rng, dtype: DType) -> Scalar {
+    match rng.u8(..30) {
+        _ if dtype == DType::Bool => Scalar::from(rng.bool()),
+        0 => Scalar::highest(dtype),
+        1 => Scalar::lowest(dtype),
+        2 if dtype.is_float() => Scalar::float(dtype, f64::NAN),
+        3..15 if dtype.is_float() => Scalar::float(dtype, 8.0 * rng.f64() - 4.0),
+        _ if dtype.is_float() => Scalar::float(dtype, f64::from(rng.i8(-6..7)) / 2.0),
+        _ => Scalar::int(dtype, rng.i128(-3..4)),
+    }
+}
+
+/// An exact operation on earlier values, if the draw makes one.
+fn operation(rng: &mut Rng, job: &Job, values: &[ValueId], dtypes: &[DType]) -> Option<(DType, Op)> {
+    use {Binary::*, Unary::*};
+    let x = *rng.choice(values)?;
+    let dtype = job.stage[x].dtype;
+    let mut of = |dtype| rng.choice(Vec::from_iter(values.iter().copied().filter(|&y| job.stage[y].dtype == dtype)));
+    let (y, condition) = (of(dtype)?, of(DType::Bool)?);
+    match rng.u8(..10) {
+        0 => Some((dtype, Op::Select { condition, then: x, otherwise: y })),
+        1 => rng.choice(dtypes).filter(|&&to| to != dtype && dtype.casts_to(to)).map(|&to| (to, Op::Cast(x))),
+        2..4 => {
+            let op = rng.choice([Neg, Abs, Not, Sqrt, Floor, Ceil, Trunc, Rint, IsNan, IsInf])?;
+            op.dtypes().contains(&dtype).then(|| (op.result(dtype), Op::Unary(op, x)))
+        }
+        _ => {
+            let op = rng.choice([Add, Sub, Mul, Div, Minimum, Maximum, CopySign, And, Or, Xor, Eq, Ne, Lt, Le])?;
+            // The sign of a computed NaN is unspecified.
+            let is_specified = op != CopySign || matches!(job.stage[y].op, Op::Input(_));
+            (op.dtypes().contains(&dtype) && is_specified).then(|| (op.result(dtype), Op::Binary(op, x, y)))
+        }
+    }
+}
+
+#[test]
+fn native_loops_compute_what_the_interpreter_does() {
+    let widest = cpu(1, None, InstructionSet::Avx512);
+    let has_loops = widest.info().driver.starts_with("AVX");
+    if !has_loops {
+        eprintln!("skipped native loops: the processor lacks AVX2");
+    }
+    for seed in 0..60 {
+        let mut rng = Rng::with_seed(seed);
+        let dtypes =
+            [&[DType::Bool, DType::F32][..], &[DType::Bool, DType::F64], &DTYPES[..4], &DTYPES][seed as usize % 4];
+        let rows = [3, 8, 203][seed as usize % 3];
+        let (mut job, mut values) = (Job::of_rows(rows), Vec::new());
+        for &dtype in dtypes.iter().cycle().take(16) {
+            values.push(job.input(ROWS, HostBuffer::from_scalars(dtype, (0..rows).map(|_| element(&mut rng, dtype)))));
+            values.extend((rng.u8(..4) == 0).then(|| job.constant(ROWS, element(&mut rng, dtype))));
+        }
+        for _ in 0..150 {
+            let Some((dtype, op)) = operation(&mut rng, &job, &values, dtypes) else { continue };
+            values.push(job.stage.add_value(ROWS, dtype, op));
+        }
+        values.iter().rev().take(50).step_by(2).for_each(|&value| job.store(value));
+        assert_eq!(widest.kernels(&job.stage).unwrap()[0].source.contains("native("), has_loops, "seed {seed}");
+        job.assert_matches_interpreter();
+    }
+}
