@@ -57,6 +57,7 @@ impl Parquet {
         let shares: Vec<_> = shares.enumerate().filter(|(_, share)| !share.is_empty()).collect();
         let room = shares.iter().map(|(group, share)| self.likely_values(column, *group, share.len())).sum();
         let (mut values, mut levels) = (Vec::with_capacity(room), Levels::default());
+        gawky_cpu::prefer_huge_pages(values.spare_capacity_mut());
         let mut structure = Structure::new(&leaf.steps, rows.len().min(room));
 
         for (group, share) in shares {
