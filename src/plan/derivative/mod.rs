@@ -3,6 +3,7 @@
 
 mod checkpoint;
 mod edges;
+mod hoist;
 mod linear;
 mod slopes;
 
@@ -67,8 +68,20 @@ impl Trace {
     }
 
     /// From the adjoints of `outputs`, those of the variables.
-    pub fn reverse(&self, mut adjoints: Derivatives, outputs: &[Node]) -> Derivatives {
-        for node in self.dependents(outputs).iter().rev().filter(|node| !self.is_variable(node)) {
+    pub fn reverse(&self, seeds: Derivatives, outputs: &[Node]) -> Derivatives {
+        let mut hoisted = FxHashMap::default();
+        for node in self.dependents(outputs).into_iter().filter(|node| !self.is_variable(node)) {
+            hoisted.insert(node.clone(), hoist::hoisted(&node, &hoisted));
+        }
+        let (mut adjoints, mut seeds) = (Derivatives::default(), seeds.0);
+        let outputs: Vec<Node> = (outputs.iter())
+            .filter_map(|output| {
+                let same = hoisted.get(output).unwrap_or(output);
+                adjoints.add(same, &seeds.remove(output)?);
+                Some(same.clone())
+            })
+            .collect();
+        for node in self.dependents(&outputs).iter().rev().filter(|node| !self.is_variable(node)) {
             let Some(adjoint) = adjoints.0.remove(node) else { continue };
             for (operand, edge) in edges::of(node).into_iter().filter(|(operand, _)| self.may_affect(operand)) {
                 adjoints
