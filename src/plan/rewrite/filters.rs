@@ -27,6 +27,12 @@ pub(super) fn predicate_reductions(stage: &Stage) -> Stage {
 }
 
 fn predicated_output(rebuild: &mut Rebuild, output: Output) -> Option<Output> {
+    // A filter with lists under it is compacted anyway, and is shorter than its parent.
+    let domain = rebuild.new[output.operands().next()?].domain;
+    if rebuild.new.domains.iter().any(|child| child.parent() == Some(domain) && !matches!(child, Domain::Filter { .. }))
+    {
+        return None;
+    }
     match output {
         Output::Total { fold, value } => {
             Some(Output::Total { fold, value: predicated(rebuild, value, fold.identity(rebuild.new[value].dtype))? })

@@ -9,6 +9,9 @@ use super::rebuild::Rebuild;
 /// Bounds the recursion. Past it a gather just stays where it is.
 const DEEPEST: usize = 200;
 
+/// Reading the original spares making a copy, unless the gather is over so many times as long as that copy.
+const MOST_GROWTH: f64 = 2.0;
+
 pub(super) fn sink_gathers(stage: &Stage) -> Stage {
     let mut readers = vec![0; stage.values.len()];
     let read = stage.values.iter().flat_map(|value| value.op.operands());
@@ -21,7 +24,17 @@ pub(super) fn sink_gathers(stage: &Stage) -> Stage {
         costly.push(value.op.is_map() && (is_costly(value) || value.op.operands().any(alone)));
     }
 
-    let mut sink = Sink { readers, costly, done: FxHashMap::default() };
+    let mut copied = Vec::new();
+    for (value, &readers) in stage.values.iter().zip(&readers) {
+        let is_free = |x: ValueId| copied[x.index()] || matches!(stage[x].op, Op::Const(_) | Op::Param(_));
+        let is_copy = match value.op {
+            Op::Pick { local, .. } => stage[local].op == Op::Local,
+            op => op.is_map() && !is_costly(value) && op.operands().all(is_free),
+        };
+        copied.push(is_copy && readers == 1 || value.op == Op::Local);
+    }
+
+    let mut sink = Sink { readers, costly, copied, done: FxHashMap::default() };
     let mut rebuild = Rebuild::new(stage);
     rebuild.rewrite_values(|rebuild, old, value| match (stage[old].op, value.op) {
         (Op::Pick { from, .. }, Op::Pick { within, local, .. }) => {
@@ -57,17 +70,20 @@ struct Sink {
     readers: Vec<u32>,
     /// Maps that cost much, alone or with the operands that only they read.
     costly: Vec<bool>,
+    /// Lists that are only copied from elsewhere, and cheap maps of them, if one value alone reads them.
+    copied: Vec<bool>,
     done: FxHashMap<(ValueId, Selection), ValueId>,
 }
 
 impl Sink {
-    /// Gathers an old value, moving into it only if the gather is smaller than it.
+    /// Gathers an old value, moving into it only if the gather is smaller than it, or it is a mere copy.
     fn enter(&mut self, rebuild: &mut Rebuild, from: ValueId, selection: Selection, depth: usize) -> ValueId {
         let source = rebuild.new[rebuild.value(from)].domain;
-        let smaller = rebuild.sizes.of(selection.to) < rebuild.sizes.of(source);
+        let growth = rebuild.sizes.of(selection.to) / rebuild.sizes.of(source);
+        let is_copied = self.copied[from.index()] && selection.local.is_some() && growth <= MOST_GROWTH;
         // Tuples are never stored if it can be helped. Elsewhere, only work that nothing else needs is worth moving.
         let transient = selection.local.is_some() && is_tuples(&rebuild.new, source);
-        if smaller && (transient || self.is_private(from)) {
+        if is_copied || growth < 1.0 && (transient || self.is_private(from)) {
             self.gather(rebuild, from, selection, transient, depth)
         } else {
             plain(rebuild, rebuild.value(from), selection)
@@ -89,7 +105,7 @@ impl Sink {
         if let Some(&done) = self.done.get(&(from, selection)) {
             return done;
         }
-        let moved = depth < DEEPEST && (transient || self.is_private(from));
+        let moved = depth < DEEPEST && (transient || self.is_private(from) || self.copied[from.index()]);
         let moved = moved.then(|| self.moved_into(rebuild, from, selection, transient, depth + 1)).flatten();
         let gathered = moved.unwrap_or_else(|| plain(rebuild, rebuild.value(from), selection));
         self.done.insert((from, selection), gathered);
