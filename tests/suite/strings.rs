@@ -6,11 +6,12 @@ const WORDS: &str = r#"[["αβγ", " é ", null], [], ["", "a𝄞ba"]]"#;
 
 type Case = (fn(Strings) -> Array, &'static str);
 
-const ON_THE_DEVICE: [Case; 8] = [
+const ON_THE_DEVICE: [Case; 9] = [
     (|s| s.length(), "[[3,3,null],[],[0,4]]"),
     (|s| s.slice(gawky::Span::from(..).step(-2)), r#"[["γα","  ",null],[],["","a𝄞"]]"#),
     (|s| s.trim("aγ "), r#"[["αβ","é",null],[],["","𝄞b"]]"#),
     (|s| s.center(4, "→"), r#"[["αβγ→"," é →",null],[],["→→→→","a𝄞ba"]]"#),
+    (|s| s.split(" "), r#"[[["αβγ"],["","é",""],null],[],[[""],["a𝄞ba"]]]"#),
     (|s| s.replace_slice(2, 1, "|"), r#"[["αβ|γ"," é| ",null],[],["|","a𝄞|ba"]]"#),
     (|s| s.find_substring("ba"), "[[-1,-1,null],[],[-1,5]]"),
     (|s| s.join("+"), r#"["","","+a𝄞ba"]"#),
@@ -73,6 +74,20 @@ fn iso_times_are_read_in_utc_and_rounded_down() -> Result<()> {
     assert!(failure(&read("datetime64")?).contains("needs a unit"));
     for text in ["1970-02-30", "3000-01-01"] {
         assert!(failure(&Array::from_iter([text]).strings_astype("datetime64[ns]".parse()?)).contains(text));
+    }
+    Ok(())
+}
+
+#[test]
+fn short_and_long_needles_are_found_where_str_finds_them() -> Result<()> {
+    let texts = ["", "a", "abab", &"ab".repeat(7), &format!("b{}c", "ab".repeat(9))];
+    for device in test_devices() {
+        let strings = Array::from_iter(texts).to_device(&device).str();
+        for needle in ["b", "bab", &"ab".repeat(6), &format!("{}c", "ab".repeat(6))] {
+            let places = texts.map(|text| text.find(needle).map_or(-1, |place| place as i64));
+            assert_eq!(strings.find_substring(needle).to_vec::<i64>()?, places, "{needle} on {device}");
+            assert_eq!(strings.ends_with(needle).to_vec::<bool>()?, texts.map(|text| text.ends_with(needle)));
+        }
     }
     Ok(())
 }

@@ -6,9 +6,11 @@ use regex::bytes::Captures;
 
 use super::host::{StringsBuilder, lists};
 use super::pattern::Syntax;
-use super::{Pattern, Strings, example};
+use super::{Pattern, Strings, Text, example};
 use crate::array::Array;
-use crate::error::fail;
+use crate::error::{Result, fail};
+use crate::layout::Layout;
+use crate::plan::{Domain, Node, Segments};
 
 impl Strings {
     /// Replaces the matches of a pattern, up to its [limit](Pattern::limit). After a regular expression, `\1` in
@@ -35,7 +37,8 @@ impl Strings {
         })
     }
 
-    /// Splits each into a list at the matches of a pattern, up to its [limit](Pattern::limit). On the host.
+    /// Splits each into a list at the matches of a pattern, up to its [limit](Pattern::limit). Unless the pattern is
+    /// one exact byte with no limit, on the host.
     #[doc = example!(r#"["a b  c"]"#, "split(Pattern::whitespace())", r#"[["a","b","c"]]"#)]
     #[track_caller]
     pub fn split(&self, pattern: impl Into<Pattern>) -> Array {
@@ -43,6 +46,9 @@ impl Strings {
         self.each("str.split", |cx, text| {
             if pattern.syntax != Syntax::Whitespace && pattern.text.is_empty() {
                 fail!(Value, "the separator is empty");
+            }
+            if let (Some(&[separator]), usize::MAX) = (pattern.exact(), pattern.limit) {
+                return split_at_byte(text, separator);
             }
             let (regex, host) = (pattern.regex_for(text.utf8)?, text.on_host(cx)?);
             let (mut parts, mut stops) = (StringsBuilder::default(), Vec::new());
@@ -64,6 +70,19 @@ impl Strings {
             Ok(host.placed(lists(stops, parts.finish(text.utf8)?)?))
         })
     }
+}
+
+/// The parts share the strings' bytes.
+fn split_at_byte(text: &Text, separator: u8) -> Result<Layout> {
+    let (strings, (lists, bytes)) = (text.domain(), text.bytes());
+    let cuts = Segments::new(strings, &Domain::filter(&bytes.equal(&Node::scalar(lists.inner(), separator))));
+    let places = lists.local().spread(cuts.inner());
+    let parts = Segments::with_counts(&cuts.counts().add(&Node::constant(strings, 1)));
+    let (whole, number) = (text.spread(parts.inner())?, parts.local());
+    let (zero, one) = (number.like(0), number.like(1));
+    let start = number.gt(&zero).select(&places.pick(strings, &number.sub(&one)).add(&one), &zero);
+    let stop = number.lt(&cuts.counts().spread(parts.inner())).select(&places.pick(strings, &number), &whole.sizes());
+    Ok(Layout::packed_list(&parts, None, whole.between(&start, &stop).layout()?))
 }
 
 /// Where matches can overlap, a search from the end finds other ones: `aa` in `aaa`.

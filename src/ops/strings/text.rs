@@ -5,6 +5,9 @@ use crate::layout::{Context, Kind, LONGEST_LIST, Layout, List};
 use crate::plan::{Domain, Fold, Node, Route, Segments};
 use crate::types::{DType, Parameters, Storage};
 
+/// A needle up to this long is compared in straight-line code, which is faster than a loop at each place.
+const LONGEST_UNROLLED: usize = 12;
+
 #[derive(Clone)]
 pub(super) struct Text {
     pub list: List,
@@ -31,7 +34,7 @@ impl Text {
     /// The same bytes at every position.
     pub fn literal(domain: &Domain, bytes: &[u8], utf8: bool) -> Result<Text> {
         let content = Layout::from_host(DType::UInt8, bytes.to_vec().into());
-        let counts = Node::scalar(domain, i32::try_from(bytes.len()).map_err(|_| too_long())?);
+        let counts = Node::scalar(domain, byte_count(bytes)?);
         Text::marked(Layout::spanned_list(&Node::constant(domain, 0i64), &counts, None, content), utf8)
     }
 
@@ -121,12 +124,22 @@ impl Text {
 
     /// Whether `needle` is at each int32 place, which is on the strings' domain or below it.
     pub fn has_at(&self, places: &Node, needle: &[u8]) -> Result<Node> {
-        let needle = Text::literal(places.domain(), needle, false)?;
-        let (steps, wanted) = needle.bytes();
+        let room = self.sizes().spread(places.domain()).sub(&Node::scalar(places.domain(), byte_count(needle)?));
+        let fits = places.ge(&places.like(0)).and(&places.le(&room));
+        if needle.len() <= LONGEST_UNROLLED {
+            let is_same = |(step, &byte): (i64, &u8)| {
+                self.byte_at(&places.add(&places.like(step))).equal(&Node::scalar(places.domain(), byte))
+            };
+            return Ok((0..).zip(needle).map(is_same).fold(fits, |all, same| all.and(&same)));
+        }
+        let (steps, wanted) = Text::literal(places.domain(), needle, false)?.bytes();
         let found = self.byte_at(&places.spread(steps.inner()).add(&steps.local()));
-        let room = self.sizes().spread(places.domain()).sub(&needle.sizes());
-        Ok(places.ge(&places.like(0)).and(&places.le(&room)).and(&steps.reduce(Fold::Min, &found.equal(&wanted))))
+        Ok(fits.and(&steps.reduce(Fold::Min, &found.equal(&wanted))))
     }
+}
+
+fn byte_count(bytes: &[u8]) -> Result<i32> {
+    i32::try_from(bytes.len()).map_err(|_| too_long())
 }
 
 fn values(bytes: &Layout) -> Node {
