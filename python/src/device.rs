@@ -31,10 +31,10 @@ impl Device {
         run(py, || gawky::Device::open(given(options, memory_budget, DeviceOptions::memory_budget)).map(Device))
     }
 
-    /// The name that its maker gives it.
+    /// What its maker calls it. `str` gives the name that opens it.
     #[getter]
-    fn name(&self) -> &str {
-        self.0.name()
+    fn model(&self) -> &str {
+        self.0.model()
     }
 
     /// Its API and driver, or the CPU's instruction set.

@@ -69,8 +69,8 @@ impl Counters {
 }
 
 impl Device {
-    /// The name that its maker gives it.
-    pub fn name(&self) -> &str {
+    /// What its maker calls it, such as `NVIDIA H100`.
+    pub fn model(&self) -> &str {
         &self.backend().info().name
     }
 
@@ -168,6 +168,6 @@ impl fmt::Display for Device {
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self} ({})", self.name())
+        write!(f, "{self} ({})", self.model())
     }
 }

@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let describe = |device: &Device| {
             json!({
                 "device": device.to_string(),
-                "name": device.name(),
+                "model": device.model(),
                 "driver": device.driver(),
                 "default": *device == best,
                 "software": device.is_software(),
@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         writeln!(
             out,
             "{device:8}{}\n{:8}{}",
-            device.name(),
+            device.model(),
             "",
             facts.into_iter().flatten().collect::<Vec<_>>().join("; ")
         )?;

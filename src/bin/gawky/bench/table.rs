@@ -5,7 +5,7 @@ use super::{Contender, Measurement};
 pub fn head(contenders: &[Contender]) -> String {
     let describe = |Contender { device, bandwidth }: &Contender| {
         let caveat = if device.is_software() { " (software: these are not a GPU's times)" } else { "" };
-        format!("{device}: {}{caveat}, copying at {:.1} GB/s\n", device.name(), bandwidth / 1e9)
+        format!("{device}: {}{caveat}, copying at {:.1} GB/s\n", device.model(), bandwidth / 1e9)
     };
     let names = contenders.iter().map(|contender| format!(" | {:32}", contender.device));
     let columns = format!(" | {:>8} {:>5} {:>8} {:>8}", "run", "copy", "compile", "transfer");
