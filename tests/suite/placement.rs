@@ -78,7 +78,7 @@ fn to_device_moves_a_whole_tree_and_printing_says_where_it_is() -> Result<()> {
     for gpu in private_gpus() {
         let moved = Array::from_json(json)?.to_device(&gpu);
         let dump = moved.layout_dump()?;
-        assert!(dump.contains(&format!("on {gpu} ({})", gpu.name())) && !dump.contains("on cpu"), "{dump}");
+        assert!(dump.contains(&format!("on {gpu} ({})", gpu.model())) && !dump.contains("on cpu"), "{dump}");
 
         let (counts, counting) = counted(&gpu, || moved.num(1).eval())?;
         let kind = gpu.to_string().replace(":0", "");
@@ -187,7 +187,7 @@ fn exhaustion_is_an_error_that_leaves_host_data_usable() -> Result<()> {
         let mut hoard = Vec::new();
         let mut hoard_one = |addend| (host.to_device(&gpu) + addend).eval().map(|result| hoard.push(result));
         let error = (0..1000).find_map(|addend: i32| hoard_one(addend).err()).expect("the device fills up");
-        assert!(error.kind() == ErrorKind::Memory && error.to_string().contains(gpu.name()), "{error}");
+        assert!(error.kind() == ErrorKind::Memory && error.to_string().contains(gpu.model()), "{error}");
         assert_eq!((&host + 1).to_vec::<i32>()?, [2, 3, 4]);
         assert_eq!(hoard[5].to_vec::<i32>()?, [6, 7, 8]);
 
@@ -201,7 +201,7 @@ fn exhaustion_is_an_error_that_leaves_host_data_usable() -> Result<()> {
 #[test]
 fn a_lost_device_is_an_error_that_leaves_host_data_usable() -> Result<()> {
     const FAULT: &str = "STAND_IN_LOSE_AT";
-    let Some(gpu) = Device::open("cuda").ok().filter(|gpu| gpu.name().contains("stand-in")) else {
+    let Some(gpu) = Device::open("cuda").ok().filter(|gpu| gpu.model().contains("stand-in")) else {
         crate::support::say_skipped("the loss of a device", "it needs scripts/cuda-stand-in");
         return Ok(());
     };
