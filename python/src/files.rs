@@ -34,9 +34,8 @@ impl FromPython for Format {
 /// The format, the columns, whether they are grouped, and the tree.
 impl FromPython for OpenOptions {
     fn from_python(options: &Bound<PyAny>) -> PyResult<OpenOptions> {
-        let (format, columns, grouped, tree): (Arg<Option<Format>>, Option<Vec<String>>, bool, Option<String>) =
-            options.extract()?;
-        let options = given(OpenOptions::new().group_by_prefix(grouped), format.0, OpenOptions::format);
+        let (Arg(format), columns, grouped, tree) = options.extract::<(_, Option<Vec<String>>, _, Option<String>)>()?;
+        let options = given(OpenOptions::new().group_by_prefix(grouped), format, OpenOptions::format);
         Ok(given(given(options, columns, OpenOptions::columns), tree.as_deref(), OpenOptions::tree))
     }
 }

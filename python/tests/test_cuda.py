@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 import awkward as ak
-import gawky
 import numpy as np
 import pytest
+
+import gawky
 
 
 @pytest.fixture

@@ -3,10 +3,11 @@ import weakref
 from typing import Any
 
 import awkward as ak
-import gawky
 import jax.numpy as jnp
 import numpy as np
 import pytest
+
+import gawky
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128".split()
 VIEWS: list[Any] = [

@@ -4,9 +4,10 @@ from typing import Any
 from unittest.mock import Mock
 
 import awkward as ak
-import gawky
 import numpy as np
 import pytest
+
+import gawky
 from gawky.forth import ForthMachine32, ForthMachine64
 
 # `recorded.rs`, beside it, describes the format.

@@ -2,11 +2,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import awkward as ak
-import gawky
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+
+import gawky
 from gawky.jax import differentiable
 
 COUNTS = [2, 0, 3, 1]

@@ -7,11 +7,12 @@ from typing import Any
 
 import awkward as ak
 import collisions
-import gawky
 import numpy as np
 import pytest
 import uproot
 from distributed import Client, LocalCluster
+
+import gawky
 
 ROWS = [1500, 0, 700]
 BINS = gawky.Bins.regular(100, 0, 200)

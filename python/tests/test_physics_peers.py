@@ -4,9 +4,10 @@ from typing import Any
 import awkward as ak
 import collisions
 import fastjet
-import gawky
 import numpy as np
 import uproot
+
+import gawky
 
 COLUMNS = collisions.columns(200, seed=1)
 PARTICLES = ak.zip({field: COLUMNS[f"Jet_{field}"] for field in ("pt", "eta", "phi", "mass")})

@@ -2,11 +2,12 @@ from typing import Any
 
 import awkward as ak
 import duckdb
-import gawky
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
+
+import gawky
 
 ROWS = [
     {"id": 1, "hits": [1.5, None], "tag": "a"},
