@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import awkward as ak
 import numpy as np
 
 from . import _native
-from ._handles import Holder, device_of, to_host
+from ._handles import Holder, device_of, refuse_if_tracing, to_host
 from ._native import Handle
 
 _CPU = (1, 0)
 _CUDA = 2
+_TENSOR_TYPE = re.compile(r"(\d+ \* )*(bool|u?int\d+|float\d+|complex\d+)(\[parameters=.*)?")
 
 
 class Shareable(Holder):
@@ -21,7 +24,14 @@ class Shareable(Holder):
     __slots__ = ("_tensor",)
     _tensor: _native.Tensor
 
-    def __dlpack_device__(self) -> tuple[int, int]:
+    @property
+    def __dlpack_device__(self) -> Callable[[], tuple[int, int]]:
+        """Only an array whose type is a tensor's has it, since Awkward takes whatever has it for a tensor."""
+        if not _TENSOR_TYPE.fullmatch(item := self._handle.item_type()):
+            raise AttributeError(f"an array of {item} is not a tensor; ak.to_regular and ak.fill_none can make it one")
+        return self._dlpack_device
+
+    def _dlpack_device(self) -> tuple[int, int]:
         api, _, index = str(self._handle.device()).partition(":")
         return (_CUDA, int(index)) if api == "cuda" else _CPU
 
@@ -34,7 +44,8 @@ class Shareable(Holder):
         copy: bool | None = None,
     ) -> Any:
         """A rectangular array of numbers as a capsule. It is complete on return, so it suits every `stream`."""
-        held, own = self._handle, self.__dlpack_device__()
+        refuse_if_tracing("DLPack")
+        held, own = self._handle, self._dlpack_device()
         kind, index = wanted = own if dl_device is None else tuple(dl_device)
         if wanted != _CPU and kind != _CUDA:
             raise BufferError(f"gawky cannot give a tensor on DLPack's device {wanted}")
@@ -51,8 +62,9 @@ class Shareable(Holder):
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """Only a rectangular array of numbers on CUDA has it."""
-        if self.__dlpack_device__() == _CPU:
+        if self._dlpack_device() == _CPU:
             raise AttributeError(f"an array on {self._handle.device()} has no __cuda_array_interface__")
+        refuse_if_tracing("The CUDA array interface")
         # The receiver keeps this array alive, and nothing else.
         if not hasattr(self, "_tensor"):
             _native.eval([self._handle])
@@ -66,14 +78,17 @@ class Shareable(Holder):
 
     def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[Any, Any]:
         """Its values as an Arrow array. It keeps its own type, as the protocol allows."""
+        refuse_if_tracing("Arrow")
         return _native.to_arrow(self._handle)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         """Its values as a table of one batch. An array of anything but records is one column with no name."""
+        refuse_if_tracing("Arrow")
         return _native.to_arrow_stream(self._handle)
 
     def to_pandas(self, *, how: str | None = "inner", **options: Any) -> Any:
         """A DataFrame whose MultiIndex has a level for each depth of lists. The arguments are `ak.to_dataframe`'s."""
+        refuse_if_tracing("pandas")
         return ak.to_dataframe(to_host(self._handle), how=how, **options)
 
 

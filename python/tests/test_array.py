@@ -128,6 +128,15 @@ def test_a_fallback_warns_once_and_returns_to_the_device(device: gawky.Device, m
     assert (ak.to_list(signs[1]), same.to_list(), same.device) == ([[False, True], []], x.to_list(), device)
 
 
+@pytest.mark.filterwarnings("ignore::gawky.FallbackWarning")
+def test_awkward_takes_a_ragged_array_as_an_index_or_an_operand() -> None:
+    theirs: Any = ak.Array([[1, 2], [3, 4]])
+    ours = gawky.Array(theirs)
+    assert theirs[ours > 1].to_list() == [[2], [3, 4]]
+    assert theirs[ak.argmax(ours, axis=1, keepdims=True)].to_list() == [[2], [4]]
+    assert np.add(theirs[:, :1], ours[:, 1:]).tolist() == [[3], [7]]
+
+
 @pytest.mark.parametrize("extension", ["parquet", "arrow", "jsonl"])
 def test_a_saved_file_opens(tmp_path: Path, extension: str) -> None:
     path = tmp_path / f"events.{extension}"

@@ -82,7 +82,7 @@ def test_both_modes() -> None:
 
 
 @pytest.mark.parametrize(
-    "leave", [np.cumsum, np.asarray, ak.to_numpy, gawky.to_awkward, ak.Array, lambda x: float(x[0])]
+    "leave", [np.cumsum, np.asarray, np.from_dlpack, ak.to_numpy, gawky.to_awkward, ak.Array, lambda x: float(x[0])]
 )
 def test_leaving_gawky_is_refused_instead_of_losing_the_derivative(leave: Any) -> None:
     with pytest.raises(TypeError, match="cannot differentiate"):
