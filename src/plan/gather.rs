@@ -1,5 +1,7 @@
 //! Nodes that move elements between domains. Where an index is out of range, the element is unspecified.
 
+use gawky_kernels::Binary;
+
 use super::domain::Kind;
 use super::node::Op;
 use super::{Domain, Node};
@@ -8,6 +10,9 @@ use crate::types::Storage;
 /// The most nodes that a gather looks through, to avoid storing what is cheap to compute from stored buffers.
 const LARGEST_FORMULA: usize = 24;
 
+/// How deep a filter's mask is searched for what it makes true.
+const LARGEST_CONJUNCTION: u32 = 3;
+
 impl Node {
     /// Gives each position of a descendant domain its ancestor's element.
     pub fn spread(&self, to: &Domain) -> Node {
@@ -15,8 +20,17 @@ impl Node {
         if self.domain() == to {
             return self.clone();
         }
+        let below = to.ancestor_at(self.domain().level() + 1);
+        let mask = if let Kind::Filter(mask) = below.kind() { Some(mask) } else { None };
         self.uniform_on(to).unwrap_or_else(|| match (self.op(), self.operands()) {
+            _ if mask.is_some_and(|mask| mask.implies(self, LARGEST_CONJUNCTION)) => Node::constant(to, true),
             (Op::Spread, [inner]) => inner.spread(to),
+            // What was computed for the survivors, and brought back up, returns to them.
+            (Op::Pick { within }, [inner, _])
+                if mask.is_some() && (within, inner.domain()) == (self.domain(), below) =>
+            {
+                inner.spread(to)
+            }
             // Moving the narrow values is cheaper, and keeps in sight that they are narrow.
             (Op::Cast, [inner]) if is_widened(self, inner) => inner.spread(to).cast(self.storage()),
             _ => Node::new(to, self.storage(), Op::Spread, &[self]),
@@ -67,6 +81,11 @@ impl Node {
             }
             op => Node::new(index.domain(), self.storage(), op.clone(), &taken().iter().collect::<Vec<_>>()),
         }
+    }
+
+    fn implies(&self, other: &Node, depth: u32) -> bool {
+        let is_and = depth > 0 && matches!(self.op(), Op::Binary(Binary::And));
+        self == other || is_and && self.operands().iter().any(|term| term.implies(other, depth - 1))
     }
 
     /// Whether any one element is a few steps from whole buffers and its own position.
