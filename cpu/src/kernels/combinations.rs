@@ -84,28 +84,74 @@ pub struct Lists<'a> {
 }
 
 impl Lists<'_> {
-    /// The item in `slot` of each tuple in the window that begins at position `first`, plus its list's base.
-    pub fn slots(self, simd: Simd, out: &mut [i32], first: usize, parents: &[u32], slot: u32, bases: Option<&[u32]>) {
+    /// The items in some slots of each tuple in the window that begins at position `first`.
+    pub fn slots<const N: usize>(
+        self,
+        simd: Simd,
+        mut outs: [&mut [i32]; N],
+        first: usize,
+        parents: &[u32],
+        slots: [u32; N],
+    ) {
+        if !self.tuple_by_tuple(simd, &mut outs, first, parents, slots) {
+            outs.into_iter()
+                .zip(slots)
+                .for_each(|(out, slot)| self.list_by_list(simd, out, first, parents, slot, None));
+        }
+    }
+
+    /// As [`Self::slots`], plus each list's base.
+    pub fn rows(self, simd: Simd, out: &mut [i32], first: usize, parents: &[u32], slot: u32, bases: &[u32]) {
+        let parents = &parents[..out.len()];
+        if self.tuple_by_tuple(simd, &mut [&mut *out], first, parents, [slot]) {
+            out.iter_mut().zip(parents).for_each(|(out, &list)| *out += bases[list as usize] as i32);
+        } else {
+            self.list_by_list(simd, out, first, parents, slot, Some(bases));
+        }
+    }
+
+    /// Does nothing, and says so, unless the lists have few tuples.
+    #[inline(always)]
+    fn tuple_by_tuple<const N: usize>(
+        self,
+        simd: Simd,
+        outs: &mut [&mut [i32]; N],
+        first: usize,
+        parents: &[u32],
+        slots: [u32; N],
+    ) -> bool {
+        let (items, lists) = (self.items, parents[0] as usize..parents[parents.len() - 1] as usize + 1);
+        let Some(table) = Table::of(self.n).filter(|_| parents.len() < FEW_TUPLES * lists.len()) else { return false };
+        if vectorized!(simd => items[lists].iter().copied().fold(0, i32::max)) >= table.first_rows.len() as i32 {
+            return false;
+        }
+        let distances = slots.map(|slot| table.of_slot(slot).0);
+        let (ends, rows) = (&self.starts[1..=items.len()], distances[0].len() - STRIDE + first);
+        let outs = outs.each_mut().map(|out| out[..parents.len()].as_mut_ptr());
+        for (step, &list) in parents.iter().enumerate() {
+            // SAFETY: the parents are lists of the window, whose tuples are the table's last rows.
+            unsafe {
+                let (row, last) =
+                    (rows + step - *ends.get_unchecked(list as usize) as usize, items.get_unchecked(list as usize) - 1);
+                (0..N).for_each(|k| outs[k].add(step).write(last - i32::from(*distances[k].get_unchecked(row))));
+            }
+        }
+        true
+    }
+
+    fn list_by_list(
+        self,
+        simd: Simd,
+        out: &mut [i32],
+        first: usize,
+        parents: &[u32],
+        slot: u32,
+        bases: Option<&[u32]>,
+    ) {
         let Lists { starts, items, n } = self;
         let base = move |list: usize| bases.map_or(0, |bases| bases[list] as i32);
         let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
         let (window, lists) = (first..first + out.len(), parents[0] as usize..parents[out.len() - 1] as usize + 1);
-        let are_covered =
-            |items: &[i32]| vectorized!(simd => items.iter().copied().fold(0, i32::max)) < first_rows.len() as i32;
-        if out.len() < FEW_TUPLES * lists.len() && are_covered(&items[lists.clone()]) {
-            let (ends, rows) = (&starts[1..=items.len()], distances.len() - STRIDE + first);
-            for (step, (out, &list)) in out.iter_mut().zip(parents).enumerate() {
-                // SAFETY: the parents are lists of the window, whose tuples are the table's last rows.
-                *out = unsafe {
-                    let row = rows + step - *ends.get_unchecked(list as usize) as usize;
-                    items.get_unchecked(list as usize) - 1 - i32::from(*distances.get_unchecked(row))
-                };
-            }
-            if let Some(bases) = bases {
-                out.iter_mut().zip(parents).for_each(|(out, &list)| *out += bases[list as usize] as i32);
-            }
-            return;
-        }
         vectorized!(simd => {
             for list in lists {
                 let (place, items) = (clip(starts, list, &window), items[list]);
@@ -164,15 +210,30 @@ fn tuple_at(items: i32, rank: i32, n: u32) -> impl Iterator<Item = i32> {
     })
 }
 
+/// Up to so many items, a float32 root is far enough from the next integer.
+const MOST_PAIRED_BY_ROOT: u32 = 1024;
+
+/// [`tuple_at`] for pairs, without a branch.
+#[inline(always)]
+fn pair_at(items: i32, rank: i32, slot: u32) -> i32 {
+    let later = (items * (items - 1) / 2 - 1 - rank.max(0)).max(0);
+    // SAFETY: the root is from 1 to twice the items. A saturating cast is not vectorised.
+    let first = (unsafe { ((8 * later + 1) as f32).sqrt().to_int_unchecked::<i32>() } + 1) >> 1;
+    items - 1 - if slot == 0 { first } else { later - ((first * (first - 1)) >> 1) }
+}
+
 /// The item in `slot` of the tuple at each rank, or any value if there is none.
-pub fn unrank(out: &mut [i32], items: &[i32], ranks: &[i32], n: u32, slot: u32) {
+pub fn unrank(simd: Simd, out: &mut [i32], items: &[i32], ranks: &[i32], n: u32, slot: u32) {
     let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
     let listed = |items: i32, row: u32, rank: i32| {
         let distance = distances.get(row as usize + rank.max(0) as usize).copied();
         items - 1 - i32::from(distance.unwrap_or(0))
     };
-    let most = items.iter().fold(0, |most, &items| most.max(items as u32));
+    let most = vectorized!(simd => items.iter().fold(0, |most, &items| most.max(items as u32)));
     let tuples = out.iter_mut().zip(items).zip(ranks);
+    if n == 2 && most <= MOST_PAIRED_BY_ROOT {
+        return vectorized!(simd => tuples.for_each(|((out, &items), &rank)| *out = pair_at(items, rank, slot)));
+    }
     // A loop without the call below keeps all that it needs in registers.
     if (most as usize) < first_rows.len() {
         return tuples.for_each(|((out, &items), &rank)| *out = listed(items, first_rows[items as usize], rank));

@@ -9,7 +9,7 @@ use crate::simd::{Simd, vectorized};
 pub fn gather(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index_dtype: DType, index: &[u8]) {
     with_bits!(dtype, T => match index_dtype.size() {
         4 => nearby::<T, false>(simd, cast_slice_mut(out), cast_slice(source), cast_slice(index)),
-        _ => anywhere::<T, u64>(simd, cast_slice_mut(out), cast_slice(source), cast_slice(index)),
+        _ => anywhere::<T, u64, 1>(simd, [cast_slice_mut(out)], [cast_slice(source)], cast_slice(index)),
     });
 }
 
@@ -48,13 +48,23 @@ pub fn survivors(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], mask: 
     in_order(simd, &mut out[done * dtype.size()..], dtype, source, &index[done..]);
 }
 
+/// Gathers from several sources by one index.
+pub fn several<T: Pod, const N: usize>(simd: Simd, outs: [&mut [T]; N], sources: [&[T]; N], index: &[u32]) {
+    if !is_dense(index) {
+        return anywhere(simd, outs, sources, index);
+    }
+    outs.into_iter().zip(sources).for_each(|(out, source)| nearby::<T, false>(simd, out, source, index));
+}
+
+/// Permuting pays only if neighbouring indexes are close, and a wrong guess costs a branch miss for each vector.
+fn is_dense(index: &[u32]) -> bool {
+    matches!(index, [first, .., last] if first.abs_diff(*last) as usize <= 2 * index.len())
+}
+
 fn nearby<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) {
-    // Permuting pays only if neighbouring indexes are close, and a wrong guess costs a branch miss for each vector.
-    const SPARSEST: usize = 2;
-    let are_dense = matches!(index, [first, .., last] if first.abs_diff(*last) as usize <= SPARSEST * index.len());
-    let done: usize = if are_dense { on_x86!(gather::<T, ORDERED>(simd, out, source, index)) } else { 0 };
+    let done: usize = if is_dense(index) { on_x86!(gather::<T, ORDERED>(simd, out, source, index)) } else { 0 };
     if done < out.len() {
-        anywhere(simd, &mut out[done..], source, &index[done..]);
+        anywhere(simd, [&mut out[done..]], [source], &index[done..]);
     }
 }
 
@@ -68,17 +78,26 @@ pub fn place(out: &mut [u8], dtype: DType, values: &[u8], index: &[u32]) {
 
 /// Plain loads are as fast as gather instructions at best, and five times as fast where microcode guards those.
 #[inline(never)]
-fn anywhere<T: Pod, I: Pod + Ord + Into<u64>>(simd: Simd, out: &mut [T], source: &[T], index: &[I]) {
+fn anywhere<T: Pod, I: Pod + Ord + Into<u64>, const N: usize>(
+    simd: Simd,
+    outs: [&mut [T]; N],
+    sources: [&[T]; N],
+    index: &[I],
+) {
     let greatest = vectorized!(simd => index.iter().copied().fold(I::zeroed(), I::max));
-    if greatest.into() >= source.len() as u64 {
-        return clamped(out, source, index);
+    if sources.iter().any(|source| greatest.into() >= source.len() as u64) {
+        return outs.into_iter().zip(sources).for_each(|(out, source)| clamped(out, source, index));
     }
-    let ((out_chunks, out_tail), (chunks, tail)) = (out.as_chunks_mut::<8>(), index.as_chunks::<8>());
-    for (out, index) in out_chunks.iter_mut().zip(chunks) {
-        // SAFETY: no index is greater than `greatest`, which is in range.
-        (0..8).for_each(|k| out[k] = unsafe { *source.get_unchecked(index[k].into() as usize) });
+    let outs = outs.map(|out| out[..index.len()].as_mut_ptr());
+    let copy = |place: usize, index: I| {
+        // SAFETY: no index is greater than `greatest`, which is in range, and each result has room for all of them.
+        (0..N).for_each(|k| unsafe { outs[k].add(place).write(*sources[k].get_unchecked(index.into() as usize)) })
+    };
+    let (chunks, tail) = index.as_chunks::<8>();
+    for (first, chunk) in (0..).step_by(8).zip(chunks) {
+        (0..8).for_each(|step| copy(first + step, chunk[step]));
     }
-    clamped(out_tail, source, tail);
+    (8 * chunks.len()..).zip(tail).for_each(|(place, &index)| copy(place, index));
 }
 
 #[inline(never)]

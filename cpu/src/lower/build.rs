@@ -157,6 +157,21 @@ impl Builder<'_> {
         {
             return self.copy(domain, column);
         }
+        // The place of a survivor in its list needs no place for the others.
+        if let (Op::Spread(places), Domain::Filter { parent: all, .. }) =
+            (self.stage[from].op, self.stage[self.stage[from].domain])
+            && (self.stage[places].op, self.stage[places].domain) == (Op::Local, all)
+            && self.stage[all].parent() == Some(within)
+        {
+            let (survivors, starts) = (self.parent(self.stage[from].domain), self.starts(all));
+            let terms = [self.spread(first, within, domain), self.node(local)];
+            let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
+            let ends = [
+                self.add(domain, dtype, Work::Map(Map::Gather), &[index], &[survivors]),
+                self.spread(starts, within, domain),
+            ];
+            return self.map(domain, dtype, Map::Binary(Binary::Sub), &ends);
+        }
         // Where lists multiply their parents, it is cheaper to reach the parent first.
         let step = match self.stage[domain] {
             Domain::Expand { parent, .. } | Domain::Choose { parent, .. } if domain != within => parent,

@@ -14,6 +14,9 @@ use crate::kernels::{cast, map};
 use crate::native::Loop;
 use crate::simd::Simd;
 
+/// More would not keep their pointers in registers.
+const MOST_BUNDLED: usize = 4;
+
 pub enum Code {
     /// For the maps that need nothing but their operands' tiles.
     Plain(MapKernel),
@@ -27,6 +30,8 @@ pub enum Code {
         pointees: Vec<Pointee>,
         members: Vec<NodeId>,
     },
+    /// Gathers of words, or slots, that have one operand.
+    Bundle(Vec<NodeId>),
     /// The node says what to do.
     InContext,
 }
@@ -129,8 +134,35 @@ fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
         }
         selected.push(Selected { node: id, code, reads, outs: Vec::from_iter(node.is_map().then_some(id)) });
     }
-    selected.reverse();
-    selected
+    bundled(nodes, selected.into_iter().rev())
+}
+
+/// Joins the gathers of words that share an index, and the slots of the same tuples, which then share their loads.
+fn bundled(nodes: &[Node], selected: impl Iterator<Item = Selected>) -> Vec<Selected> {
+    let (mut bundles, mut open) = (Vec::<Selected>::new(), FxHashMap::default());
+    for next in selected {
+        let Node { work, dtype, ref each, .. } = nodes[next.node];
+        let is_slot = match (work, &next.code) {
+            (Work::Map(Map::Slot { .. }), Code::InContext) => Some(true),
+            (Work::Map(Map::Gather | Map::Member { .. }), Code::InContext) => {
+                (dtype.size() == 4 && nodes[each[0]].dtype.size() == 4).then_some(false)
+            }
+            _ => None,
+        };
+        let place = is_slot.map(|is_slot| open.entry((is_slot, each[0])).or_insert(bundles.len()));
+        match place {
+            Some(&mut place) if bundles.get(place).is_some_and(|bundle| bundle.outs.len() < MOST_BUNDLED) => {
+                let bundle = &mut bundles[place];
+                bundle.outs.push(next.node);
+                bundle.code = Code::Bundle(bundle.outs.clone());
+            }
+            _ => {
+                place.into_iter().for_each(|place| *place = bundles.len());
+                bundles.push(next);
+            }
+        }
+    }
+    bundles
 }
 
 fn lookup(node: &Node, terms: &[Lookup], finish: Finish) -> Code {

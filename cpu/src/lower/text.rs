@@ -54,6 +54,11 @@ impl Program {
                     let maps: Vec<String> = members.iter().map(|&member| self.work(member)).collect();
                     operands.fold(format!("{out} = native({})", maps.join(" ")), |line, operand| line + " " + &operand)
                 }
+                Code::Bundle(members) => {
+                    let whole = members[1..].iter().flat_map(|&member| &self.nodes[member].whole[..1]);
+                    let others = whole.filter(|&&column| column != node.whole[0]).map(|column| format!("c{column}"));
+                    self.line(&out, instruction.node, others.chain(operands))
+                }
                 Code::Deposit(_) => self.line(&format!("c{}", instruction.node), instruction.node, operands),
                 _ => self.line(&out, instruction.node, operands),
             };

@@ -11,7 +11,7 @@ use super::piece::Piece;
 use crate::kernels::lanes::{self, LANES, MOST_TERMS, Term};
 use crate::kernels::map::Operands;
 use crate::kernels::{bin, combinations, expand, gather, map};
-use crate::lower::{Code, Home, Instruction, Lookup, Map, Pass, PlaceId, Pointee, Work};
+use crate::lower::{Code, Home, Instruction, Lookup, Map, Node, NodeId, Pass, PlaceId, Pointee, Work};
 use crate::memory::{Block, CACHE_LINE};
 use crate::simd::Simd;
 
@@ -131,9 +131,28 @@ impl<'a> Frame<'a> {
                     };
                     code.run(pointees.iter().map(pointer), len);
                 }
+                Code::Bundle(members) => {
+                    let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand(0));
+                    match members.len() {
+                        2 => self.execute_bundle::<2>(members, first, from_fn(out), cast_slice(index)),
+                        3 => self.execute_bundle::<3>(members, first, from_fn(out), cast_slice(index)),
+                        _ => self.execute_bundle::<4>(members, first, from_fn(out), cast_slice(index)),
+                    }
+                }
                 Code::InContext => self.execute_in_context(instruction, first, out(), &operands()),
             }
         }
+    }
+
+    #[inline(never)]
+    fn execute_bundle<const N: usize>(&self, members: &[NodeId], first: usize, outs: [&mut [i32]; N], index: &[u32]) {
+        let (piece, nodes) = (self.piece, &self.piece.run.program.nodes);
+        let Node { work: Work::Map(Map::Slot { n, .. }), ref whole, .. } = nodes[members[0]] else {
+            return gather::several(self.simd, outs, from_fn(|k| piece.elements(nodes[members[k]].whole[0])), index);
+        };
+        let slots = from_fn(|k| if let Work::Map(Map::Slot { slot, .. }) = nodes[members[k]].work { slot } else { 0 });
+        let lists = combinations::Lists { starts: piece.elements(whole[0]), items: piece.elements(whole[1]), n };
+        lists.slots(self.simd, outs, first, index, slots);
     }
 
     /// The maps that need more than their operands' tiles.
@@ -173,10 +192,12 @@ impl<'a> Frame<'a> {
             Map::Local => expand::locals(simd, cast_slice_mut(out), starts(), first),
             Map::Count => expand::counts(simd, cast_slice_mut(out), &starts()[first..]),
             Map::Ways(n) => combinations::ways(simd, cast_slice_mut(out), cast_slice(x), n as i32),
-            Map::Unrank { n, slot } => combinations::unrank(cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot),
+            Map::Unrank { n, slot } => {
+                combinations::unrank(simd, cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot)
+            }
             Map::Slot { n, slot } => {
                 let lists = combinations::Lists { starts: starts(), items: piece.elements(node.whole[1]), n };
-                lists.slots(simd, cast_slice_mut(out), first, cast_slice(x), slot, None);
+                lists.slots(simd, [cast_slice_mut(out)], first, cast_slice(x), [slot]);
             }
             Map::Unary(_) | Map::Binary(_) | Map::Cast | Map::Select => unreachable!("these have kernels"),
         }

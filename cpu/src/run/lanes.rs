@@ -196,13 +196,13 @@ impl<'a> Batch<'a> {
         expand::parents(simd, &mut groups.elements_mut()[..window.len()], &self.starts, window.start);
         let lists = combinations::Lists { starts: &self.starts, items: &self.items, n: lanes.n };
         for (slot, rows) in (0..).zip(slots) {
-            lists.slots(
+            lists.rows(
                 simd,
                 &mut rows.elements_mut()[..window.len()],
                 window.start,
                 groups.elements(),
                 slot,
-                Some(&self.first_rows),
+                &self.first_rows,
             );
         }
         rows.iter_mut().for_each(|rows| lanes::to_elements(simd, &mut rows.elements_mut()[..window.len()]));

@@ -243,3 +243,19 @@ fn masks_of_every_density_count_sift_and_fill_histograms() {
         job.assert_matches_interpreter();
     }
 }
+
+#[test]
+fn pairs_are_unranked_by_a_root_on_both_sides_of_every_step() {
+    // A piece's greatest count decides, so the last is past the limit of that method.
+    for items in [2, 3, 1023, 1024, 1025] {
+        let firsts = (0..items - 1).map(|first| first * (2 * items - first - 1) / 2);
+        let ranks: Vec<i32> = firsts.flat_map(|rank| [rank, (rank - 1).max(0)]).collect();
+        let mut job = Job::of_rows(ranks.len());
+        let (items, rank) = (job.constant(ROWS, items), job.input(ROWS, ranks));
+        for slot in 0..2 {
+            let item = job.integer(ROWS, Op::Unrank { items, rank, n: 2, slot });
+            job.store(item);
+        }
+        job.assert_matches_interpreter();
+    }
+}
