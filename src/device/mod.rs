@@ -2,6 +2,7 @@
 
 mod gpus;
 mod guests;
+mod host;
 mod open;
 mod profile;
 mod stored;
@@ -12,6 +13,9 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use gawky_kernels::{Backend, BackendKind};
 
+#[cfg(feature = "arrow")]
+pub(crate) use host::require_memory;
+pub(crate) use host::reserve;
 pub use open::DeviceOptions;
 pub use profile::Profile;
 pub(crate) use stored::Stored;

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use super::dtypes::{decimal, dtype_of};
 use super::invalid;
 use super::notes::{Notes, restore_rows};
+use crate::device::require_memory;
 use crate::error::{Result, error, fail};
 use crate::io::assemble::{Categories, Strings};
 use crate::io::table::Table;
@@ -40,6 +41,10 @@ impl Place {
     pub fn child(&self, place: usize, field: &Field, array: &dyn Array) -> Result<Host> {
         if self.depth > DEEPEST_NESTING {
             fail!(Limit, "the type is nested more than {DEEPEST_NESTING} deep");
+        }
+        // These take no memory in Arrow, however many items they have.
+        if matches!(array.data_type(), DataType::Null | DataType::RunEndEncoded(..)) {
+            require_memory(array.len().saturating_mul(size_of::<i64>()))?;
         }
         let has_nulls = array.logical_null_count() > 0;
         let notes = self.notes.child(place, field);

@@ -14,6 +14,7 @@ use arrow_schema::SchemaRef;
 
 use super::export::{Target, record_batch};
 use super::{import, invalid};
+use crate::device::require_memory;
 use crate::error::{Error, Result, error, fail};
 use crate::io::file::{Chunks, io_error};
 use crate::io::guard::guarded;
@@ -131,14 +132,16 @@ impl Source {
         let message = message(&bytes)?;
         let batch = message.header_as_record_batch().or_else(|| message.header_as_dictionary_batch()?.data());
         let buffers = batch.filter(|batch| batch.compression().is_some()).and_then(|batch| batch.buffers());
+        let mut total = 0usize;
         for buffer in buffers.into_iter().flatten().filter(|buffer| buffer.length() > 0) {
             let start = buffer.offset().saturating_add(block.metaDataLength().into()) as usize;
             let declared = bytes.get(start..).and_then(<[u8]>::first_chunk).ok_or_else(malformed)?;
             if i64::from_le_bytes(*declared) / HIGHEST_COMPRESSION > buffer.length() {
                 fail!(Format, "a compressed Arrow buffer declares more bytes than it can hold");
             }
+            total = total.saturating_add(i64::from_le_bytes(*declared).max(0) as usize);
         }
-        Ok(bytes)
+        require_memory(total).map(|()| bytes)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use gawky_cpu::Room;
 use serde::ser::{Error as _, Serialize, Serializer};
 
 use super::JsonOptions;
+use crate::device::reserve;
 use crate::error::{Result, error};
 use crate::layout::{Host, Item};
 use crate::plan::Scalar;
@@ -35,11 +35,7 @@ pub(super) struct Text(pub Vec<u8>);
 
 impl Write for Text {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if bytes.len() > self.0.capacity() - self.0.len() {
-            let more = bytes.len().max(self.0.len());
-            Room::default().require(more).map_err(|_| io::ErrorKind::OutOfMemory)?;
-            self.0.try_reserve(more)?;
-        }
+        reserve(&mut self.0, bytes.len()).map_err(|_| io::ErrorKind::OutOfMemory)?;
         self.0.write(bytes)
     }
 

@@ -13,6 +13,7 @@ use parquet::data_type::{
 use super::levels::{Levels, Structure};
 use super::values::Stored;
 use super::{Parquet, damaged};
+use crate::device::require_memory;
 use crate::error::{Result, fail};
 use crate::io::table::Named;
 use crate::layout::Host;
@@ -55,7 +56,10 @@ impl Parquet {
         let leaf = &self.leaves[column];
         let shares = self.bounds.windows(2).map(|group| rows.start.max(group[0])..rows.end.min(group[1]));
         let shares: Vec<_> = shares.enumerate().filter(|(_, share)| !share.is_empty()).collect();
-        let room = shares.iter().map(|(group, share)| self.likely_values(column, *group, share.len())).sum();
+        let likely = shares.iter().map(|(group, share)| self.likely_values(column, *group, share.len()));
+        let (declared, room) = likely.fold((0usize, 0), |all, next| (all.0.saturating_add(next.0), all.1 + next.1));
+        // Runs of one value take a few bytes, however long they are.
+        require_memory(declared.saturating_mul(size_of::<T::T>()))?;
         let (mut values, mut levels) = (Vec::with_capacity(room), Levels::default());
         gawky_cpu::prefer_huge_pages(values.spare_capacity_mut());
         let mut structure = Structure::new(&leaf.steps, rows.len().min(room));
@@ -90,12 +94,12 @@ impl Parquet {
         Ok(buffers)
     }
 
-    /// Room for the values of some of a group's rows, but never far more than the bytes that are really there.
-    fn likely_values(&self, column: usize, group: usize, rows: usize) -> usize {
+    /// The values that some of a group's rows declare, and room for them that is never far more than the file has.
+    fn likely_values(&self, column: usize, group: usize, rows: usize) -> (usize, usize) {
         let group = self.metadata.row_group(group);
         let share = (1.05 * rows as f64 / group.num_rows() as f64).min(1.0);
         let values = (group.column(column).num_values() as f64 * share) as usize;
-        values.min(8 * group.column(column).compressed_size() as usize)
+        (values, values.min(8 * group.column(column).compressed_size() as usize))
     }
 
     /// A reader that gives the file's `row` next.

@@ -8,6 +8,7 @@ use super::host::{StringsBuilder, lists};
 use super::pattern::Syntax;
 use super::{Pattern, Strings, Text, example};
 use crate::array::Array;
+use crate::device::reserve;
 use crate::error::{Result, fail};
 use crate::layout::Layout;
 use crate::plan::{Domain, Node, Segments};
@@ -21,9 +22,16 @@ impl Strings {
         let (pattern, replacement) = (pattern.into(), replacement.as_ref());
         self.each("str.replace_substring", |cx, text| {
             let regex = pattern.regex_for(text.utf8)?;
-            text.on_host(cx)?.rewritten(|old, new| {
+            let mut room = Ok(());
+            let replaced = text.on_host(cx)?.rewritten(|old, new| {
                 let mut copied = 0;
                 for captures in regex.captures_iter(old).take(pattern.limit) {
+                    room = room
+                        .clone()
+                        .and_then(|()| reserve(new, captures.get_match().end() - copied + replacement.len()));
+                    if room.is_err() {
+                        return;
+                    }
                     new.extend(&old[copied..captures.get_match().start()]);
                     if pattern.syntax == Syntax::Regex {
                         expand(replacement, &captures, new)
@@ -33,7 +41,8 @@ impl Strings {
                     copied = captures.get_match().end();
                 }
                 new.extend(&old[copied..]);
-            })
+            });
+            room.and(replaced)
         })
     }
 

@@ -65,3 +65,14 @@ fn a_write_that_is_interrupted_leaves_the_old_file_whole() -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_tiny_file_of_more_nulls_than_memory_holds_is_refused() {
+    let nulls = std::sync::Arc::new(arrow_array::NullArray::new(1 << 45)) as arrow_array::ArrayRef;
+    let batch = arrow_array::RecordBatch::try_from_iter([("x", nulls)]).unwrap();
+    let mut writer = arrow_ipc::writer::StreamWriter::try_new(Vec::new(), &batch.schema()).unwrap();
+    writer.write(&batch).unwrap();
+    let error = open(Scratch::new().write("a.arrows", writer.into_inner().unwrap())).unwrap_err();
+    assert_eq!(error.kind(), gawky::ErrorKind::Memory, "{error}");
+}
