@@ -85,7 +85,8 @@ fn a_gradient_is_right_however_deep_the_plan_of_its_input_is() -> Result<()> {
 
 #[test]
 fn a_loop_that_deepens_or_doubles_a_type_is_refused() -> Result<()> {
-    let steps: [(fn(Array) -> Array, _); 3] = [
+    type Step = fn(Array) -> Array;
+    let steps: [(Step, _); 3] = [
         (|x| x.slice(s![.., NewAxis]), "nested more than 128 deep"),
         (|x| zip([("a", x)]), "nested more than 128 deep"),
         (|x| zip([&x, &x]), "more than 1048576 parts"),

@@ -32,7 +32,7 @@ fn item(rng: &mut Rng, depth: u32) -> String {
         12 => format!("{}[{extra}]", word(rng, LEAVES)),
         13 => format!("struct[{{{}}}, {extra}]", several(rng, true)),
         14 => format!("tuple[[{}], {extra}]", several(rng, false)),
-        _ => format!("Point[{}]", several(rng, depth % 2 == 0)),
+        _ => format!("Point[{}]", several(rng, depth.is_multiple_of(2))),
     }
 }
 
