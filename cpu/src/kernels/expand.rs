@@ -8,7 +8,6 @@ use gawky_kernels::DType;
 use super::element::Max;
 use super::gather;
 use super::scan::run_in_place;
-use crate::memory::CACHE_LINE;
 use crate::simd::{Simd, vectorized};
 
 /// The list that holds a position.
@@ -63,34 +62,39 @@ pub fn parents(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
 
 /// Writes `element(list, place)` for each element in the window that begins at `first`.
 ///
-/// A list is written in whole strides, which spares a short one a branch miss. Later lists overwrite the excess.
+/// A short list gets one stride or four whatever its length, which spares a branch miss. Later lists overwrite the
+/// excess.
 #[inline(always)]
-fn fill_lists<T: Copy, const STRIDE: usize>(
-    out: &mut [T],
-    starts: &[u32],
-    first: usize,
-    element: impl Fn(usize, u32) -> T,
-) {
-    let (window, skipped) = (first..first + out.len(), list_at(starts, first));
-    for (list, bounds) in (skipped..).zip(starts[skipped..].windows(2)) {
-        let (start, end) = (bounds[0] as usize, bounds[1] as usize);
-        if start >= window.start && end + STRIDE <= window.end {
-            let mut place = 0;
-            loop {
-                let stride: [T; STRIDE] = std::array::from_fn(|step| element(list, (place + step) as u32));
-                out[start - first + place..][..STRIDE].copy_from_slice(&stride);
-                place += STRIDE;
-                if start + place >= end {
-                    break;
-                }
-            }
-            continue;
+fn fill_lists<T, const STRIDE: usize>(out: &mut [T], starts: &[u32], first: usize, element: impl Fn(usize, u32) -> T) {
+    let (window, mut list) = (first..first + out.len(), list_at(starts, first));
+    let roomy = window.end.saturating_sub(4 * STRIDE);
+    loop {
+        let (part, mut start) = (clip(starts, list, &window), starts[list + 1] as usize);
+        let skipped = (first + part.start - starts[list] as usize) as u32;
+        out[part].iter_mut().enumerate().for_each(|(step, out)| *out = element(list, skipped + step as u32));
+        if start >= window.end {
+            return;
         }
-        let part = clip(bounds, 0, &window);
-        let place = (first + part.start - start) as u32;
-        out[part].iter_mut().enumerate().for_each(|(step, out)| *out = element(list, place + step as u32));
-        if end >= window.end {
-            break;
+        list += 1;
+        let origin = out.as_mut_ptr().wrapping_sub(first);
+        for &end in &starts[list + 1..] {
+            let len = end as usize - start;
+            if start >= roomy || len > 4 * STRIDE {
+                break;
+            }
+            let write = |place: usize| {
+                let stride: [T; STRIDE] = std::array::from_fn(|step| element(list, (place + step) as u32));
+                // SAFETY: starts never decrease, so this one is in the window, and four strides from it are too.
+                unsafe { origin.wrapping_add(start + place).cast::<[T; STRIDE]>().write(stride) };
+            };
+            write(0);
+            if len > STRIDE {
+                (1..4).for_each(|stride| write(stride * STRIDE));
+            }
+            (start, list) = (end as usize, list + 1);
+        }
+        if start >= window.end {
+            return;
         }
     }
 }
@@ -98,7 +102,7 @@ fn fill_lists<T: Copy, const STRIDE: usize>(
 /// The place in its list of each element in the window that begins at `first`.
 pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
     if !are_tiny(starts, first..first + out.len()) {
-        return vectorized!(simd => fill_lists::<_, 16>(out, starts, first, |_, place| place));
+        return vectorized!(simd => fill_lists::<_, 8>(out, starts, first, |_, place| place));
     }
     label_lists(simd, out, starts, first, |_, start| start);
     vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = (first + step) as u32 - *out));
@@ -106,7 +110,7 @@ pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
 
 /// Whether the lists in a window are so short that [`fill_lists`] would mostly write excess.
 fn are_tiny(starts: &[u32], window: Range<usize>) -> bool {
-    const MEAN: usize = 8;
+    const MEAN: usize = 3;
     let later = starts.get(list_at(starts, window.start) + window.len() / MEAN);
     later.is_some_and(|&start| (start as usize) < window.end)
 }
@@ -125,8 +129,8 @@ pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], starts: &
     }
     with_bits!(dtype, T => {
         let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), &cast_slice(values)[..starts.len() - 1]);
-        const STRIDE: usize = CACHE_LINE / size_of::<T>();
-        vectorized!(simd => fill_lists::<_, STRIDE>(out, starts, first, |list, _| values[list]));
+        const STRIDE: usize = if size_of::<T>() == 8 { 8 } else { 16 };
+        vectorized!(simd => fill_lists::<_, STRIDE>(out, starts, first, move |list, _| values[list]));
     });
 }
 

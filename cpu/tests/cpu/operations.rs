@@ -11,7 +11,7 @@ const NUMBERS: [DType; 6] = [DType::I32, DType::U32, DType::F32, DType::I64, DTy
 /// Short lists with longer ones among them, then lists of each length, then long ones, then empty ones.
 fn counts_of_every_kind(rng: &mut Rng) -> Vec<usize> {
     let mut counts: Vec<usize> = (0..600).map(|list| rng.usize(..if list % 7 == 0 { 20 } else { 9 })).collect();
-    counts.extend((0..42).chain([127, 128, 129, 255, 256, 257, 1500, 0, 700, 2100, 9, 3]).chain([0; 11]));
+    counts.extend((0..42).chain([64, 65, 127, 128, 129, 255, 256, 257, 1500, 0, 700, 2100, 9, 3]).chain([0; 11]));
     counts
 }
 
@@ -69,7 +69,8 @@ fn a_float_sum_does_not_depend_on_its_neighbours() {
 #[test]
 fn lists_of_every_length_are_numbered_and_spread_over() {
     let mut rng = Rng::with_seed(3);
-    for counts in [counts_of_every_kind(&mut rng), (0..70).map(|_| rng.usize(..40)).collect()] {
+    let tiny = (0..900).map(|_| rng.usize(..4)).collect();
+    for counts in [tiny, counts_of_every_kind(&mut rng), (0..70).map(|_| rng.usize(..40)).collect()] {
         let (mut job, lists) = Job::of_counts(&counts);
         let local = job.integer(lists, Op::Local);
         job.store(local);
