@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use super::domain::Kind;
 use super::lower::Lowered;
 use super::node::Op;
-use super::schedule::{Schedule, is_known_scalar};
+use super::schedule::{Round, Schedule, is_known_scalar};
+use super::unmask::unmasked;
 use super::{Checks, Domain, Node, Source};
 use crate::device::{Device, Stored};
 use crate::error::{Result, error, from_backend};
@@ -68,7 +69,7 @@ pub(crate) fn read(device: &Device, checks: &Checks, nodes: &[Node]) -> Result<V
 /// Loads the sources that [`evaluate`] would, and places those that its stages read.
 pub(crate) fn preload(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Result<()> {
     let Schedule { sources, rounds } = full_schedule(device, checks, wanted);
-    let loaded = Results::load(sources)?;
+    let loaded = Results::load(&sources)?;
     let inputs = rounds.iter().flat_map(|round| &round.stages).flat_map(|stage| &stage.inputs);
     Stored::place(&inputs.filter_map(|input| loaded.0.get(input).cloned()).collect::<Vec<_>>(), device).map(drop)
 }
@@ -102,8 +103,16 @@ fn schedule(device: &Device, nodes: &[Node]) -> Schedule {
     Schedule::new(nodes, device.kind() != BackendKind::Interpreter)
 }
 
+/// A better plan for the same elements, if the sources that are loaded so far allow one.
+fn informed(device: &Device, nodes: &[Node], sources: &[(Node, Source)]) -> Option<Vec<Node>> {
+    let has_full_mask = sources.iter().any(|(_, source)| source.is_full_mask());
+    (has_full_mask && device.kind() != BackendKind::Interpreter).then(|| unmasked(nodes))
+}
+
 pub(super) fn full_schedule(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Schedule {
-    schedule(device, &[Request::new(wanted).nodes, checks.alarms()].concat())
+    let nodes = [Request::new(wanted).nodes, checks.alarms()].concat();
+    let first = schedule(device, &nodes);
+    informed(device, &nodes, &first.sources).map_or(first, |nodes| schedule(device, &nodes))
 }
 
 struct Results(FxHashMap<Node, Stored>);
@@ -124,16 +133,26 @@ impl Results {
         }
     }
 
-    fn load(sources: Vec<(Node, Source)>) -> Result<Results> {
+    fn load(sources: &[(Node, Source)]) -> Result<Results> {
         let _span = tracing::debug_span!("load", buffers = sources.len()).entered();
         let loaded = Source::load_all(sources.iter().map(|(_, source)| source))?;
-        Ok(Results(sources.into_iter().map(|(node, _)| node).zip(loaded).collect()))
+        Ok(Results(sources.iter().map(|(node, _)| node.clone()).zip(loaded).collect()))
     }
 
     fn compute(device: &Device, nodes: &[Node]) -> Result<Results> {
         let _span = tracing::debug_span!("evaluate", %device).entered();
-        let Schedule { sources, rounds } = tracing::debug_span!("plan").in_scope(|| schedule(device, nodes));
-        let mut results = Results::load(sources)?;
+        let plan = |nodes| tracing::debug_span!("plan").in_scope(|| schedule(device, nodes));
+        let first = plan(nodes);
+        let loaded = Results::load(&first.sources)?;
+        let Some(simpler) = informed(device, nodes, &first.sources) else { return loaded.after(device, first.rounds) };
+        let second = plan(&simpler);
+        let results = Results::load(&second.sources)?.after(device, second.rounds)?;
+        Ok(Results(nodes.iter().cloned().zip(simpler.iter().map(|node| results.stored(node))).collect()))
+    }
+
+    /// With what some rounds store.
+    fn after(self, device: &Device, rounds: Vec<Round>) -> Result<Results> {
+        let mut results = self;
         for round in rounds {
             let scalars = round.stages.iter().flat_map(|stage| stage.params.iter().chain(sizing(&stage.rows)));
             results.to_host(&scalars.filter(|scalar| scalar.known().is_none()).cloned().collect::<Vec<_>>())?;

@@ -17,6 +17,7 @@ mod route;
 mod schedule;
 mod segments;
 mod source;
+mod unmask;
 mod walk;
 mod whole;
 

@@ -1,6 +1,6 @@
 //! The buffers that plans start from: stored already, or loaded when a plan first needs them.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use gawky_kernels::HostBuffer;
@@ -19,6 +19,7 @@ struct SourceData {
     stored: OnceLock<Stored>,
     loader: Option<Loader>,
     latest_trace: AtomicU64,
+    is_full_mask: AtomicBool,
 }
 
 identified_by_key!(Source);
@@ -42,6 +43,7 @@ impl Source {
             stored,
             loader,
             latest_trace: 0.into(),
+            is_full_mask: false.into(),
         }))
     }
 
@@ -80,6 +82,11 @@ impl Source {
         self.0.stored.get()
     }
 
+    /// Whether it was loaded lazily, and turned out to be a byte mask of ones.
+    pub(super) fn is_full_mask(&self) -> bool {
+        self.0.is_full_mask.load(Relaxed)
+    }
+
     /// The value of a [length](Source::length), if it is at hand.
     pub fn known_length(&self) -> Option<usize> {
         Some(self.loaded()?.in_host_memory()?.get(0).as_int() as usize)
@@ -88,7 +95,11 @@ impl Source {
     /// No lock is held while loading, so two threads may both load; the first to finish wins.
     pub fn load(&self) -> Result<Stored> {
         if let (None, Some(loader)) = (self.loaded(), &self.0.loader) {
-            let _ = self.0.stored.set((loader.load)()?.into());
+            let buffer = (loader.load)()?;
+            let all_ones = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & (byte == 1));
+            let is_full_mask = self.storage() == Storage::I8 && buffer.bytes().chunks(1024).all(all_ones);
+            self.0.is_full_mask.store(is_full_mask, Relaxed);
+            let _ = self.0.stored.set(buffer.into());
         }
         Ok(self.loaded().expect("a source is stored or has a loader").clone())
     }

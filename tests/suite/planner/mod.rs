@@ -4,7 +4,7 @@ mod programs;
 mod values;
 
 use fastrand::Rng;
-use gawky::{Array, Bins, Device, ErrorKind, P4, Reduce, Result, s};
+use gawky::{Array, Bins, BufferOptions, Device, ErrorKind, Form, P4, Reduce, Result, s};
 
 use self::programs::Step;
 use self::values::Shape;
@@ -42,23 +42,59 @@ fn random_program(rng: &mut Rng, input: Array) -> (Vec<Step>, Array) {
 /// `GAWKY_PROGRAMS` sets how many there are.
 #[test]
 fn random_programs_agree_fused_eager_and_interpreted_in_every_encoding() -> Result<()> {
-    let count = std::env::var("GAWKY_PROGRAMS").map_or(1200, |count| count.parse().unwrap());
+    random_programs_agree(1200, Shape::clone, Shape::encode)
+}
+
+#[test]
+fn random_programs_agree_without_the_masks_that_hide_nothing() -> Result<()> {
+    random_programs_agree(400, Shape::optional_throughout, Shape::encode_lazily)
+}
+
+fn random_programs_agree(
+    count: u64,
+    declare: fn(&Shape) -> Shape,
+    encode: fn(&Shape, &[serde_json::Value], &mut Rng) -> Array,
+) -> Result<()> {
+    let count = std::env::var("GAWKY_PROGRAMS").map_or(count, |count| count.parse().unwrap());
     let (devices, interpreter) = (test_devices(), Device::open("interpreter")?);
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);
         let shape = Shape::random(rng, 1 + seed as u32 % 3);
         let items: Vec<_> = (0..[1, 3, 6, 40][rng.usize(..4)]).map(|_| shape.value(rng)).collect();
-        let input = shape.encode(&items, rng).to_device(&interpreter);
+        let shape = declare(&shape);
+        let input = encode(&shape, &items, rng).to_device(&interpreter);
         let (steps, eager) = random_program(rng, input.clone());
         let expected = outcome(&eager);
 
         for device in devices.iter().filter(|device| !device.is_gpu() || seed % GPU_SAMPLE == 0) {
-            let mut values = vec![shape.encode(&items, rng).to_device(device)];
+            let mut values = vec![encode(&shape, &items, rng).to_device(device)];
             for step in &steps {
                 values.push(step.apply(&values));
             }
             assert_eq!(outcome(&values[steps.len()]), expected, "seed {seed} on {device}: {steps:#?} of {input:300?}");
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_mask_that_hides_nothing_leaves_the_plan_once_it_is_read() -> Result<()> {
+    let form = r#"{"class": "ByteMaskedArray", "mask": "i8", "valid_when": true, "form_key": "a", "content":
+        {"class": "ListOffsetArray", "offsets": "i32", "form_key": "b", "content":
+        {"class": "NumpyArray", "primitive": "uint8", "form_key": "c"}}}"#;
+    for (last, expected, reads_mask) in [(1, "[12,9]", false), (0, "[12,null]", true)] {
+        let offsets: Vec<u8> = [0i32, 3, 5].into_iter().flat_map(i32::to_le_bytes).collect();
+        let fetch = move |name: &str| match name {
+            "a-mask" => Ok::<_, String>(vec![1, last]),
+            "b-offsets" => Ok(offsets.clone()),
+            _ => Ok(vec![1, 2, 3, 4, 5]),
+        };
+        let lists = Array::from_lazy_buffers(&Form::from_json(form)?, &[2], fetch, &BufferOptions::new())?;
+        let [a, b] = lists.combinations(2).unzip();
+        let sums = || (&a + &b).sum(1);
+        assert_eq!(sums().to_json()?, expected);
+        let plan = sums().explain()?.to_string();
+        assert_eq!(plan.contains("int8 on d0 = input"), reads_mask, "{plan}");
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Random values of random types, and random encodings of one value.
 
 use fastrand::Rng;
-use gawky::{Array, Buffers, Form};
+use gawky::{Array, BufferOptions, Buffers, Form};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug)]
@@ -38,11 +38,34 @@ impl Shape {
         }
     }
 
+    /// The same values, with an option at every level.
+    pub fn optional_throughout(&self) -> Shape {
+        let inner = |shape: &Shape| Box::new(shape.optional_throughout());
+        Shape::Optional(Box::new(match self {
+            Shape::Optional(item) => return item.optional_throughout(),
+            Shape::Number(_) => self.clone(),
+            Shape::List(item) => Shape::List(inner(item)),
+            Shape::Regular(size, item) => Shape::Regular(*size, inner(item)),
+            Shape::Record(fields) => Shape::Record(fields.each_ref().map(Shape::optional_throughout).into()),
+        }))
+    }
+
     /// The items in one of their many encodings, with unreachable junk wherever there is room for it.
     pub fn encode(&self, items: &[Value], rng: &mut Rng) -> Array {
-        let mut encoder = Encoder { rng, buffers: Buffers::new(), keys: 0 };
-        let form = Form::from_json(&encoder.node(self, items.to_vec()).to_string()).unwrap();
-        Array::from_buffers(&form, items.len(), &encoder.buffers).unwrap()
+        let (form, buffers) = self.buffers(items, rng, false);
+        Array::from_buffers(&form, items.len(), &buffers).unwrap()
+    }
+
+    /// As a file holds them: every option is a byte mask, and nothing is read before a plan needs it.
+    pub fn encode_lazily(&self, items: &[Value], rng: &mut Rng) -> Array {
+        let (form, buffers) = self.buffers(items, rng, true);
+        let fetch = move |name: &str| buffers.get(name).map(|bytes| bytes.to_vec()).ok_or("there is none");
+        Array::from_lazy_buffers(&form, &[items.len()], fetch, &BufferOptions::new()).unwrap()
+    }
+
+    fn buffers(&self, items: &[Value], rng: &mut Rng, byte_masks: bool) -> (Form, Buffers) {
+        let mut encoder = Encoder { rng, buffers: Buffers::new(), keys: 0, byte_masks };
+        (Form::from_json(&encoder.node(self, items.to_vec()).to_string()).unwrap(), encoder.buffers)
     }
 }
 
@@ -50,6 +73,7 @@ struct Encoder<'a> {
     rng: &'a mut Rng,
     buffers: Buffers,
     keys: usize,
+    byte_masks: bool,
 }
 
 impl Encoder<'_> {
@@ -94,7 +118,7 @@ impl Encoder<'_> {
                 let form = json!({"class": "ListArray", "content": self.node(item, content)});
                 self.with(form, &[("starts", starts), ("stops", stops)])
             }
-            Shape::Optional(item) if self.rng.bool() => {
+            Shape::Optional(item) if !self.byte_masks && self.rng.bool() => {
                 let runs = items.iter().map(|item| if item.is_null() { vec![] } else { vec![item.clone()] }).collect();
                 let (starts, content) = self.scattered(item, runs);
                 let index =
@@ -105,11 +129,15 @@ impl Encoder<'_> {
             Shape::Optional(item) => {
                 let filled =
                     items.iter().map(|old| if old.is_null() { item.value(self.rng) } else { old.clone() }).collect();
-                let (valid_when, content) = (self.rng.bool(), self.plain(item, filled));
+                let (valid_when, content) = (self.byte_masks || self.rng.bool(), self.plain(item, filled));
                 let flags: Vec<u8> = present.iter().map(|&present| u8::from(present == valid_when)).collect();
                 let bits =
                     flags.chunks(8).map(|byte| byte.iter().rev().fold(0, |bits, flag| bits << 1 | flag)).collect();
-                let (class, mask) = if self.rng.bool() { ("ByteMaskedArray", flags) } else { ("BitMaskedArray", bits) };
+                let (class, mask) = if self.byte_masks || self.rng.bool() {
+                    ("ByteMaskedArray", flags)
+                } else {
+                    ("BitMaskedArray", bits)
+                };
                 self.with_bytes(
                     json!({"class": class, "valid_when": valid_when, "lsb_order": true, "content": content}),
                     "mask",
