@@ -20,6 +20,7 @@
 //! | get results | printing, [`Array::item`], [`Array::to_vec`], [`Array::to_rows`], [`Array::save`], [`eval`] |
 //! | analyse collisions | [`P4`], [`Histogram`], [`Dataset`] |
 //! | use a GPU | [`Device`], [`Array::to_device`], [`Array::explain`] |
+//! | share with other libraries | [`Array::to_buffers`], [`Array::to_dlpack`], `Array::to_arrow` |
 //! | differentiate | [`grad`], [`vjp`], [`jvp`] |
 //!
 //! # Features

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use gawky_kernels::{Failure, Kernel};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::execute::full_schedule;
 use super::lower::Lowered;
@@ -36,11 +36,14 @@ impl Step {
             Err(Failure::Unsupported(why)) => (Some(why), Device::cpu().backend().kernels(&lowered.stage)),
             kernels => (None, kernels),
         };
+        // Calls on one line differ only in their columns, which are not shown.
+        let mut seen = FxHashSet::default();
+        let calls = lowered.calls.iter().map(|call| format!("from {call}")).filter(|call| seen.insert(call.clone()));
         Ok(Step {
             title: why
                 .as_ref()
                 .map_or(format!("stage on {device}"), |why| format!("stage on cpu, as a fallback: {why}")),
-            notes: lowered.calls.iter().map(|call| format!("from {call}")).collect(),
+            notes: calls.collect(),
             values: lowered.stage.to_string(),
             kernels: kernels.map_err(from_backend)?,
             falls_back: why.is_some(),
