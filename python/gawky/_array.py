@@ -305,6 +305,10 @@ def from_awkward(array: Any, device: str | Device = "cpu") -> Any:
     return (Record if isinstance(array, ak.Record | ak.record.Record | Record) else Array)(array, device=device)
 
 
+# Pickles name it, and outlive private modules.
+from_awkward.__module__ = "gawky"
+
+
 def from_dlpack(tensor: Any, /) -> Any:
     """Shares a tensor of NumPy, CuPy, PyTorch, JAX or the like, on its device. It must not change afterwards.
 

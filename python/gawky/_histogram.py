@@ -18,6 +18,7 @@ from ._handles import handle, optional_operand
 class Bins:
     """The bins of one axis, from `Bins.regular` or `Bins.variable`. Each includes its lower edge."""
 
+    __module__ = "gawky"
     _regular: tuple[int, float, float] | None
     _edges: tuple[float, ...]
     label: str = field(compare=False)

@@ -13,6 +13,8 @@ mod json;
 mod parquet;
 #[cfg(feature = "root")]
 mod root;
+#[cfg(feature = "parquet")]
+mod stored;
 
 use std::path::PathBuf;
 
