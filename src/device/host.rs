@@ -11,11 +11,11 @@ pub(crate) fn require_memory(bytes: usize) -> Result<()> {
 
 /// Like [`Vec::reserve`], but fails before memory runs out.
 #[inline]
-pub(crate) fn reserve(bytes: &mut Vec<u8>, more: usize) -> Result<()> {
-    if more <= bytes.capacity() - bytes.len() {
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    if more <= items.capacity() - items.len() {
         return Ok(());
     }
-    let more = more.max(bytes.len());
-    require_memory(more)?;
-    bytes.try_reserve(more).map_err(|cause| error!(Memory, "{cause}"))
+    let more = more.max(items.len());
+    require_memory(more.saturating_mul(size_of::<T>()))?;
+    items.try_reserve(more).map_err(|cause| error!(Memory, "{cause}"))
 }

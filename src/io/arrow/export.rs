@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::dtypes::arrow_of;
 use super::notes::{FIELD_NOTES, IS_OPTION, ROW_NOTES};
+use crate::device::reserve;
 use crate::error::{Error, Result, error, fail};
 use crate::io::guard::printable;
 use crate::layout::Host;
@@ -185,14 +186,19 @@ impl Target {
                 Ok(node(built(bytes.add_buffer(shared(&host.contents[0].buffers[0])))?, vec![]))
             }
             Class::Regular { size } if host.parameters.is_text() => {
-                self.lists(host, &Vec::from_iter((0..=length).map(|at| (at * size) as i64)).into(), content()?)
+                let mut offsets = Vec::new();
+                reserve(&mut offsets, length + 1)?;
+                offsets.extend((0..=length).map(|at| (at * size) as i64));
+                self.lists(host, &offsets.into(), content()?)
             }
             Class::Regular { size } => self.regular(*size, length, content()?, host.parameters.clone()),
             Class::ListOffset { index: Storage::U32 } => self.lists(host, &integers(&buffers[0]).into(), content()?),
             Class::ListOffset { .. } => self.lists(host, &buffers[0], content()?),
             Class::List { .. } => {
                 let (mut offsets, mut items) = (vec![0], Vec::new());
-                for (start, stop) in integers(&buffers[0]).into_iter().zip(integers(&buffers[1])) {
+                let spans = integers(&buffers[0]).into_iter().zip(integers(&buffers[1]));
+                reserve(&mut items, spans.clone().map(|(start, stop)| (stop - start) as usize).sum())?;
+                for (start, stop) in spans {
                     items.extend(start..stop);
                     offsets.push(items.len() as i64);
                 }

@@ -76,3 +76,16 @@ fn a_tiny_file_of_more_nulls_than_memory_holds_is_refused() {
     let error = open(Scratch::new().write("a.arrows", writer.into_inner().unwrap())).unwrap_err();
     assert_eq!(error.kind(), gawky::ErrorKind::Memory, "{error}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn overlapping_lists_that_no_memory_could_unpack_are_not_sent_to_arrow() -> Result<()> {
+    let form = r#"{"class": "ListArray", "starts": "i32", "stops": "i32", "form_key": "x",
+                   "content": {"class": "RecordArray", "contents": []}}"#;
+    let mut buffers = gawky::Buffers::new();
+    buffers.insert("x-starts", [0; 40_000]);
+    buffers.insert("x-stops", i32::MAX.to_le_bytes().repeat(10_000));
+    let lists = gawky::Array::from_buffers(&gawky::Form::from_json(form)?, 10_000, &buffers)?;
+    assert_eq!(lists.save(Scratch::new().path("a.arrow")).unwrap_err().kind(), gawky::ErrorKind::Memory);
+    Ok(())
+}
