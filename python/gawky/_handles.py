@@ -71,7 +71,7 @@ def from_layout(layout: Any) -> Handle:
 def to_host(handle: Handle) -> ak.Array:
     """Evaluates it, and shares its buffers with Awkward. A scalar or a record is an array of one item."""
     form, length, buffers = _native.to_buffers(handle)
-    flat = {name: np.frombuffer(memoryview(buffer), np.uint8) for name, buffer in buffers.items()}
+    flat = {name: np.frombuffer(buffer, np.uint8) for name, buffer in buffers.items()}
     return ak.from_buffers(form, length, flat, allow_noncanonical_form=True)
 
 
