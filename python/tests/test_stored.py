@@ -7,7 +7,7 @@ import gawky
 from gawky import Bins
 
 
-def test_what_version_0_1_pickled_opens_whole():
+def test_what_version_0_1_pickled_opens_whole() -> None:
     jets, jet, histogram = pickle.loads((Path(__file__).parent / "stored" / "0.1.pickle").read_bytes())
     assert (type(jets), jets.typestr) == (gawky.Array, "3 * option[var * Jet[pt: float64]]")
     assert jets.pt.to_list() == [[5, 15], [], None]
