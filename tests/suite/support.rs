@@ -1,6 +1,7 @@
 //! What the tests share.
 
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, Mutex};
 
 use gawky::{Array, Device, DeviceOptions};
 
@@ -58,9 +59,12 @@ fn is_present(name: &str) -> bool {
     false
 }
 
-/// Not with `eprintln!`, which the test harness would hide.
+/// Says it once, and not with `eprintln!`, which the test harness would hide.
 pub fn say_skipped(what: &str, why: &str) {
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipping {what}: {why}\n").as_bytes());
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap().insert(what.into()) {
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipping {what}: {why}\n").as_bytes());
+    }
 }
 
 /// Asserts on every device that an operation on JSON inputs gives this JSON and this type.
