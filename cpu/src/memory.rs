@@ -92,6 +92,9 @@ impl Drop for Block {
     }
 }
 
+/// How far ahead a loop that runs at the speed of memory asks for it. A quarter of this halves that speed.
+pub const BYTES_AHEAD: usize = 8192;
+
 /// Asks for the cache lines of some elements, which need not exist.
 #[inline(always)]
 pub fn prefetch<T>(first: *const T, count: usize) {

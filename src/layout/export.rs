@@ -96,7 +96,7 @@ fn list_parts(list: &List, packing: Packing) -> Parts {
         let stops = starts.add(&list.counts().cast(Storage::I64));
         return (Class::List { index: Storage::I64 }, vec![starts, stops], vec![list.raw_content().clone()]);
     }
-    let offsets = list.counts().offsets();
+    let offsets = list.counts().exported_offsets();
     (Class::ListOffset { index: offsets.storage() }, vec![offsets], vec![list.packed().1])
 }
 

@@ -34,6 +34,22 @@ impl Node {
         }
     }
 
+    /// As [`Node::offsets`], on any domain. Stored lists that are joined end to end only have theirs shifted.
+    pub fn exported_offsets(&self) -> Node {
+        let shifted = || {
+            let (mut lists, mut items, mut parts) = (0usize, 0i64, Vec::new());
+            for counts in self.operands() {
+                let Op::Count(child) = counts.op() else { return None };
+                let (starts, length) = (counts.sum_before(), child.known_length()?);
+                parts.push(if items == 0 { starts } else { starts.add(&Node::scalar(counts.domain(), items)) });
+                (lists, items) = (lists + counts.domain().known_length()?, items + length as i64);
+            }
+            parts.push(Node::scalar(&Domain::unit(), items));
+            Some(Node::concatenate(&Domain::rows(lists + 1), &parts))
+        };
+        matches!(self.op(), Op::Concatenate).then(shifted).flatten().unwrap_or_else(|| self.offsets())
+    }
+
     /// Adds each weight (int64, float32 or float64; by default an int64 1) at the position of `onto` that this int32
     /// or int64 index names. An index out of range adds nothing.
     pub fn scatter(&self, weights: Option<&Node>, onto: &Domain) -> Node {

@@ -11,7 +11,7 @@ use super::element::{Element, Min, Seeker, Sum, Word, with_folder};
 use super::lists::ranges;
 use super::map;
 use super::short::{self, BATCH, Group};
-use crate::memory::{Block, prefetch};
+use crate::memory::{BYTES_AHEAD, Block, prefetch};
 use crate::simd::{Simd, vectorized};
 
 /// The place of no item: -1 as an int32.
@@ -147,7 +147,6 @@ fn seek_in_longer<S: Seeker, T: Element>(simd: Simd, out: &mut [u32], values: &[
 /// Each lane of `N` cells keeps its best, and where it read that. The items fill the cells, and the last read overlaps.
 #[inline(always)]
 fn seek_alone<S: Seeker, T: Element, const N: usize>(simd: Simd, items: &[T]) -> u32 {
-    const BYTES_AHEAD: usize = 2048;
     let (mut bests, mut reads) = ([[S::identity::<T>(); LANES]; N], [[T::Bits::ZERO; LANES]; N]);
     let (mut start, last) = (0, items.len() - N * LANES);
     loop {

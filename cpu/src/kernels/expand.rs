@@ -10,6 +10,9 @@ use super::gather;
 use super::scan::run_in_place;
 use crate::simd::{Simd, vectorized};
 
+/// The elements that are labelled at once, on the stack.
+const TILE: usize = 1024;
+
 /// The list that holds a position.
 fn list_at(starts: &[u32], position: usize) -> usize {
     starts.partition_point(|&start| start as usize <= position) - 1
@@ -108,6 +111,19 @@ pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
     vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = (first + step) as u32 - *out));
 }
 
+/// As [`locals`], without a pass to widen them if the lists are not tiny.
+pub fn wide_locals(simd: Simd, out: &mut [u64], starts: &[u32], first: usize) {
+    if !are_tiny(starts, first..first + out.len()) {
+        return vectorized!(simd => fill_lists::<_, 8>(out, starts, first, |_, place| place.into()));
+    }
+    let mut places = [0; TILE];
+    for (out, first) in out.chunks_mut(TILE).zip((first..).step_by(TILE)) {
+        let places = &mut places[..out.len()];
+        locals(simd, places, starts, first);
+        vectorized!(simd => out.iter_mut().zip(places).for_each(|(out, place)| *out = (*place).into()));
+    }
+}
+
 /// Whether the lists in a window are so short that [`fill_lists`] would mostly write excess.
 fn are_tiny(starts: &[u32], window: Range<usize>) -> bool {
     const MEAN: usize = 3;
@@ -117,7 +133,6 @@ fn are_tiny(starts: &[u32], window: Range<usize>) -> bool {
 
 /// Gives each element in the window that begins at `first` its list's value.
 pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], starts: &[u32], first: usize) {
-    const TILE: usize = 1024;
     if are_tiny(starts, first..first + out.len() / dtype.size()) {
         let mut lists = [0; TILE];
         for (out, first) in out.chunks_mut(TILE * dtype.size()).zip((first..).step_by(TILE)) {

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::cell::{self, Cell, LANES, Mask};
 use super::compact::pack;
 use super::element::{Element, Word};
-use crate::memory::prefetch;
+use crate::memory::{BYTES_AHEAD, prefetch};
 use crate::simd::Simd;
 
 /// The lists among which the longer ones are found at once.
@@ -35,8 +35,6 @@ pub fn each_group<T: Element, R: Copy>(
     starts: &[u32],
     result: impl Fn(&Group<T>) -> Cell<R>,
 ) {
-    /// These loops jump about too much for the processor to guess what they read next.
-    const BYTES_AHEAD: usize = 2048;
     let (first, mut done) = (starts[0], 0);
     let origin = values.as_ptr().wrapping_sub(first as usize);
     for out in out.as_chunks_mut::<LANES>().0 {
@@ -45,6 +43,7 @@ pub fn each_group<T: Element, R: Copy>(
             break;
         }
         let start = |lane: usize| origin.wrapping_add(bounds[lane] as usize);
+        // These loops jump about too much for the processor to guess what they read next.
         prefetch(start(0).wrapping_byte_add(BYTES_AHEAD), LANES * LANES / 2);
         // SAFETY: starts never decrease, and there are that many values after the last.
         let lists = from_fn(|lane| unsafe { &*start(lane).cast::<Cell<T>>() });

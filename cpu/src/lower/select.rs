@@ -1,6 +1,6 @@
 //! Chooses the code of each map in a pass: a native loop, or else a kernel, which may serve a pair of maps.
 
-use gawky_kernels::Binary;
+use gawky_kernels::{Binary, DType};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Map, Node, NodeId, Work};
@@ -113,6 +113,14 @@ fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
         {
             joined.push(parents);
             reads.clear();
+        }
+        // Users see places as int64.
+        if let (Work::Map(Map::Cast), DType::I64, &[places]) = (node.work, node.dtype, &reads[..])
+            && nodes[places].work == Work::Map(Map::Local)
+            && can_join(places)
+        {
+            joined.push(places);
+            (code, reads) = (Code::InContext, Vec::new());
         }
         // The square of a sum of lookups is taken before the sum is stored.
         let finish = match (node.work, &code) {

@@ -190,6 +190,9 @@ impl<'a> Frame<'a> {
             }
             Map::Parent => expand::parents(simd, cast_slice_mut(out), starts(), first),
             Map::Local => expand::locals(simd, cast_slice_mut(out), starts(), first),
+            Map::Cast => {
+                expand::wide_locals(simd, cast_slice_mut(out), piece.elements(nodes[node.each[0]].whole[0]), first)
+            }
             Map::Count => expand::counts(simd, cast_slice_mut(out), &starts()[first..]),
             Map::Ways(n) => combinations::ways(simd, cast_slice_mut(out), cast_slice(x), n as i32),
             Map::Unrank { n, slot } => {
@@ -199,7 +202,7 @@ impl<'a> Frame<'a> {
                 let lists = combinations::Lists { starts: starts(), items: piece.elements(node.whole[1]), n };
                 lists.slots(simd, [cast_slice_mut(out)], first, cast_slice(x), [slot]);
             }
-            Map::Unary(_) | Map::Binary(_) | Map::Cast | Map::Select => unreachable!("these have kernels"),
+            Map::Unary(_) | Map::Binary(_) | Map::Select => unreachable!("these have kernels"),
         }
     }
 }
