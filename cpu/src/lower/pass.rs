@@ -122,6 +122,10 @@ impl Pass {
         let registers = pass.places.iter().filter(|place| matches!(place.home, Home::Register));
         let bytes_per_position = registers.map(|place| place.size).sum::<usize>().max(1);
         pass.tile = (REGISTER_BYTES / bytes_per_position / 128 * 128).clamp(256, 1024);
+        // A lone instruction that only writes hands nothing on, so nothing has to stay in the cache.
+        if pass.places.len() == 1 && pass.drains.is_empty() {
+            pass.tile *= 16;
+        }
         pass
     }
 

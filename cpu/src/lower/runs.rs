@@ -57,8 +57,10 @@ pub fn groups(members: &Members) -> Vec<(Vec<NodeId>, Option<usize>)> {
 
 /// `None` if no native loop can compute it, and else the one width that its numbers have, if it has any.
 fn width(members: &Members, id: NodeId) -> Option<Option<usize>> {
-    // A cast can widen what it reads from memory.
-    let widens = members.nodes[id].work == Work::Map(Map::Cast) && members.nodes[id].dtype.size() == 8;
+    // A cast can widen what it reads from memory, but places are quicker written wide.
+    let Node { work, dtype, ref each, .. } = members.nodes[id];
+    let widens =
+        work == Work::Map(Map::Cast) && dtype.size() == 8 && members.nodes[each[0]].work != Work::Map(Map::Local);
     let reads = if widens { &[] } else { members.reads(id) };
     let dtypes = reads.iter().chain([&id]).map(|&id| members.nodes[id].dtype);
     let mut sizes = dtypes.filter(|&dtype| dtype != DType::Bool).map(DType::size);

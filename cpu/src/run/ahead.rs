@@ -41,7 +41,7 @@ impl<'a> Ahead<'a> {
     #[inline]
     pub fn request(&self, elements: usize) {
         // About what memory delivers meanwhile. More would only wait for it.
-        let lines = elements / 32;
+        let lines = (elements / 32).min(32);
         let (part, done) = (self.part.load(Relaxed), self.done.load(Relaxed));
         let Some(bytes) = self.parts.get(part) else { return };
         prefetch(bytes.as_ptr().wrapping_add(done), lines * CACHE_LINE);

@@ -259,3 +259,17 @@ fn pairs_are_unranked_by_a_root_on_both_sides_of_every_step() {
         job.assert_matches_interpreter();
     }
 }
+
+#[test]
+fn places_are_written_wide_in_one_instruction() {
+    let mut rng = Rng::with_seed(7);
+    for longest in [2, 12, 3000] {
+        let (mut job, lists) = Job::of_counts(&Vec::from_iter((0..20_000 / longest).map(|_| rng.usize(..longest))));
+        let local = job.integer(lists, Op::Local);
+        let wide = job.stage.add_value(lists, DType::I64, Op::Cast(local));
+        job.store(wide);
+        let source = &cpu(1, None, InstructionSet::Avx512).kernels(&job.stage).unwrap()[0].source;
+        assert!(!source.contains("local"), "{source}");
+        job.assert_matches_interpreter();
+    }
+}
