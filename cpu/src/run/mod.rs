@@ -5,6 +5,7 @@
 
 mod ahead;
 mod column;
+mod drain;
 mod extent;
 mod frame;
 mod lanes;
