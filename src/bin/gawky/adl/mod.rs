@@ -117,7 +117,8 @@ impl Analysis<'_> {
     }
 
     pub fn counts(&self, events: &Array) -> Result<Vec<Vec<i64>>> {
-        self.record(events).eval()?.to_device(&Device::cpu()).unzip_all()?.iter().map(Array::to_vec).collect()
+        // A move from a GPU runs the plan, and one within the CPU does not.
+        self.record(events).to_device(&Device::cpu()).eval()?.unzip_all()?.iter().map(Array::to_vec).collect()
     }
 
     fn resident(&self, events: &Array, repeats: usize) -> Result<Run> {
