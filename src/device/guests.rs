@@ -57,25 +57,6 @@ impl Device {
         }
     }
 
-    /// Runs work beside that of other threads. If they leave it no memory, it runs again once it has the GPU to itself.
-    pub(crate) fn alone_if_short<T>(
-        &self,
-        work: impl Fn() -> crate::Result<Result<T, Failure>>,
-    ) -> crate::Result<Result<T, Failure>> {
-        if !self.is_gpu() {
-            return work();
-        }
-        let beside_others = self.0.turn.read();
-        match work() {
-            Ok(Err(Failure::OutOfMemory(_))) => {
-                drop(beside_others);
-                let _alone = self.0.turn.write();
-                work()
-            }
-            outcome => outcome,
-        }
-    }
-
     /// Drops the least recently used half of the copies last used before `now`, and tells whether there were any.
     fn evict(&self, guests: &mut Guests, now: u64) -> bool {
         let last_use = |(buffer, _): &(Weak<Copies>, u64)| buffer.upgrade().map_or(0, |buffer| buffer.last_use());

@@ -6,6 +6,7 @@ mod host;
 mod open;
 mod profile;
 mod stored;
+mod turn;
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
@@ -19,6 +20,7 @@ pub(crate) use host::reserve;
 pub use open::DeviceOptions;
 pub use profile::Profile;
 pub(crate) use stored::Stored;
+pub(crate) use turn::Turn;
 
 use crate::error::{Result, from_backend};
 

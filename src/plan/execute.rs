@@ -9,7 +9,7 @@ use super::node::Op;
 use super::schedule::{Round, Schedule, is_known_scalar};
 use super::unmask::unmasked;
 use super::{Checks, Domain, Node, Source};
-use crate::device::{Device, Stored};
+use crate::device::{Device, Stored, Turn};
 use crate::error::{Result, error, from_backend};
 
 #[derive(Clone)]
@@ -144,37 +144,46 @@ impl Results {
         let plan = |nodes| tracing::debug_span!("plan").in_scope(|| schedule(device, nodes));
         let first = plan(nodes);
         let loaded = Results::load(&first.sources)?;
-        let Some(simpler) = informed(device, nodes, &first.sources) else { return loaded.after(device, first.rounds) };
+        let Some(simpler) = informed(device, nodes, &first.sources) else {
+            return loaded.answers(device, &first.rounds, nodes, nodes);
+        };
         let second = plan(&simpler);
-        let results = Results::load(&second.sources)?.after(device, second.rounds)?;
-        Ok(Results(nodes.iter().cloned().zip(simpler.iter().map(|node| results.stored(node))).collect()))
+        Results::load(&second.sources)?.answers(device, &second.rounds, nodes, &simpler)
+    }
+
+    /// For each of `nodes`, what the rounds store for its equal in `planned`. All else is freed within the turn.
+    fn answers(&self, device: &Device, rounds: &[Round], nodes: &[Node], planned: &[Node]) -> Result<Results> {
+        device.alone_if_short(|turn| {
+            let results = Results(self.0.clone()).after(device, turn, rounds)?;
+            Ok(Results(nodes.iter().cloned().zip(planned.iter().map(|node| results.stored(node))).collect()))
+        })
     }
 
     /// With what some rounds store.
-    fn after(self, device: &Device, rounds: Vec<Round>) -> Result<Results> {
+    fn after(self, device: &Device, turn: &mut Turn, rounds: &[Round]) -> Result<Results> {
         let mut results = self;
         for round in rounds {
             let scalars = round.stages.iter().flat_map(|stage| stage.params.iter().chain(sizing(&stage.rows)));
             results.to_host(&scalars.filter(|scalar| scalar.known().is_none()).cloned().collect::<Vec<_>>())?;
-            for stage in round.stages {
-                let outputs = results.run(device, &stage)?;
-                results.0.extend(stage.outputs.into_iter().zip(outputs));
+            for stage in &round.stages {
+                let outputs = results.run(device, turn, stage)?;
+                results.0.extend(stage.outputs.iter().cloned().zip(outputs));
             }
-            for node in round.concatenations {
-                let joined = results.on_device(device, node.operands(), |device, parts| {
+            for node in &round.concatenations {
+                let joined = results.on_device(device, turn, node.operands(), |device, parts| {
                     Ok(vec![device.backend().concatenate(node.storage(), parts)?])
                 })?;
-                results.0.extend(std::iter::once(node).zip(joined));
+                results.0.extend(std::iter::once(node.clone()).zip(joined));
             }
         }
         Ok(results)
     }
 
-    fn run(&self, device: &Device, stage: &Lowered) -> Result<Vec<Stored>> {
+    fn run(&self, device: &Device, turn: &mut Turn, stage: &Lowered) -> Result<Vec<Stored>> {
         let rows = self.rows(&stage.rows)?;
         let _span = tracing::debug_span!("stage", %device, rows, values = stage.stage.values.len()).entered();
         let params: Vec<Scalar> = stage.params.iter().map(|param| self.scalar(param)).collect::<Result<_>>()?;
-        self.on_device(device, &stage.inputs, |device, inputs| {
+        self.on_device(device, turn, &stage.inputs, |device, inputs| {
             let arguments =
                 Arguments { rows, inputs: inputs.to_vec(), params: params.clone(), bins: stage.bins.clone() };
             let calls = || stage.calls.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
@@ -193,18 +202,17 @@ impl Results {
     fn on_device(
         &self,
         device: &Device,
+        turn: &mut Turn,
         inputs: &[Node],
         work: impl Fn(&Device, &[Buffer]) -> Result<Vec<Buffer>, Failure>,
     ) -> Result<Vec<Stored>> {
-        let attempt = || {
-            let placed = Stored::place(&inputs.iter().map(|input| self.stored(input)).collect::<Vec<_>>(), device)?;
-            Ok(device.making_room(|| work(device, &placed)))
-        };
-        match device.alone_if_short(attempt)? {
+        let placed = Stored::place(&inputs.iter().map(|input| self.stored(input)).collect::<Vec<_>>(), device)?;
+        match device.making_room(|| work(device, &placed)) {
             Ok(outputs) => Ok(outputs.into_iter().map(|output| Stored::new(device, output)).collect()),
             Err(Failure::Unsupported(_)) if device.is_gpu() => {
                 device.count_fallback();
-                self.on_device(&Device::cpu(), inputs, work)
+                turn.give_up();
+                self.on_device(&Device::cpu(), turn, inputs, work)
             }
             Err(failure) => Err(from_backend(failure)),
         }
