@@ -26,7 +26,9 @@ def test_an_array_on_cuda_stays_there(cuda: gawky.Device) -> None:
     downloaded = cuda.counters()["bytes_downloaded"]
     again = gawky.from_dlpack(array)
     interface = array.__cuda_array_interface__
-    assert (array.__dlpack_device__(), again.device, again.typestr) == ((2, 0), cuda, "3 * 2 * int64")
+    # Only a regular type announces itself as a tensor.
+    assert not hasattr(array, "__dlpack_device__")
+    assert (again.__dlpack_device__(), again.device, again.typestr) == ((2, 0), cuda, "3 * 2 * int64")
     assert (interface["shape"], interface["typestr"], interface["strides"]) == ((3, 2), "<i8", None)
     assert again.__cuda_array_interface__ == interface
     # Only the least and the greatest length of the lists come back.
