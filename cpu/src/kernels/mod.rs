@@ -84,15 +84,13 @@ mod x86;
 use gawky_kernels::Result;
 pub use lists::{Span, Spans};
 
-use crate::memory::Block;
+use crate::memory::{Block, TOO_LONG_TO_CACHE};
 use crate::workers::Workers;
 
 /// Joins bytes end to end.
 pub fn concatenate(workers: &Workers, parts: &[&[u8]]) -> Result<Block> {
     const BYTES_IN_JOB: usize = 1 << 20;
     let mut joined = Block::new(parts.iter().map(|part| part.len()).sum(), 1)?;
-    /// A result this long would push its parts out of the last cache, and then its own start.
-    const TOO_LONG_TO_CACHE: usize = 12 << 20;
     let is_streamed = joined.len() > TOO_LONG_TO_CACHE;
     let workers = if joined.len() > BYTES_IN_JOB { workers } else { &Workers::Caller };
     let mut rest = &mut joined[..];

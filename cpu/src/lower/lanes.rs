@@ -126,7 +126,7 @@ impl Lanes {
             lookup.table = used.iter().position(|&other| other == table).unwrap_or(used.len());
             used.extend((lookup.table == used.len()).then_some(table));
         }
-        let pass = Pass::new(domain, &Members::new(simd, nodes, is_stored, &members, &lookups));
+        let pass = Pass::new(domain, &Members::new(simd, nodes, is_stored, &[], &members, &lookups));
         let kernels = pass.drains.iter().map(|drain| kernels[&drain.node]).collect();
         Some(Lanes { pass, tables: used, kernels, starts, items, n })
     }

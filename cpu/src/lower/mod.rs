@@ -38,6 +38,8 @@ pub struct Program {
     pub outputs: Vec<NodeId>,
     /// For each domain, whether a piece holds a column as long as it.
     pub stores: Vec<bool>,
+    /// For each domain, whether a column as long as it is used twice, and so should stay in the cache.
+    revisits: Vec<bool>,
     /// Only opens the computed domains that outputs are on. If that is cheap and they may be huge, it runs first,
     /// so that outputs are allocated once and written in place.
     pub measure: Option<Box<Program>>,
@@ -72,30 +74,33 @@ impl Program {
         Ok(Program { measure, ..Program::of_graph(stage, simd, graph) })
     }
 
-    pub fn morsels_in_piece(&self) -> usize {
+    /// `lens` has the length of each domain that is addressable.
+    pub fn morsels_in_piece(&self, lens: impl Iterator<Item = usize> + Clone) -> usize {
         // Long lists hold most of the triplets, and are rare. A larger piece finds each of them partners of its length.
         if self.steps.iter().any(|step| matches!(&step.action, Action::Pass(_, Some(lanes)) if lanes.n > 2)) {
             return 4;
         }
-        // Nothing has to stay in the cache.
-        if !self.stores.contains(&true) {
-            return 4;
-        }
         // Many steps mean many fixed costs, mostly on domains that filters have made short.
-        if self.steps.len() > 24 { 2 } else { 1 }
+        let least = if self.steps.len() > 24 { 2 } else { 1 };
+        // What only passes through need not fit the cache.
+        let cached = lens.clone().zip(&self.revisits).filter(|&(_, &is_revisited)| is_revisited).map(|(len, _)| len);
+        (lens.max().unwrap_or(0) / cached.max().unwrap_or(0).max(1)).clamp(least, 4)
     }
 
     fn of_graph(stage: &Stage, simd: Simd, graph: Graph) -> Program {
         let Schedule { groups, is_stored } = Schedule::new(stage, &graph);
-        let Graph { nodes, outputs, .. } = graph;
+        let (readers, Graph { nodes, outputs, .. }) = (graph.readers(), graph);
+        let unread: Vec<NodeId> = outputs.iter().copied().filter(|&id| readers[id] == 1).collect();
 
         let (mut steps, mut streams) = (Vec::new(), Vec::new());
-        let mut last_step = vec![None; nodes.len()];
+        let (mut last_step, mut revisits) = (vec![None; nodes.len()], vec![false; stage.domains.len()]);
         for group in &groups {
             let (members, action) = match group {
                 Group::Pass(domain, members) => {
-                    let pass =
-                        Pass::new(*domain, &Members::new(simd, &nodes, &is_stored, members, &Lookups::default()));
+                    let pass = Pass::new(
+                        *domain,
+                        &Members::new(simd, &nodes, &is_stored, &unread, members, &Lookups::default()),
+                    );
                     let lanes = Lanes::new(simd, &nodes, &is_stored, *domain, members);
                     (&members[..], Action::Pass(Box::new(pass), lanes.map(Box::new)))
                 }
@@ -107,7 +112,11 @@ impl Program {
             for &member in members {
                 let touched = nodes[member].each.iter().chain(&nodes[member].whole).chain([&member]);
                 for &id in touched {
-                    let is_first = last_step[id].replace(steps.len()).is_none();
+                    let last = last_step[id].replace(steps.len());
+                    let is_first = last.is_none();
+                    let is_gathered = nodes[member].whole.contains(&id);
+                    revisits[nodes[id].home(stage).index()] |=
+                        is_stored[id] && (is_gathered || last.is_some_and(|last| last < steps.len()));
                     streams.extend(match (nodes[id].work, stage[nodes[id].domain]) {
                         (Work::Input(input), _) if is_first => Some((input, nodes[id].domain)),
                         (Work::Whole(Whole::Starts), Domain::Stored { parent, offsets }) if is_first => {
@@ -139,6 +148,6 @@ impl Program {
         };
         let kept = distinct(|node| !node.is_summary() && !matches!(node.work, Work::Input(_)));
         let summaries = distinct(Node::is_summary);
-        Program { nodes, steps, inputs, streams, kept, summaries, outputs, stores, measure: None }
+        Program { nodes, steps, inputs, streams, kept, summaries, outputs, stores, revisits, measure: None }
     }
 }

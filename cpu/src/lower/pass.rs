@@ -57,6 +57,8 @@ pub struct Pass {
     pub starts: Option<NodeId>,
     /// The columns that it makes.
     pub columns: Vec<NodeId>,
+    /// The narrowest of the columns that its native loops can stream.
+    pub streamed: Option<NodeId>,
 }
 
 impl Pass {
@@ -73,6 +75,9 @@ impl Pass {
             drained.extend(selected.reads.iter().copied().filter(|_| sink_of(selected).is_some()));
         }
 
+        let loops = selected.iter().filter(|selected| matches!(selected.code, Code::Native { .. }));
+        let streamed = loops.flat_map(|selected| &selected.outs).copied().filter(|&id| members.may_stream(id));
+
         let mut pass = Pass {
             domain,
             tile: 0,
@@ -82,6 +87,7 @@ impl Pass {
             drains: Vec::new(),
             starts: None,
             columns: members.all.iter().copied().filter(|&member| is_stored[member]).collect(),
+            streamed: streamed.min_by_key(|&id| nodes[id].dtype.size()),
         };
         let mut place_of: FxHashMap<NodeId, PlaceId> = FxHashMap::default();
         let mut free: Vec<PlaceId> = Vec::new();

@@ -41,13 +41,14 @@ pub fn groups(members: &Members) -> Vec<(Vec<NodeId>, Option<usize>)> {
             sorted[turn].push(id);
         }
         for (group, width) in sorted.into_iter().zip(WIDTHS.into_iter().cycle()) {
-            // A map that shares no value with the others gains nothing, and its kernel may have wider vectors.
+            // A map that shares no value with the others gains nothing, unless its result is streamed.
             let feeds = |from: &NodeId, to: &NodeId| members.reads(*to).contains(from);
             let share = |a: &NodeId, b: &NodeId| {
                 a != b && members.reads(*a).iter().any(|read| !members.nodes[*read].is_uniform() && feeds(read, b))
             };
             let is_linked = |a: &NodeId| group.iter().any(|b| feeds(a, b) || feeds(b, a) || share(a, b));
-            let (linked, alone): (Vec<_>, _) = group.iter().copied().partition(|id| width.is_some() && is_linked(id));
+            let gains = |id: &NodeId| width.is_some() && (is_linked(id) || members.may_stream(*id));
+            let (linked, alone): (Vec<_>, _) = group.iter().copied().partition(gains);
             groups.extend([(alone, None), (linked, width)]);
         }
     }
@@ -78,8 +79,9 @@ pub fn compile(members: &Members, group: &[NodeId], width: usize) -> Option<Sele
         let readers_here = group.iter().flat_map(|&other| members.reads(other)).filter(|&&read| read == id).count();
         if members.nodes[id].is_map() && (members.is_stored[id] || members.readers(id) > readers_here) {
             let dtype = members.nodes[id].dtype;
-            let to = Address::Elements { of: run.pointer(Pointee::Out(outs.len())), size: dtype.size() };
-            run.formula.store(to, dtype, run.values[&id]);
+            let of = run.pointer(Pointee::Out(outs.len()));
+            run.formula.store(Address::Elements { of, size: dtype.size() }, dtype, run.values[&id]);
+            run.formula.streamed.extend(members.may_stream(id).then_some(of));
             outs.push(id);
         }
     }

@@ -49,23 +49,37 @@ pub struct Members<'a> {
     pub simd: Simd,
     pub nodes: &'a [Node],
     pub is_stored: &'a [bool],
+    /// The outputs that no node reads.
+    pub unread: &'a [NodeId],
     pub all: &'a [NodeId],
     pub lookups: &'a Lookups,
     readers: FxHashMap<NodeId, usize>,
 }
 
 impl<'a> Members<'a> {
-    pub fn new(simd: Simd, nodes: &'a [Node], is_stored: &'a [bool], all: &'a [NodeId], lookups: &'a Lookups) -> Self {
+    pub fn new(
+        simd: Simd,
+        nodes: &'a [Node],
+        is_stored: &'a [bool],
+        unread: &'a [NodeId],
+        all: &'a [NodeId],
+        lookups: &'a Lookups,
+    ) -> Self {
         let mut readers = FxHashMap::default();
         for &operand in all.iter().flat_map(|&id| lookups.reads(nodes, id)) {
             *readers.entry(operand).or_default() += 1;
         }
-        Members { simd, nodes, is_stored, all, lookups, readers }
+        Members { simd, nodes, is_stored, unread, all, lookups, readers }
     }
 
     /// The nodes whose tiles a member reads.
     pub fn reads(&self, id: NodeId) -> &'a [NodeId] {
         self.lookups.reads(self.nodes, id)
+    }
+
+    /// Whether a native loop could write it around the caches.
+    pub fn may_stream(&self, id: NodeId) -> bool {
+        self.nodes[id].dtype != DType::Bool && self.unread.contains(&id)
     }
 
     pub fn readers(&self, id: NodeId) -> usize {

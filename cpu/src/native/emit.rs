@@ -7,7 +7,7 @@ use std::mem::offset_of;
 
 use super::assembler::{Assembler, Opcode, Operand, Register};
 use super::formula::{Address, Formula, Last, Pointer, Step, Value};
-use super::{MOST_SLOTS, STEP, Workspace};
+use super::{MOST_SLOTS, STEP, VECTOR_BYTES, Workspace};
 
 const SCRATCH: [Register; 2] = [0, 11];
 const POSITION: Register = 1;
@@ -17,9 +17,9 @@ const WORKSPACE: Register = 7;
 const FREE: [Register; 9] = [8, 9, 10, 3, 5, 12, 13, 14, 15];
 const CALLEE_SAVED: [Register; 6] = [3, 5, 12, 13, 14, 15];
 
-const VECTOR_BYTES: usize = 32;
 const LOAD: Opcode = Opcode { map: 1, prefixed: false, byte: 0x10 };
 const STORE: Opcode = Opcode { map: 1, prefixed: false, byte: 0x11 };
+const STORE_PAST_CACHES: Opcode = Opcode { map: 1, prefixed: false, byte: 0x2b };
 const BROADCAST: Opcode = Opcode { map: 2, prefixed: true, byte: 0x59 };
 
 /// For each byte, its bits as booleans.
@@ -42,6 +42,7 @@ enum Held {
 
 struct Emitter<'a> {
     formula: &'a Formula,
+    streamed: &'a [Pointer],
     out: Assembler,
     /// For each of the [`FREE`] registers.
     held: Vec<Held>,
@@ -55,14 +56,14 @@ struct Emitter<'a> {
     ahead: usize,
 }
 
-/// `None` if the workspace is too small for it.
-pub(super) fn emit(formula: &Formula) -> Option<Vec<u8>> {
+/// `None` if the workspace is too small for it. The loop writes around the caches through the `streamed` pointers.
+pub(super) fn emit(formula: &Formula, streamed: &[Pointer]) -> Option<Vec<u8>> {
     let mut readers = vec![Vec::new(); formula.steps.len()];
     for (number, step) in formula.steps.iter().enumerate() {
         step.operands().for_each(|operand| readers[operand].push(number));
     }
     let (out, held, slots) = (Assembler::default(), most_used(formula), vec![None; formula.steps.len()]);
-    let mut emitter = Emitter { formula, out, held, readers, slots, vectors: [None; 16], now: 0, ahead: 0 };
+    let mut emitter = Emitter { formula, streamed, out, held, readers, slots, vectors: [None; 16], now: 0, ahead: 0 };
     emitter.function();
     emitter.slots.iter().flatten().all(|&slot| slot < MOST_SLOTS).then_some(emitter.out.code)
 }
@@ -151,8 +152,9 @@ impl Emitter<'_> {
                 self.out.code.extend(last);
             }
             Step::Store { to, value, is_bool: false } => {
+                let is_streamed = matches!(to, Address::Elements { of, .. } if self.streamed.contains(&of));
                 let (from, to) = (self.in_register(value), self.address(to));
-                self.out.vector(STORE, from, 0, to);
+                self.out.vector(if is_streamed { STORE_PAST_CACHES } else { STORE }, from, 0, to);
             }
             Step::Store { to, value, is_bool: true } => {
                 let (mask, [table, bits]) = (self.in_register(value), SCRATCH);

@@ -51,6 +51,8 @@ pub(super) enum Last {
 pub struct Formula {
     pub(super) width: usize,
     pub(super) steps: Vec<Step>,
+    /// The numbers that it writes and that are not read again soon.
+    pub streamed: Vec<Pointer>,
 }
 
 const AND: u8 = 0x54;
@@ -61,7 +63,7 @@ const XOR: u8 = 0x57;
 impl Formula {
     /// For numbers of 4 or 8 bytes.
     pub fn new(width: usize) -> Formula {
-        Formula { width, steps: Vec::new() }
+        Formula { width, steps: Vec::new(), streamed: Vec::new() }
     }
 
     pub fn load(&mut self, from: Address, dtype: DType) -> Value {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::memory::CACHE_LINE;
+
 /// Elements of one size that something else owns.
 #[derive(Clone, Copy)]
 pub struct Column {
@@ -49,6 +51,11 @@ impl Column {
     #[inline(always)]
     pub unsafe fn slice_unchecked(self, start: usize, len: usize) -> Column {
         Column { start: self.start.wrapping_add(start * self.size), len, size: self.size }
+    }
+
+    /// How many elements come before the first that starts a cache line.
+    pub fn before_next_line(self) -> usize {
+        self.start.addr().wrapping_neg() % CACHE_LINE / self.size
     }
 
     #[inline(always)]

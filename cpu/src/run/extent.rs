@@ -45,9 +45,13 @@ impl Extent {
         self.of(DomainId::ROWS)
     }
 
+    pub fn lens(&self) -> impl Iterator<Item = usize> + Clone {
+        self.0.iter().map(Range::len)
+    }
+
     /// The length of its longest domain.
     pub fn weight(&self) -> usize {
-        self.0.iter().map(Range::len).max().unwrap_or(0)
+        self.lens().max().unwrap_or(0)
     }
 
     /// Cuts it into at most `parts` that have equally many rows.

@@ -13,6 +13,7 @@ use crate::kernels::map::Operands;
 use crate::kernels::{bin, combinations, expand, gather, map};
 use crate::lower::{Code, Home, Instruction, Lookup, Map, Node, NodeId, Pass, PlaceId, Pointee, Work};
 use crate::memory::{Block, CACHE_LINE};
+use crate::native::end_streaming;
 use crate::simd::Simd;
 
 /// One thread's memory for one pass.
@@ -29,7 +30,8 @@ pub(super) struct Frame<'a> {
     tile: usize,
     span: usize,
     simd: Simd,
-
+    /// The pass's, if the run streams.
+    streamed: Option<NodeId>,
     _memory: Block,
 }
 
@@ -63,6 +65,7 @@ impl<'a> Frame<'a> {
             tile,
             span,
             simd: piece.run.cpu.simd,
+            streamed: pass.streamed.filter(|_| piece.run.is_streaming),
             _memory: memory,
         };
         // SAFETY: a constant reads nothing and fills a register, which holds a tile.
@@ -78,13 +81,20 @@ impl<'a> Frame<'a> {
                 *column = self.piece.column(node).slice(span.clone());
             }
         }
-        for start in (0..span.len()).step_by(self.tile) {
-            let len = self.tile.min(span.len() - start);
+        // A short first tile lets the others stream whole cache lines.
+        let head = self.streamed.map_or(0, |id| self.piece.column(id).slice(span.clone()).before_next_line());
+        let (mut start, mut most) = (0, if head == 0 { self.tile } else { head.min(self.tile) });
+        while start < span.len() {
+            let len = most.min(span.len() - start);
             for instruction in &self.pass.instructions {
                 self.piece.ahead.request(len);
-                // SAFETY: a register holds a tile, and every other place the span.
+                // SAFETY: a register holds a tile, and every other place the span. No node reads what is streamed.
                 unsafe { self.execute(instruction, span.start + start, start, len) };
             }
+            (start, most) = (start + len, self.tile);
+        }
+        if self.streamed.is_some() {
+            end_streaming();
         }
     }
 
@@ -129,7 +139,7 @@ impl<'a> Frame<'a> {
                         Pointee::Table(table) => self.tables[table].address(),
                         Pointee::Rows(slot) => <[u32]>::as_ptr(rows(slot)).cast_mut().cast(),
                     };
-                    code.run(pointees.iter().map(pointer), len);
+                    code.run(pointees.iter().map(pointer), len, self.streamed.is_some());
                 }
                 Code::Bundle(members) => {
                     let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand(0));

@@ -24,8 +24,8 @@ use self::partial::{Partial, Pile};
 use crate::kernels::concatenate;
 use crate::kernels::scan::{self, Sharing};
 use crate::lower::{NodeId, Program, Sink, Work};
-use crate::memory::Block;
-use crate::{Cpu, Room};
+use crate::memory::{Block, TOO_LONG_TO_CACHE};
+use crate::{Cpu, MORSEL, Room};
 
 /// Enough to balance many threads, and few enough that merging them costs nothing.
 const MOST_TASKS: usize = 256;
@@ -46,7 +46,8 @@ struct Run<'a> {
     /// The elements in a piece.
     morsel: usize,
     room: &'a Room,
-
+    /// Whether the outputs are so long that they are best written around the caches.
+    is_streaming: bool,
     /// For each kept node, its final buffer if its domain is addressable.
     finals: Vec<Option<Column>>,
 }
@@ -54,9 +55,18 @@ struct Run<'a> {
 pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -> Result<Vec<Buffer>> {
     arguments.validate(stage)?;
     arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
-    let morsel = cpu.morsel * program.morsels_in_piece();
-    let mut run = Run { cpu, stage, program, arguments, morsel, room: &Room::default(), finals: Vec::new() };
+    let mut run = Run {
+        cpu,
+        stage,
+        program,
+        arguments,
+        morsel: cpu.morsel,
+        room: &Room::default(),
+        is_streaming: false,
+        finals: Vec::new(),
+    };
     let all = Extent::new(&run, 0..arguments.rows as usize)?;
+    run.morsel *= program.morsels_in_piece(all.lens());
 
     let mut columns: FxHashMap<NodeId, Vec<HostBuffer>> = FxHashMap::default();
     for (id, node) in program.nodes.iter().enumerate() {
@@ -79,6 +89,9 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
     let extents = run.cut(all)?;
     let mut partials: Vec<Partial> = extents.iter().map(|_| Partial::new(&run)).collect();
     run.measure(&extents, &mut partials, &mut blocks)?;
+    let allocated: usize = blocks.iter().flatten().map(|block| block.len()).sum();
+    // Measured in morsels, so that tests reach it with small inputs.
+    run.is_streaming = allocated > TOO_LONG_TO_CACHE / MORSEL * cpu.morsel;
     run.tasks(&extents, &mut partials)?;
     let working = partials.iter().map(|partial| partial.peak_bytes).max().unwrap_or(0);
     let working = working * if partials.len() > 1 { partials.len().min(cpu.workers.count()) } else { 1 };

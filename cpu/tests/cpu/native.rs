@@ -54,7 +54,8 @@ fn native_loops_compute_what_the_interpreter_does() {
         let mut rng = Rng::with_seed(seed);
         let dtypes =
             [&[DType::Bool, DType::F32][..], &[DType::Bool, DType::F64], &DTYPES[..4], &DTYPES][seed as usize % 4];
-        let rows = [3, 8, 203][seed as usize % 3];
+        // With small morsels, the longest outputs are streamed.
+        let rows = [3, 8, 2003][seed as usize % 3];
         let (mut job, mut values) = (Job::of_rows(rows), Vec::new());
         for &dtype in dtypes.iter().cycle().take(16) {
             values.push(job.input(ROWS, HostBuffer::from_scalars(dtype, (0..rows).map(|_| element(&mut rng, dtype)))));
