@@ -41,7 +41,8 @@ impl Compiler {
 
     fn load(path: &Path, architecture: u32) -> Result<Compiler> {
         // NVRTC opens this companion by name, and a wheel's folder is not on the loader's path.
-        for companion in path.parent().map_or(Vec::new(), |folder| search::entries(folder, "libnvrtc-builtins.so.")) {
+        let prefix = if cfg!(windows) { "nvrtc-builtins64_" } else { "libnvrtc-builtins.so." };
+        for companion in path.parent().map_or(Vec::new(), |folder| search::entries(folder, prefix)) {
             _ = open(&companion);
         }
         let mut compiler = Compiler { library: open(path)?, version: (0, 0), target: String::new() };

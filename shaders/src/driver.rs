@@ -59,10 +59,12 @@ pub trait Driver: Send + Sync {
 
 #[derive(Clone, Debug)]
 pub struct Capabilities {
+    /// With the 64-bit integers that reach its bits.
     pub float64: bool,
-    pub int64: bool,
-    /// Compare-and-swap on 64-bit words of storage.
+    /// Exchanges of 64-bit words, in storage and in workgroup memory.
     pub atomic64: bool,
+    /// Whether a quotient of floats is always the nearest one.
+    pub rounded_division: bool,
     /// Storage buffers in one launch.
     pub bindings: u32,
     /// Bytes in one binding.
@@ -82,7 +84,8 @@ pub struct Capabilities {
 /// A validated module with one compute entry point, whose workgroups and grid have one dimension.
 ///
 /// Its storage buffers are runtime-sized arrays of scalars, `vec2<u32>` or atomics, in group 0 with bindings numbered
-/// from 0. It may have one `var<immediate>`. It uses no subgroup operations.
+/// from 0. It may have one `var<immediate>`. It uses no subgroup operations, and writes workgroup memory before
+/// reading it.
 pub struct Shader {
     pub name: String,
     pub wgsl: String,
@@ -96,8 +99,7 @@ impl Shader {
         let (name, wgsl) = (name.into(), wgsl.into());
         let invalid = |report: String| Failure::Device(format!("the kernel `{name}` is not valid WGSL: {report}"));
         let mut features = Features::IMMEDIATES;
-        features.set(Features::FLOAT64, capabilities.float64);
-        features.set(Features::SHADER_INT64, capabilities.int64);
+        features.set(Features::FLOAT64 | Features::SHADER_INT64, capabilities.float64);
         features.set(Features::SHADER_INT64_ATOMIC_ALL_OPS, capabilities.atomic64);
 
         let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| invalid(error.emit_to_string(&wgsl)))?;

@@ -10,7 +10,7 @@ mod limits;
 mod lower;
 mod memory;
 mod run;
-pub mod scalar;
+mod scalar;
 mod sharing;
 #[cfg(feature = "wgpu")]
 mod wgpu_driver;

@@ -21,8 +21,8 @@ impl Translator {
     fn new(wide: bool) -> Translator {
         let capabilities = Capabilities {
             float64: wide,
-            int64: wide,
             atomic64: wide,
+            rounded_division: false,
             bindings: 8,
             largest_binding: 1 << 27,
             binding_alignment: 256,

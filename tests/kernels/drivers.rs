@@ -112,7 +112,7 @@ fn control_flow_means_what_wgsl_says() -> Result<()> {
 }
 
 #[test]
-fn each_workgroup_shares_memory_that_starts_at_zero() -> Result<()> {
+fn each_workgroup_shares_memory_of_its_own() -> Result<()> {
     let wgsl = "
         var<workgroup> lanes: array<u32, 64>;
         var<workgroup> sum: atomic<u32>;
@@ -123,7 +123,8 @@ fn each_workgroup_shares_memory_that_starts_at_zero() -> Result<()> {
             @builtin(workgroup_id) group: vec3<u32>,
             @builtin(num_workgroups) groups: vec3<u32>,
         ) {
-            lanes[lane] += thread.x;
+            lanes[lane] = thread.x;
+            atomicStore(&sum, 0u);
             let last = workgroupUniformLoad(&lanes[63]);
             atomicAdd(&sum, lanes[63u - lane] * lane);
             workgroupBarrier();

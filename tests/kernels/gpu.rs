@@ -271,6 +271,42 @@ fn gathers_scatters_and_outputs_may_exceed_the_budget() -> Result<()> {
 }
 
 #[test]
+fn a_crowded_slot_of_a_large_target_is_summed_in_each_workgroup() -> Result<()> {
+    // Added to the target one at a time, most ones would be rounded away beside the large weights.
+    const LARGE: f32 = (1 << 24) as f32;
+    let mut job = Job::new(400_000);
+    let index = job.column(ROWS, (0..400_000).map(|row| if row % 1000 == 999 { row / 100 } else { 0 }));
+    let weight = job.column(ROWS, (0..400_000).map(|row| if row % 200_000 == 0 { LARGE } else { 1.0 }));
+    let length = job.param(5000i64);
+    job.stage.outputs.push(Output::Scatter { index, weight: Some(weight), length });
+    let expected = job.run(&Interpreter::default())?;
+    for gpu in gpus(GpuOptions::default()) {
+        let outputs = job.run(&gpu)?;
+        let [got, expected] = [&outputs, &expected].map(|outputs| outputs[0].as_slice::<f32>());
+        assert!((got[0] - expected[0]).abs() < 50_000.0, "{} on {}", got[0], gpu.info().name);
+        assert!(got[1..] == expected[1..], "on {}", gpu.info().name);
+    }
+    Ok(())
+}
+
+#[test]
+fn whole_quotients_are_exact() -> Result<()> {
+    for dtype in [F32, DType::F64] {
+        let mut job = Job::new(90_000);
+        let divisor = job.column(ROWS, (0..90_000).map(|row| 1 + row % 300));
+        let multiple = job.column(ROWS, (0..90_000).map(|row| (1 + row % 300) * (row / 300 - 100)));
+        let [x, y] = [multiple, divisor].map(|whole| job.value(whole, dtype, Op::Cast(whole)));
+        let quotient = job.binary(Binary::Div, x, y);
+        job.store(quotient);
+        let expected = job.run(&Interpreter::default())?;
+        for gpu in gpus(GpuOptions::default()).filter(|gpu| dtype == F32 || gpu.info().float64) {
+            assert!(job.run(&gpu)? == expected, "{dtype} on {}", gpu.info().name);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn only_a_single_oversize_row_is_refused() -> Result<()> {
     for (longest, fits) in [(1000, true), (1100, false)] {
         let (mut job, lists) = Job::lists([900, 900, longest, 900]);

@@ -66,8 +66,8 @@ pub(super) fn find(index: usize) -> Result<Found> {
 
     let capabilities = Capabilities {
         float64: true,
-        int64: true,
         atomic64: true,
+        rounded_division: true,
         bindings: BINDINGS,
         largest_binding: LARGEST_BINDING.min(memory / 4),
         binding_alignment: 16,

@@ -2,7 +2,7 @@
 //!
 //! A thread is a C++ struct: the module's bindings, immediates and private variables are its members, and the functions
 //! its methods. Everything is inlined, so the struct exists only in registers. WGSL's guarantees are kept: integers
-//! wrap, division and shifts are total, indexes are clamped, and variables start at zero.
+//! wrap, division and shifts are total, indexes are clamped, and a thread's variables start at zero.
 
 mod expression;
 mod scalar;
@@ -83,11 +83,7 @@ fn translate_module(shader: &Shader) -> Translated {
         start += &format!("    thread.{name} = {value};\n");
     }
     if !shared.is_empty() {
-        text += &format!("struct alignas(16) Shared {{\n{shared}}};\n__shared__ Shared shared;\n");
-        let threads = entry.workgroup_size[0];
-        start +=
-            &format!("    for (u32 i = threadIdx.x; i < sizeof(Shared) / 4; i += {threads}) ((u32*)&shared)[i] = 0;\n");
-        start += "    __syncthreads();\n";
+        text += &format!("struct Shared {{\n{shared}}};\n__shared__ Shared shared;\n");
     }
 
     text += &format!("struct Thread {{\n{members}");

@@ -100,7 +100,11 @@ impl Emitter<'_> {
 
     fn declare_totals(&mut self, group: &[ValueId]) -> Result<()> {
         let dtypes: Vec<DType> = group.iter().flat_map(|&id| columns(self.stage, id)).map(Scalar::dtype).collect();
-        let member = |(place, &dtype)| format!("m{place}: {}", self.module.library.register_type(dtype));
+        let member = |(place, &dtype)| match dtype {
+            // naga gives a boolean one byte in the layout that it hands to a driver, whose own booleans take four.
+            DType::Bool => format!("@align(4) m{place}: bool"),
+            _ => format!("m{place}: {}", self.module.library.register_type(dtype)),
+        };
         let members: Vec<String> = dtypes.iter().enumerate().map(member).collect();
         self.module.declare(format!("struct Totals {{ {} }}", members.join(", ")));
         // Each thread shares its totals, which may be padded, and the number of its list.

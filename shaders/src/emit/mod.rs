@@ -6,6 +6,7 @@ mod interface;
 mod module;
 mod offsets;
 mod outputs;
+mod scatter;
 mod sort;
 mod values;
 

@@ -1,10 +1,11 @@
 //! Writes values, totals and scatters to a stage's outputs.
 
-use gawky_kernels::{DType, Failure, Fold, Output, ParamId, Result};
+use gawky_kernels::{DType, Fold, Output, Result};
 
 use super::cursor::At;
+use super::scatter::atomic_type;
 use super::values::narrowed;
-use super::{Argument, Array, Bound, Emitter, Tally, Word};
+use super::{Argument, Array, Bound, Emitter, Tally};
 use crate::limits::THREADS;
 use crate::lower::{Counted, Job};
 
@@ -36,7 +37,7 @@ impl Emitter<'_> {
             Output::Scatter { index, length, .. } => {
                 let length = self.scatter_length(length);
                 let (slot, inside) = narrowed(stage[index].dtype, &operands[0], &length);
-                let add = self.scatter(output, dtype, &array, &length, &slot, operands.get(1))?;
+                let add = self.scatter(output, &array, &length, &slot, operands.get(1))?;
                 self.module.line(scope, format!("if {inside} {{ {add} }}"));
             }
             Output::Offsets(_) => self.store_count(at, Counted::Output(output))?,
@@ -100,83 +101,4 @@ impl Emitter<'_> {
         self.module.close(first);
         Ok(())
     }
-
-    /// The slots that a scatter may add to: none, if the block has overflowed and will be run again.
-    fn scatter_length(&mut self, length: ParamId) -> String {
-        let length = self.module.argument(Argument::Param(length, Word::Low));
-        if self.plan.indexed.is_empty() {
-            return length;
-        }
-        let (overflowed, state) = (self.module.argument(Argument::Tally(Tally::Overflowed)), self.module.state());
-        let slots = self.module.private(DType::U32);
-        let fits = format!("atomicLoad(&{state}[2u * {overflowed}]) == 0u");
-        self.module.line(self.begin, format!("{slots} = select(0u, {length}, {fits});"));
-        slots
-    }
-
-    /// The statement that adds a weight to a slot. A small target is first summed within each workgroup.
-    fn scatter(
-        &mut self,
-        output: usize,
-        dtype: DType,
-        array: &str,
-        length: &str,
-        slot: &str,
-        weight: Option<&String>,
-    ) -> Result<String> {
-        let add = self.adder(dtype, array)?;
-        let slots = self.plan.strategy.private_slots[output];
-        if slots == 0 {
-            return Ok(format!("{add}({slot}, {});", weight.map_or("vec2(1u, 0u)", String::as_str)));
-        }
-        let bins = self.module.name("bins");
-        let [own, low, high] = ["slot", "2u * slot", "2u * slot + 1u"].map(|at| format!("atomicLoad(&{bins}[{at}])"));
-        let (elements, sum) = match (weight, dtype) {
-            (None, _) => (slots, format!("vec2({own}, 0u)")),
-            (_, DType::I64) => (2 * slots, format!("vec2({low}, {high})")),
-            _ => (slots, own),
-        };
-        let atomic = atomic_type(dtype);
-        self.module.declare(format!("var<workgroup> {bins}: array<{atomic}, {elements}>;"));
-        self.usage.workgroup_bytes += elements * if dtype == DType::F64 { 8 } else { 4 };
-        let zero = if dtype == DType::F64 { "0lu" } else { "0u" };
-        let each = |stop: &str| format!("for (var slot = thread; slot < {stop}; slot += 256u)");
-        self.module
-            .line(self.begin, format!("{} {{ atomicStore(&{bins}[slot], {zero}); }}", each(&format!("{elements}u"))));
-        self.module.line(self.begin, "workgroupBarrier();");
-
-        self.module.line(self.end, "workgroupBarrier();");
-        let flush = self.module.open(self.end, &each(length));
-        let sum = self.module.bind(flush, sum);
-        let statement = match dtype {
-            DType::I64 => format!("if any({sum} != vec2(0u)) {{ {add}(slot, {sum}); }}"),
-            _ => format!(
-                "if {sum} != {zero} {{ {add}(slot, bitcast<{}>({sum})); }}",
-                self.module.library.register_type(dtype)
-            ),
-        };
-        self.module.line(flush, statement);
-        self.module.close(flush);
-        Ok(match weight {
-            None => format!("atomicAdd(&{bins}[{slot}], 1u);"),
-            Some(weight) => format!("{}({slot}, {weight});", self.adder(dtype, &bins)?),
-        })
-    }
-
-    /// Declares a function that adds atomically to an array, and gives its name.
-    fn adder(&mut self, dtype: DType, array: &str) -> Result<String> {
-        let device = &self.plan.limits.device;
-        if dtype == DType::F64 && !(device.float64 && device.atomic64) {
-            return Err(Failure::Unsupported("the device cannot add float64 atomically".into()));
-        }
-        let name = self.module.name("add");
-        let template = if dtype.is_float() { include_str!("add_float.wgsl") } else { include_str!("add_int64.wgsl") };
-        let (float, bits) = if dtype == DType::F64 { ("f64", "u64") } else { ("f32", "u32") };
-        self.module.instantiate(template, &[("ADD", &name), ("ARRAY", array), ("FLOAT", float), ("BITS", bits)]);
-        Ok(name)
-    }
-}
-
-fn atomic_type(dtype: DType) -> &'static str {
-    if dtype == DType::F64 { "atomic<u64>" } else { "atomic<u32>" }
 }

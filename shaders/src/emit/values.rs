@@ -133,7 +133,7 @@ impl Emitter<'_> {
             Op::Unary(op, x) => library.unary(op, stage[x].dtype, &operands[0]),
             Op::Binary(op, x, _) => library.binary(op, stage[x].dtype, &operands[0], &operands[1]),
             Op::Cast(x) => library.cast(stage[x].dtype, dtype, &operands[0]),
-            Op::Select { .. } => library.select(dtype, &operands[0], &operands[1], &operands[2]),
+            Op::Select { .. } => Ok(format!("select({}, {}, {})", operands[2], operands[1], operands[0])),
             Op::Unrank { n, slot, .. } => library.unrank(&operands[0], &operands[1], n, slot),
             Op::Bin { value, bins } if stage[value].dtype == DType::F32 => self.bin_float32(bins, &operands[0]),
             Op::Bin { bins, .. } => self.bin_float64(at, bins, &operands[0]),

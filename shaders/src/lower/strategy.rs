@@ -24,17 +24,17 @@ pub(crate) struct Strategy {
     short: Vec<bool>,
     /// For each input, whether `Take` reads it a page at a time.
     pub paged: Vec<bool>,
-    /// For each output, how many bins a workgroup keeps to itself, or 0.
-    pub private_slots: Vec<u64>,
+    /// For each output, the bins that a workgroup keeps to itself, if it has room for a scatter's whole target.
+    pub private_slots: Vec<Option<u64>>,
 }
 
 impl Strategy {
     pub fn new(stage: &Stage, facts: &Facts, estimates: &Estimates, limits: &Limits) -> Strategy {
         let private_slots = |output: &Output| {
-            let Output::Scatter { weight, length, .. } = *output else { return 0 };
+            let Output::Scatter { weight, length, .. } = *output else { return None };
             let slots = (facts.params[length.index()].as_int().clamp(256, 1 << 20) as u64).next_power_of_two();
             let bytes = slots * weight.map_or(4, |weight| stage[weight].dtype.size() as u64);
-            if bytes <= PRIVATE_BYTES { slots } else { 0 }
+            (bytes <= PRIVATE_BYTES).then_some(slots)
         };
         Strategy {
             short: short_domains(stage, estimates, limits),

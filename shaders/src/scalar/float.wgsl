@@ -37,6 +37,21 @@ fn div_T(x: T, y: T) -> T {
     return opaque_T(mul_T(x, factor) / mul_T(y, factor));
 }
 
+// That product misses even whole quotients, such as 41 / 41. Its exact residual corrects it. Between significands, no
+// part of the residual is flushed.
+fn corrected_div_T(x: T, y: T) -> T {
+    if (min(magnitude_T(x), magnitude_T(y)) <= FRACTION_MASK_T) | !is_finite_T(x) | !is_finite_T(y) {
+        return div_T(x, y);
+    }
+    let a = bitcast<T>((bitcast<Bits>(x) & ~INFINITY_T) | ONE_T);
+    let b = bitcast<T>((bitcast<Bits>(y) & ~INFINITY_T) | ONE_T);
+    let reciprocal = opaque_T(1.0 / b);
+    let quotient = mul_T(a, reciprocal);
+    let product = exact_product_T(quotient, b);
+    let corrected = add_T(quotient, sub_T(sub_T(a, product.x), product.y) * reciprocal);
+    return opaque_T(scale_T(corrected, exponent_T(x) - exponent_T(y)));
+}
+
 fn eq_T(x: T, y: T) -> bool { return (x == y) & !either_nan_T(x, y); }
 fn lt_T(x: T, y: T) -> bool { return (x < y) & !either_nan_T(x, y); }
 fn le_T(x: T, y: T) -> bool { return (x <= y) & !either_nan_T(x, y); }
@@ -104,7 +119,7 @@ fn mod_T(x: T, y: T) -> T { return signed_remainder_T(x, y, y); }
 fn floor_div_T(x: T, y: T) -> T {
     let rest = fmod_T(x, y);
     let negative = has_sign_T(x) != has_sign_T(y);
-    let quotient = round(abs_T(div_T(select(x, sub_T(x, rest), is_nonzero_T(y)), y)));
+    let quotient = round(abs_T(corrected_div_T(select(x, sub_T(x, rest), is_nonzero_T(y)), y)));
     return negate_if_T(negative, quotient + T(negative & is_nonzero_T(rest)));
 }
 

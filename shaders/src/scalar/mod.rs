@@ -18,15 +18,16 @@ use crate::Capabilities;
 ///
 /// The kernel declares `fn opaque_zero() -> u32`, which returns an immediate that is always 0. Passing a float's bits
 /// through it stops a compiler from reordering, fusing or folding arithmetic.
-#[derive(Clone, Debug)]
-pub struct Library {
+pub(crate) struct Library {
     float64: bool,
+    rounded_division: bool,
     used: BTreeSet<&'static str>,
 }
 
 impl Library {
     pub fn new(capabilities: &Capabilities) -> Library {
-        Library { float64: capabilities.float64, used: BTreeSet::new() }
+        let Capabilities { float64, rounded_division, .. } = *capabilities;
+        Library { float64, rounded_division, used: BTreeSet::new() }
     }
 
     /// The directives and helper functions that the expressions so far need. It goes first in the shader.
@@ -117,6 +118,7 @@ impl Library {
             Binary::Eq if is_native => "==",
             Binary::Lt if is_native => "<",
             Binary::Le if is_native => "<=",
+            Binary::Div if !self.rounded_division => return self.call("corrected_div", dtype, &[x, y]),
             Binary::Ne => return Ok(format!("(!{})", self.binary(Binary::Eq, dtype, x, y)?)),
             _ => return self.call(&snake_case(op), dtype, &[x, y]),
         };
@@ -147,10 +149,6 @@ impl Library {
             (F32 | F64, _) => self.call(&format!("{}_from", suffix(to)), from, &[x]),
             _ => self.call(&format!("{}_to", suffix(from)), to, &[x]),
         }
-    }
-
-    pub fn select(&mut self, _: DType, condition: &str, then: &str, otherwise: &str) -> Result<String> {
-        Ok(format!("select({otherwise}, {then}, {condition})"))
     }
 
     /// One step of [`Fold::apply`].

@@ -62,10 +62,9 @@ pub(super) fn features(adapter: &Adapter) -> Features {
 pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {
     let (features, limits) = (features(adapter), adapter.limits());
     Capabilities {
-        // WGSL reaches the bits of a float64 only through a 64-bit integer.
         float64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
-        int64: features.contains(Features::SHADER_INT64),
         atomic64: features.contains(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS),
+        rounded_division: false,
         bindings: limits
             .max_storage_buffers_per_shader_stage
             .min(limits.max_buffers_and_acceleration_structures_per_shader_stage),

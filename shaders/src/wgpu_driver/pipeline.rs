@@ -33,7 +33,11 @@ impl Pipeline {
             layout: Some(&layout),
             module: &module,
             entry_point: None,
-            compilation_options: Default::default(),
+            // Where a driver cannot do that itself, one thread would zero it all while the others wait.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         });
         Pipeline { pipeline, bindings, immediate_words: shader.immediate_words() }
