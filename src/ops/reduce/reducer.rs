@@ -141,7 +141,10 @@ fn ptp(cx: &Context, groups: &Groups, numbers: &Numbers, occupied: Option<&Node>
         dtype => dtype,
     };
     let (least, greatest) = (extreme(cx, groups, numbers, Extreme::Min)?, extreme(cx, groups, numbers, Extreme::Max)?);
-    let ranges = greatest.iter().zip(&least).map(|(greatest, least)| greatest.sub(least).cast(dtype.storage()));
+    let ranges = greatest.iter().zip(&least).map(|(greatest, least)| {
+        let range = greatest.sub(least).cast(dtype.storage());
+        if dtype.time_unit().is_some() { unless_undefined(groups, numbers, range) } else { range }
+    });
     let Some(occupied) = occupied else { return Ok(stored(dtype, ranges)) };
     // Awkward fills in an int64 zero, which widens the rest.
     let filled = match dtype {

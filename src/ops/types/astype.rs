@@ -43,8 +43,9 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     ///
-    /// Integers wrap. A float is truncated, and saturates if it is out of range of 32 or 64 bits; NaN gives 0. A
-    /// complex number loses its imaginary part, and a time is rounded down to the new unit.
+    /// Integers wrap. A float is truncated, and saturates if it is out of range of 32 or 64 bits; NaN gives 0, and a
+    /// negative one wraps into an unsigned dtype. A complex number loses its imaginary part, and a time is rounded
+    /// down to the new unit.
     #[track_caller]
     pub fn values_astype(&self, to: impl Into<AsType>) -> Array {
         let AsType { dtype, including_unknown } = to.into();

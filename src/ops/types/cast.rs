@@ -3,7 +3,7 @@
 use crate::error::{Result, fail};
 use crate::layout::{Layout, Leaf, NOT_A_TIME};
 use crate::plan::Node;
-use crate::types::{DType, Family, TimeUnit};
+use crate::types::{DType, Family, Storage, TimeUnit};
 
 const MONTH: TimeUnit = TimeUnit { step: 1, base: "M" };
 /// What a month lasts in a timedelta: the calendar repeats after 4,800 months of 146,097 days.
@@ -14,6 +14,9 @@ pub(in crate::ops) fn cast(numbers: &Layout, to: DType) -> Result<Layout> {
     let Some(leaf) = numbers.numbers() else { return Ok(numbers.clone()) };
     let cast: Layout = match (leaf.dtype().time_unit(), to.time_unit()) {
         _ if to == DType::Bool => Layout::leaf(leaf.truth()),
+        _ if leaf.values().storage().is_float() && to.storage().is_unsigned() => {
+            Layout::leaf(as_unsigned(leaf.values(), to.storage()))
+        }
         (_, None) => leaf.promoted(to).into(),
         (from, Some(unit)) => {
             let ticks = match from {
@@ -28,6 +31,12 @@ pub(in crate::ops) fn cast(numbers: &Layout, to: DType) -> Result<Layout> {
         }
     };
     Ok(cast.with_parameters(numbers.parameters()))
+}
+
+/// A negative float wraps, as its whole part would.
+fn as_unsigned(floats: &Node, to: Storage) -> Node {
+    let signed = if to == Storage::U64 { Storage::I64 } else { Storage::I32 };
+    floats.lt(&floats.like(0)).select(&floats.cast(signed).cast(to), &floats.cast(to))
 }
 
 /// Ticks of another unit, rounded down.

@@ -130,6 +130,8 @@ fn times_keep_their_unit() -> Result<()> {
     expect(&x, |x| x.values_astype(instants).max(1), "?datetime64[s]", "[30, null, 5]");
     expect(&x, |x| x.values_astype(instants).slice(s![..2]).ptp(1), "?timedelta64[s]", "[20, null]");
     expect(&x, |x| x.values_astype(spans).sum(1).isnan(), "bool", "[false, false, true]");
+    expect(&x, |x| x.values_astype(instants).ptp(1).isnan(), "?bool", "[false, null, true]");
+    expect(&x, |x| x.values_astype(spans).flatten(1).ptp(Reduce::axis(0).keepdims(true)).isnan(), "?bool", "[true]");
     assert!(failure(&x.values_astype(instants).sum(1)).starts_with("sum: cannot add datetime64[s]"));
     Ok(())
 }

@@ -26,6 +26,14 @@ fn casts_reach_every_number_and_no_string() {
 }
 
 #[test]
+fn negative_floats_wrap_into_unsigned_integers() {
+    let x = json("[-1.5, -0.5, -200.0, 3.5]").values_astype(DType::Float32);
+    expect(&x, |x| x.values_astype(DType::UInt8), "uint8", "[255, 0, 56, 3]");
+    expect(&x, |x| x.values_astype(DType::UInt32), "uint32", "[4294967295, 0, 4294967096, 3]");
+    expect(&x, |x| x.values_astype(DType::UInt64), "uint64", "[18446744073709551615, 0, 18446744073709551416, 3]");
+}
+
+#[test]
 fn times_round_down_to_a_new_unit() -> Result<()> {
     // The last second of 1969, both sides of 1 March 2000, and "not a time".
     let ticks = json("[-1, 951868799, 951868800, -9223372036854775808]");
