@@ -82,6 +82,16 @@ fn a_missing_index_gives_a_missing_item() {
 }
 
 #[test]
+fn an_empty_mask_fits_anything_even_before_it_is_computed() {
+    let inputs = ["[[1, 2], [3, 4]]", "[5, 6, 7]"];
+    let above = |y: &Array, least: i64| y.slice(y.gt(least)).gt(0);
+    assert_gives(inputs, |[x, y]| x.slice(above(&y, 9)), "[]", "0 * var * int64");
+    assert_gives(inputs, |[x, y]| x.slice(s![.., above(&y, 9)]), "[[], []]", "2 * 0 * int64");
+    assert_gives(inputs, |[x, y]| x.slice(above(&y, 5)), "[[1, 2], [3, 4]]", "2 * var * int64");
+    assert_fails(inputs, |[x, y]| x.slice(above(&y, 6)), "slice: the index has 1 elements, and the array has 2");
+}
+
+#[test]
 fn a_ragged_index_may_meet_a_missing_list() {
     let inputs = ["[[[], [7], null, [8, 9]]]", "[[[null], [0], [5], [1]]]"];
     assert_gives(inputs, |[x, i]| x.slice(i), "[[[null], [7], null, [9]]]", "1 * var * option[var * ?int64]");

@@ -30,7 +30,7 @@ pub(super) struct Take {
     /// On the cells of the shape.
     pub index: Node,
     pub present: Option<Node>,
-    /// If the index comes from a mask, the length that the axis must have.
+    /// If the index comes from a mask, the length that the axis must have. As in NumPy, an empty mask fits anything.
     pub mask_length: Option<Node>,
     /// If the index comes from a flat mask, that mask.
     pub mask: Option<Layout>,
@@ -118,12 +118,13 @@ fn array_steps(cx: &Context, array: &Shaped) -> Result<Vec<Step<'static>>> {
             shape: Shape { rows: survivors.clone(), sizes: vec![] },
             index: coordinate.spread(&survivors).cast(Storage::I64),
             present: picks.present.as_ref().map(|present| present.spread(&survivors)),
-            // As in NumPy, an empty mask fits anything.
-            mask_length: (rows.known_length() != Some(0)).then_some(length),
-            mask: (lists.is_empty() && rows.known_length() != Some(0)).then(|| index.clone()),
+            mask_length: Some(length),
+            mask: lists.is_empty().then(|| index.clone()),
         })
     };
-    let inner = lists.iter().map(|(lists, size)| (lists.local(), Node::scalar(&Domain::unit(), *size as i64)));
+    let has_rows = rows.length().cast(Storage::Bool).cast(Storage::I64);
+    let length = |size: usize| has_rows.mul(&Node::scalar(&Domain::unit(), size as i64));
+    let inner = lists.iter().map(|(lists, size)| (lists.local(), length(*size)));
     Ok(std::iter::once((rows.position(), rows.length())).chain(inner).map(take).collect())
 }
 

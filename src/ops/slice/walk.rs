@@ -45,9 +45,16 @@ impl<'a> Walk<'a> {
             }
             Step::Span(span) => rest.items(&array.run(span))?,
             Step::Ragged(index) => ragged::select(rest, array, &beside(cx, array, index)?)?,
-            Step::Take(Take { mask: Some(mask), .. }) => {
-                let picks = Picks::of(&beside(cx, array, mask)?)?;
-                let survivors = Domain::filter(&picks.kept().expect("a mask holds booleans"));
+            Step::Take(take @ Take { mask: Some(mask), .. }) => {
+                let rows = array.domain();
+                let (mask, has_items) = if mask.domain() == rows {
+                    (mask.clone(), Node::constant(rows, true))
+                } else {
+                    require_mask_length(cx, take, &length())?;
+                    (mask.take_at(&rows.position()), mask.domain().length().cast(Storage::Bool).everywhere(rows))
+                };
+                let picks = Picks::of(&mask)?;
+                let survivors = Domain::filter(&picks.kept().expect("a mask holds booleans").and(&has_items));
                 let present = picks.present.map(|present| present.spread(&survivors));
                 let items = array.take(&Route::spread(array.domain(), &survivors));
                 Walk { cell: Some(&survivors.position()), ..rest }.present_items(&items, present.as_ref())?
@@ -249,9 +256,12 @@ fn require_length(cx: &Context, array: &Node, index: &Node) -> Result<()> {
 }
 
 fn require_mask_length(cx: &Context, take: &Take, counts: &Node) -> Result<()> {
-    match &take.mask_length {
-        None => Ok(()),
-        Some(length) if counts.storage() == Storage::I64 => require_length(cx, counts, length),
-        Some(length) => ragged::require_counts(cx, &counts.cast(Storage::I64), &length.everywhere(counts.domain())),
+    let Some(length) = &take.mask_length else { return Ok(()) };
+    let length = length.everywhere(counts.domain());
+    let own = length.cast(Storage::Bool).select(&counts.cast(Storage::I64), &length);
+    if counts.storage() == Storage::I64 {
+        require_length(cx, &own, &length)
+    } else {
+        ragged::require_counts(cx, &own, &length)
     }
 }
