@@ -20,22 +20,20 @@ impl Array {
             return Ok(Some(self.clone()));
         }
         let found = Array::record_many("to_option", &[self], |cx, operands| {
-            Ok(operands[0].layout.present_item(cx)?.map(Shaped::scalar).into_iter().collect())
+            Ok(present(cx, &operands[0].layout)?.map(Shaped::scalar).into_iter().collect())
         });
         Ok(found?.pop())
     }
 }
 
-impl Layout {
-    /// The one item of a layout on the unit domain, without options and unions; `None` if it is missing.
-    pub(crate) fn present_item(&self, cx: &Context) -> Result<Option<Layout>> {
-        match self.kind() {
-            Kind::Option(option) if cx.read_integer(option.present())? == 0 => Ok(None),
-            Kind::Option(option) => option.aligned().present_item(cx),
-            Kind::Union(union) => union.aligned(cx.read_integer(union.tags())? as usize).present_item(cx),
-            Kind::Unknown => fail!(Index, "there is no item"),
-            _ if self.is_text() => self.map_contents(|bytes| Ok(bytes.clone())).map(Some),
-            _ => Ok(Some(self.clone().with_categories(None))),
-        }
+/// A scalar without its options and unions; `None` if it is missing.
+fn present(cx: &Context, scalar: &Layout) -> Result<Option<Layout>> {
+    match scalar.kind() {
+        Kind::Option(option) if cx.read_integer(option.present())? == 0 => Ok(None),
+        Kind::Option(option) => present(cx, &option.aligned()),
+        Kind::Union(union) => present(cx, &union.aligned(cx.read_integer(union.tags())? as usize)),
+        Kind::Unknown => fail!(Index, "there is no item"),
+        _ if scalar.is_text() => scalar.map_contents(|bytes| Ok(bytes.clone())).map(Some),
+        _ => Ok(Some(scalar.clone().with_categories(None))),
     }
 }

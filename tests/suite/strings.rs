@@ -1,6 +1,6 @@
 use gawky::{Array, DType, Pattern, Result, Strings};
 
-use crate::support::{failure, private_gpus, test_devices};
+use crate::support::{assert_gives, failure, private_gpus, test_devices};
 
 const WORDS: &str = r#"[["αβγ", " é ", null], [], ["", "a𝄞ba"]]"#;
 
@@ -51,6 +51,16 @@ fn a_split_from_the_end_finds_overlapping_separators_from_the_end() -> Result<()
     let parts = Array::from_json(r#"["xaaay"]"#)?.str().split(Pattern::literal("aa").reverse(true));
     assert_eq!(parts.to_json()?, r#"[["xa","y"]]"#);
     Ok(())
+}
+
+#[test]
+fn a_group_that_takes_no_part_is_empty() {
+    assert_gives(
+        [r#"[["é=12", "none"], [], ["-", null, "xy="]]"#],
+        |[words]| words.slice(gawky::s![..;-1]).str().extract_regex(r"(?P<key>.)=(?P<value>\d+)?"),
+        r#"[[null, null, {"key": "y", "value": ""}], [], [{"key": "é", "value": "12"}, null]]"#,
+        "3 * var * ?{key: ?string, value: ?string}",
+    );
 }
 
 #[test]

@@ -78,16 +78,18 @@ fn with_field(cx: &Context, base: &Shaped, path: &[String], value: &Shaped) -> R
 }
 
 fn set(record: &Record, name: Option<&String>, value: &Layout) -> Layout {
-    let mut names: Vec<String> = (0..record.len()).map(|place| record.name(place)).collect();
-    let mut fields: Vec<Layout> = record.fields().collect();
     let is_tuple = record.names().is_none() && name.is_none();
-    let name = name.cloned().unwrap_or_else(|| names.len().to_string());
-    match names.iter().position(|known| *known == name) {
-        Some(place) => fields[place] = value.clone(),
-        None => {
-            names.push(name);
-            fields.push(value.clone());
+    let name = name.cloned().unwrap_or_else(|| record.len().to_string());
+    let names = record.names().clone().unwrap_or_else(|| (0..record.len()).map(|place| record.name(place)).collect());
+
+    // Not by `place_of`, which would index the names of a record that is asked only once.
+    let (names, fields) = match names.iter().position(|known| *known == name) {
+        Some(place) => {
+            let mut fields: Vec<Layout> = record.fields().collect();
+            fields[place] = value.clone();
+            (names, fields)
         }
-    }
-    Layout::record(value.domain(), (!is_tuple).then(|| names.into()), fields)
+        None => (names.iter().cloned().chain([name]).collect(), record.fields().chain([value.clone()]).collect()),
+    };
+    Layout::record(value.domain(), (!is_tuple).then_some(names), fields)
 }

@@ -23,14 +23,14 @@ pub(in crate::ops) fn reduce(cx: &Context, array: &Layout, options: &Reduce, com
     let Some(axis) = axis else {
         let (items, depth) = innermost(cx, array, 1)?;
         let total = combine(&Groups::Whole(items.domain().clone()), &items)?;
-        let kept = |total| (1..depth).fold(total, |total, _| in_list_of_one(total)).into();
+        let kept = |total: Layout| (1..depth).fold(total, |total, _| total.each_in_a_list()).into();
         return Ok(if options.keepdims { kept(total) } else { Shaped::scalar(total) });
     };
     if axis > 0 {
         let per_list = |lists: &List| {
             let (lists, items) = lists.packed();
             let results = combine_all(cx, &Groups::Lists(lists), &items, combine)?;
-            Ok(if options.keepdims { in_list_of_one(results) } else { results })
+            Ok(if options.keepdims { results.each_in_a_list() } else { results })
         };
         return Ok(at_depth(array, axis, &per_list)?.into());
     }
@@ -126,8 +126,4 @@ fn innermost(cx: &Context, layout: &Layout, depth: usize) -> Result<(Layout, usi
         Ordering::Equal => innermost(cx, &union.project(least as usize), depth),
         Ordering::Greater => Ok((Layout::unknown(layout.domain()), depth)),
     }
-}
-
-fn in_list_of_one(items: Layout) -> Layout {
-    Layout::packed_list(&Segments::new(items.domain(), items.domain()), Some(1), items)
 }

@@ -1,7 +1,7 @@
 //! Joining and repeating, on the device.
 
 use super::{Strings, Text, example};
-use crate::array::{Array, Operand, Shaped};
+use crate::array::{Array, Operand};
 use crate::error::{Result, error, fail};
 use crate::layout::{Broadcaster, Context, Kind, Layout, Missing};
 use crate::plan::{Fold, Segments};
@@ -79,10 +79,7 @@ type Combine<'a> = &'a dyn Fn(&Context, &[Layout]) -> Result<Option<Layout>>;
 #[track_caller]
 fn together(operation: &'static str, operands: &[&Array], combine: Combine) -> Array {
     Array::record_all(operation, operands, |cx, operands| {
-        let inputs: Vec<_> = operands.iter().map(|operand| (&operand.layout, operand.scalar)).collect();
         let walk = Broadcaster { missing: Missing::Skipped, right: false, ..Broadcaster::new(cx) };
-        let layout =
-            walk.apply(&inputs, &|level| Ok(combine(cx, &level.inputs)?.map(|result| vec![result])))?.remove(0);
-        Ok(Shaped { layout, scalar: operands.iter().all(|operand| operand.scalar) })
+        walk.one(operands, |level| combine(cx, &level.inputs))
     })
 }

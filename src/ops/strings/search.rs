@@ -1,11 +1,10 @@
 //! Finding patterns. Exact text is found on the device, and anything else on the host.
 
-use super::host::StringsBuilder;
 use super::{Pattern, Strings, Text, example};
 use crate::array::Array;
 use crate::error::{Result, fail};
 use crate::layout::{Context, LONGEST_LIST, Layout};
-use crate::plan::{Domain, Fold, Node};
+use crate::plan::{Fold, Node};
 use crate::types::Storage;
 
 impl Strings {
@@ -87,19 +86,25 @@ impl Strings {
             let Some(names) = regex.capture_names().skip(1).map(|name| name.map(str::to_owned)).collect() else {
                 fail!(Value, "every group needs a name, as in (?P<name>...)");
             };
-            let (host, mut found) = (text.on_host(cx)?, Vec::new());
-            let mut groups: Vec<StringsBuilder> = (1..regex.captures_len()).map(|_| Default::default()).collect();
-            for captures in host.iter().map(|bytes| regex.captures(bytes)) {
-                found.push(captures.is_some());
-                for (number, group) in (1..).zip(&mut groups) {
-                    let part = captures.as_ref().and_then(|captures| captures.get(number));
-                    group.write(|new| new.extend(part.map_or(&[][..], |part| part.as_bytes())));
+            let (host, mut found, mut places) = (text.on_host(cx)?, Vec::new(), regex.capture_locations());
+            let mut groups = vec![[Vec::new(), Vec::new()]; places.len() - 1];
+            for bytes in host.iter() {
+                let is_match = regex.captures_read(&mut places, bytes).is_some();
+                found.push(is_match);
+                for (number, [starts, stops]) in (1..).zip(&mut groups) {
+                    let (start, stop) = places.get(number).filter(|_| is_match).unwrap_or_default();
+                    starts.push(start as i32);
+                    stops.push(stop as i32);
                 }
             }
-            let fields =
-                groups.into_iter().map(|group| Ok(group.finish(text.utf8)?.optional())).collect::<Result<_>>()?;
-            let records = Layout::record(&Domain::rows(found.len()), Some(names), fields);
-            Ok(host.placed(Layout::option(&Node::from_host(found), records)))
+            // The groups share the strings' bytes.
+            let field = |ends: [Vec<i32>; 2]| {
+                let [start, stop] = ends.map(|ends| Node::from_host(ends).take(&text.domain().position()));
+                Ok(text.between(&start, &stop).layout()?.optional())
+            };
+            let fields = groups.into_iter().map(field).collect::<Result<_>>()?;
+            let found = Node::from_host(found).take(&text.domain().position());
+            Ok(Layout::option(&found, Layout::record(text.domain(), Some(names), fields)))
         })
     }
 }
