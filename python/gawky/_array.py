@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import awkward as ak
 import numpy as np
 
-from . import _dispatch, _fallback, _handles, _interchange, _momentum, _native
+from . import _behaviors, _dispatch, _fallback, _handles, _interchange, _momentum, _native
 from ._handles import Holder, device_of, field_path, handle, operand, to_host
 from ._native import Device, Explain, Handle
 from ._operators import Operators
@@ -98,10 +98,11 @@ class Value(Holder, Operators):
         return str(self._printed())
 
     def __repr__(self) -> str:
-        device = f":{self.device}" if self.device.is_gpu else ""
+        device = self._handle.device()
+        place = f":{device}" if device.is_gpu else ""
         typestr = self.typestr
         shortened = typestr if len(typestr) <= 200 else typestr[:197] + "..."
-        return f"<gawky.{type(self).__name__}{device} {self} type={shortened!r}>"
+        return f"<gawky.{type(self).__name__}{place} {self} type={shortened!r}>"
 
     def _printed(self, room: int = _PRINTED) -> Any:
         return _evaluated(self)
@@ -142,7 +143,12 @@ class Container(Value):
 
     @property
     def behavior(self) -> None:
-        """None, since Awkward's behaviours do not attach."""
+        """None, since it has no behaviours but those in `ak.behavior`."""
+
+    @property
+    def nbytes(self) -> int:
+        """The size of its buffers, once it is evaluated."""
+        return int(_evaluated(self).nbytes)
 
     @property
     def layout(self) -> Any:
@@ -150,11 +156,11 @@ class Container(Value):
         _fallback.warn("The attribute layout")
         return to_awkward(self).layout
 
-    def show(self, limit_rows: int = 20, limit_cols: int = 80, *, type: bool = False, **options: Any) -> Any:
+    def show(self, limit_rows: int = 20, limit_cols: int = 80, **options: Any) -> Any:
         """Prints it on several lines, like `ak.Array.show`."""
-        text = self._printed(max(limit_rows, limit_cols)).show(limit_rows, limit_cols, **options | {"stream": None})
-        text = f"type: {self.typestr}\n{text}" if type else text
-        return text if options.get("stream", ...) is None else print(text, file=options.get("stream"))
+        needs_whole = any(map(options.get, ("type", "nbytes", "all")))
+        shown = _evaluated(self) if needs_whole else self._printed(max(limit_rows, limit_cols))
+        return shown.show(limit_rows, limit_cols, **options)
 
     def __getitem__(self, where: Any) -> Any:
         if isinstance(where, str):
@@ -162,7 +168,10 @@ class Container(Value):
         return wrap(self._handle.slice(_handles.selectors(where)))
 
     def __setitem__(self, where: str | tuple[str, ...], what: Any) -> None:
-        self._handle = _native.with_field(self._handle, _assigned_path(where), operand(what))
+        changed = _native.with_field(self._handle, _assigned_path(where), operand(what))
+        if isinstance(self, Record) and changed.ndim() != 0:
+            raise ValueError("the field of one record is set to one value, not to an array")
+        self._handle = changed
 
     def __delitem__(self, where: str | tuple[str, ...]) -> None:
         self._handle = _native.without_field(self._handle, _assigned_path(where))
@@ -170,10 +179,13 @@ class Container(Value):
     def __getattr__(self, name: str) -> Any:
         if name == "_handle" or hasattr(type(self), name):
             return object.__getattribute__(self, name)
-        if name in self.fields:
+        is_field = name in self.fields
+        if own := _momentum.attributes(self._handle).get(name):
+            return self[name] if is_field and own in _momentum.COORDINATES else getattr(_momentum.Momentum(self), own)
+        if _behaviors.defines(self._handle, name):
+            return _behaviors.attribute(self, name)
+        if is_field:
             return self[name]
-        if _momentum.is_momentum(self._handle) and name in _momentum.NAMES:
-            return getattr(_momentum.Momentum(self), _momentum.NAMES[name])
         raise AttributeError(f"no field named {name!r}")
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -182,7 +194,7 @@ class Container(Value):
         object.__setattr__(self, name, value)
 
     def __dir__(self) -> list[str]:
-        methods = _momentum.NAMES if _momentum.is_momentum(self._handle) else ()
+        methods = _momentum.attributes(self._handle)
         return sorted({*super().__dir__(), *methods, *(name for name in self.fields if name.isidentifier())})
 
     def _ipython_key_completions_(self) -> list[str]:
@@ -236,11 +248,6 @@ class Array(Container, _interchange.Shareable):
         return f"{len(self)} * {self._handle.item_type()}"
 
     @property
-    def nbytes(self) -> int:
-        """The size of its buffers, once it is evaluated."""
-        return int(_evaluated(self).nbytes)
-
-    @property
     def mask(self) -> _Mask:
         """`array.mask[condition]` has a missing value wherever the condition is false."""
         return _Mask(self._handle)
@@ -254,8 +261,9 @@ class Array(Container, _interchange.Shareable):
 
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1 and not self.fields and not _handles.is_tracing():
-            return (from_awkward(x, self.device) if isinstance(x, ak.Record) else x for x in to_awkward(self))
-        whole = self.eval()._handle
+            device = self._handle.device()
+            return (from_awkward(x, device) if isinstance(x, ak.Record) else x for x in to_awkward(self))
+        whole = Array.eval(self)._handle
         return (wrap(whole.slice([row])) for row in range(whole.length()))
 
     def __bool__(self) -> bool:
@@ -265,6 +273,24 @@ class Array(Container, _interchange.Shareable):
 
     def _printed(self, room: int = _PRINTED) -> Any:
         return _evaluated(self[np.r_[:room, -room:0]] if len(self) > 2 * room else self)
+
+
+class _UnlessField:
+    """An attribute that Awkward's class lacks. There `logs.device` is a field, so it must be one here."""
+
+    def __init__(self, name: str, attribute: Any) -> None:
+        self.name, self.attribute = name, attribute
+
+    def __get__(self, value: Container | None, owner: type) -> Any:
+        if value is not None and self.name in value.fields:
+            return value[self.name]
+        return self.attribute.__get__(value, owner)
+
+
+for _own, _awkwards in [(Array, ak.Array), (Record, ak.Record)]:
+    for _name in set(dir(_own)) - set(dir(_awkwards)):
+        if not _name.startswith("_"):
+            setattr(_own, _name, _UnlessField(_name, getattr(_own, _name)))
 
 
 class _Mask:
@@ -338,10 +364,22 @@ _Evaluated = TypeVar("_Evaluated")
 
 
 def eval(*values: _Evaluated) -> tuple[_Evaluated, ...]:
-    """Computes several arrays or histograms in one pass, so that work that they share is done once. It returns them."""
-    parts = [part for value in values for part in getattr(type(value), "_parts", lambda x: [x])(value)]
-    _native.eval([part._handle for part in parts if isinstance(part, Holder)])
+    """Computes several arrays or histograms in one pass, so that work that they share is done once. It returns them.
+
+    They may be inside lists, tuples and dicts.
+    """
+    _native.eval(list(_handles_in(values)))
     return values
+
+
+def _handles_in(value: Any) -> Iterator[Handle]:
+    if isinstance(value, Holder):
+        yield value._handle
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _handles_in(item)
+    elif hasattr(type(value), "_parts"):
+        yield from _handles_in(value._parts())
 
 
 def open(

@@ -6,9 +6,10 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from . import _array, _functions, _momentum, _native, _strings
+from . import _array, _behaviors, _functions, _momentum, _native, _strings
+from ._errors import OperandTypeError
 from ._fallback import Unsupported, fall_back, on_host
-from ._handles import Holder, operand
+from ._handles import operand
 
 # Awkward translates these into calls of its own functions, which come back here.
 _AWKWARDS_NUMPY = frozenset(
@@ -25,6 +26,8 @@ def awkward_function(function: Callable[..., Any], array_likes: Any, args: Any, 
     # Awkward has run a generator of arrays to its end, in looking for this hook.
     if args and isinstance(args[0], Iterator):
         args = list(array_likes), *args[1:]
+    elif isinstance(kwargs.get("arrays"), Iterator):
+        kwargs = {**kwargs, "arrays": list(array_likes)}
     is_text = function.__module__.startswith("awkward.operations.str.")
     name = function.__name__
     what = f"ak.str.{name}" if is_text else f"ak.{name}"
@@ -41,6 +44,10 @@ def awkward_function(function: Callable[..., Any], array_likes: Any, args: Any, 
         return _wrapped(own(*args, **options))
     except Unsupported as which:
         return fall_back(f"{what} with {which}", function, args, kwargs)
+    except OperandTypeError:
+        if not _behaviors.overloads(function, array_likes):
+            raise
+    return fall_back(f"{what} with a behaviour", function, args, kwargs)
 
 
 def numpy_function(function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -53,14 +60,19 @@ def ufunc(function: np.ufunc, *inputs: Any, **kwargs: Any) -> Any:
     name = function.__name__
     # Other libraries have ufuncs of the same names.
     if not kwargs and getattr(np, name, None) is function:
-        if any(isinstance(x, Holder) and _momentum.is_momentum(x._handle) for x in inputs):
-            return _momentum.ufunc(name, inputs)
         if any(x is None for x in inputs):
             raise TypeError(f"{name} is not defined for None; ak.is_none finds missing values")
         operands = [operand(x) for x in inputs]
-        result = _native.divmod(*operands) if name == "divmod" else _native.ufunc(_SYNONYMS.get(name, name), operands)
-        if result is not None:
-            return _wrapped(tuple(result) if isinstance(result, list) else result)
+        try:
+            if any(map(_momentum.is_momentum, operands)):
+                return _momentum.ufunc(name, operands)
+            if name == "divmod":
+                return _wrapped(tuple(_native.divmod(*operands)))
+            if (result := _native.ufunc(_SYNONYMS.get(name, name), operands)) is not None:
+                return _wrapped(result)
+        except OperandTypeError:
+            if not _behaviors.overloads(function, inputs):
+                raise
     return fall_back(f"The ufunc {name}" + (f" with {', '.join(kwargs)}" if kwargs else ""), function, inputs, kwargs)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _array, _momentum, _native
 from ._fallback import Unsupported
-from ._handles import device_of, dtype_name, field_path, handle, operand, optional_operand
+from ._handles import Holder, device_of, dtype_name, field_path, handle, operand, optional_operand
 from ._native import Handle
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
@@ -108,6 +108,8 @@ def _place(name: str, array: Any, axis: Any = None, *, keepdims: bool = False, m
 def _extreme(
     name: str, array: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, mask_identity: bool = True
 ) -> Handle:
+    if isinstance(initial, np.datetime64 | np.timedelta64):
+        raise Unsupported("an initial time")
     initial = initial.item() if isinstance(initial, np.number) else initial
     return _reduce(name, array, axis, keepdims, mask_identity, initial=initial)
 
@@ -157,7 +159,9 @@ def _angle(_: str, val: Any, deg: bool = False) -> Handle:
 
 
 @implements("round")
-def _round(_: str, array: Any, decimals: int = 0) -> Handle:
+def _round(_: str, array: Any, decimals: int = 0, out: None = None) -> Handle:
+    if out is not None:
+        raise Unsupported("out")
     return _native.round(handle(array), decimals)
 
 
@@ -170,6 +174,8 @@ def _nan_to_num(_: str, array: Any, copy: Any = True, nan: Any = 0.0, posinf: An
 
 @implements("isclose")
 def _isclose(name: str, a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Handle:
+    if not all(map(np.isscalar, (rtol, atol))):
+        raise Unsupported("arrays of tolerances")
     return _native.compare(name, handle(a), operand(b), (rtol, atol), bool(equal_nan), (False, False, False))
 
 
@@ -393,7 +399,7 @@ def _enforce_type(_: str, array: Any, type: Any) -> Handle:
 
 @implements("backend")
 def _backend(_: str, *arrays: Any) -> str | None:
-    kinds = {str(x.device).partition(":")[0] if hasattr(x, "_handle") else ak.backend(x) for x in arrays}
+    kinds = {str(x._handle.device()).partition(":")[0] if isinstance(x, Holder) else ak.backend(x) for x in arrays}
     return kinds.pop() if len(kinds) == 1 else None
 
 

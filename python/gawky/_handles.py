@@ -94,6 +94,8 @@ def from_dlpack(tensor: Any) -> Handle:
 def operand(value: Any) -> Operand:
     if isinstance(value, Holder):
         return value._handle
+    if value is None or value is np.ma.masked:
+        return from_layout(ak.to_layout([None])).slice([0])
     if isinstance(value, np.ndarray):
         # The caller may write to it before the plan has run.
         return operand(value[()]) if value.ndim == 0 else from_layout(ak.to_layout(value.copy(), regulararray=False))
@@ -103,15 +105,13 @@ def operand(value: Any) -> Operand:
         return _native.scalar(value.item(), value.dtype.name)
     if isinstance(value, Handle | int | float | complex | str | bytes):
         return value
-    if isinstance(value, datetime.date):
-        return operand(np.datetime64(value))
-    if isinstance(value, datetime.timedelta):
-        return operand(np.timedelta64(value))
+    if isinstance(value, datetime.date | datetime.timedelta):
+        convert: Any = np.datetime64 if isinstance(value, datetime.date) else np.timedelta64
+        # pandas' times have nanoseconds, which NumPy's conversion drops.
+        return operand(convert(getattr(value, "asm8", value)))
     if is_tensor(value):
         # Copied for the same reason, on its own device.
         return _native.from_dlpack(_native.to_dlpack(from_dlpack(value), True, False))
-    if value is None:
-        return from_layout(ak.to_layout([None])).slice([0])
     return from_layout(ak.to_layout(list(value) if isinstance(value, tuple) else value))
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ._array import Array
 from ._handles import handle, optional_operand
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Bins:
     """The bins of one axis, from `Bins.regular` or `Bins.variable`. Each includes its lower edge."""
 
@@ -23,15 +24,24 @@ class Bins:
     _edges: tuple[float, ...]
     label: str = field(compare=False)
 
+    def __init__(self, *_: Never) -> None:
+        raise TypeError("bins come from Bins.regular or Bins.variable")
+
+    @staticmethod
+    def _of(**fields: Any) -> Bins:
+        bins = object.__new__(Bins)
+        vars(bins).update(fields)
+        return bins
+
     @staticmethod
     def regular(count: int, low: float, high: float, label: str = "") -> Bins:
         """`count` equal bins from `low` to `high`."""
-        return Bins((count, low, high), (), label)
+        return Bins._of(_regular=(operator.index(count), float(low), float(high)), _edges=(), label=label)
 
     @staticmethod
     def variable(edges: Iterable[float], label: str = "") -> Bins:
         """Bins between increasing edges."""
-        return Bins(None, tuple(map(float, edges)), label)
+        return Bins._of(_regular=None, _edges=tuple(map(float, edges)), label=label)
 
     @property
     def edges(self) -> np.ndarray:

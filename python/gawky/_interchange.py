@@ -1,16 +1,17 @@
-"""The protocols through which other libraries share memory with gawky: DLPack, Arrow's and CUDA's."""
+"""The protocols through which other libraries share memory with gawky: DLPack, Arrow's, CUDA's and Hist's."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import awkward as ak
 import numpy as np
 
 from . import _native
-from ._handles import Holder, device_of, refuse_if_tracing, to_host
+from ._handles import Holder, device_of, handle, refuse_if_tracing, to_host
 from ._native import Handle
 
 _CPU = (1, 0)
@@ -18,11 +19,28 @@ _CUDA = 2
 _TENSOR_TYPE = re.compile(r"(\d+ \* )*(bool|u?int\d+|float\d+|complex\d+)(\[parameters=.*)?")
 
 
+class _ForHist:
+    """What `Hist.fill_flattened` asks of an array's library."""
+
+    @staticmethod
+    def unpack(array: Any) -> dict[str, Any] | None:
+        return {name: array[name] for name in array.fields} or None
+
+    @staticmethod
+    def broadcast_and_flatten(arrays: Sequence[Any]) -> tuple[np.ndarray, ...]:
+        if any(ak.fields(array) for array in arrays if isinstance(array, Holder | ak.Array)):
+            raise ValueError("a histogram is filled with numbers, not with records")
+        flat = [ak.flatten(array, axis=None) for array in ak.broadcast_arrays(*arrays)]
+        _native.eval(list(map(handle, flat)))
+        return tuple(map(ak.to_numpy, flat))
+
+
 class Shareable(Holder):
     """The methods that other libraries look for on an array."""
 
     __slots__ = ("_tensor",)
     _tensor: _native.Tensor
+    _histogram_module_ = _ForHist
 
     @property
     def __dlpack_device__(self) -> Callable[[], tuple[int, int]]:
@@ -80,6 +98,13 @@ class Shareable(Holder):
         """Its values as an Arrow array. It keeps its own type, as the protocol allows."""
         refuse_if_tracing("Arrow")
         return _native.to_arrow(self._handle)
+
+    def __arrow_array__(self, type: Any = None) -> Any:
+        """pyarrow prefers this to the capsules, from which it fails to make an array of another type."""
+        import pyarrow
+
+        array = pyarrow.array(SimpleNamespace(__arrow_c_array__=self.__arrow_c_array__))
+        return array if type is None else array.cast(type)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         """Its values as a table of one batch. An array of anything but records is one column with no name."""

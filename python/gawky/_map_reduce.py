@@ -73,7 +73,7 @@ class _Job:
 
     def process(self, chunk: Chunk, device: Device) -> Any:
         try:
-            return settled(self.function(self.reader.open(chunk).to_device(device)))
+            return settled(self.function(Array(self.reader.open(chunk), device=device)))
         except Exception as error:
             error.add_note(f"in {chunk}")
             raise

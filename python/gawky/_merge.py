@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -17,7 +17,7 @@ from ._histogram import Histogram
 def settled(result: Any) -> Any:
     """Computes its arrays and histograms in one pass, and leaves them on the host, with no hold on their chunk."""
     packed = _leafwise([result], lambda x: ak.to_packed(x[0]) if isinstance(x[0], Array) else x[0])
-    _array.eval(*_leaves(packed))
+    _array.eval(packed)
     return _leafwise([packed], lambda x: _detached(x[0]))
 
 
@@ -43,14 +43,6 @@ def _leafwise(values: Sequence[Any], combine: Callable[[Sequence[Any]], Any]) ->
         items = [_leafwise(place, combine) for place in zip(*values, strict=True)]
         return getattr(values[0], "_make", tuple)(items)
     return combine(values)
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | tuple | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _leaves(item)
-    else:
-        yield value
 
 
 def _detached(value: Any) -> Any:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from . import _functions, _native
+from ._fallback import Unsupported
 from ._handles import handle, operand
 from ._native import Handle
 
@@ -91,5 +92,7 @@ def _repeat(name: str, array: Any, num_repeats: Any) -> Handle:
 
 @implements("join_element_wise")
 def _join_element_wise(_: str, first: Any, *others: Any) -> Handle:
-    *middle, separator = map(operand, others or [""])
+    if not others:
+        raise Unsupported("only a separator")
+    *middle, separator = map(operand, others)
     return _native.str_join_element_wise(handle(first), middle, separator)

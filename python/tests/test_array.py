@@ -13,6 +13,7 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
+import pandas as pd
 import pytest
 
 import gawky
@@ -61,6 +62,19 @@ def test_assignment_changes_one_name_alone() -> None:
         events[0] = 1  # type: ignore[index]
 
 
+def test_a_record_stays_one_record() -> None:
+    record = gawky.Record({"x": 1})
+    with pytest.raises(ValueError, match="not to an array"):
+        record["y"] = [1, 2]
+    record["y"] = 2
+    assert record.to_list() == {"x": 1, "y": 2}
+
+
+def test_numpys_masked_value_and_pandas_nanoseconds_are_operands() -> None:
+    assert (gawky.Array([1, 2]) * np.ma.masked).to_list() == [None, None]
+    assert (gawky.Array(np.array([1], "m8[us]")) + pd.Timedelta(1, "ns"))[0] == np.timedelta64(1001, "ns")
+
+
 def test_a_formula_runs_late_and_as_one_stage(device: gawky.Device) -> None:
     pt = gawky.Array(ak.values_astype([[10, 40, 50], [], [20]], "f4"), device=device)
     before = device.counters()["launches"]
@@ -74,8 +88,9 @@ def test_a_formula_runs_late_and_as_one_stage(device: gawky.Device) -> None:
 def test_arrays_evaluated_together_share_a_pass() -> None:
     device = gawky.Device("cpu", threads=1)
     x = gawky.Array([[1.0, 2.0], [3.0]], device=device)
-    low, high = gawky.eval(ak.min(x, axis=1), ak.max(x, axis=1))
-    assert (low.to_list(), high.to_list(), device.counters()["launches"]) == ([1, 3], [2, 3], 1)
+    more: Any = {"high": [ak.max(x, axis=1)]}
+    low, more = gawky.eval(ak.min(x, axis=1), more)
+    assert (low.to_list(), more["high"][0].to_list(), device.counters()["launches"]) == ([1, 3], [2, 3], 1)
 
 
 def test_a_late_error_names_the_users_line(device: gawky.Device) -> None:

@@ -22,6 +22,7 @@ DATA = {
     "text": ["a", "bc", ""],
     "matrix": np.arange(6, dtype=np.float32).reshape(3, 2),
     "days": np.array(["2020-01-01", "2021-01-01"], "datetime64[D]"),
+    "logs": [{"device": "phone", "eval": 1, "explain": [1], "to_device": 2.5, "type": "x"}],
     "long": np.arange(1000),
 }
 
@@ -32,6 +33,7 @@ x[::-1]; x.mask[x > 2]
 records.a; records["b", 0]; records[["a"]]; records[np.array(["a"])]; records[0]; records[0].a; records[0]["b"]
 records[0][["a"]]; maybe_records[0]; maybe_records[1]; empty_records[0]; pairs[0]; pairs["0"]; optional[1]; union[1]
 union[2]; union[3]; text[1]; text[1, 0]; days[0]; matrix[1, 1]
+logs.device; logs.eval; logs[0].explain; logs.to_device; logs.type; list(logs); str(logs); ak.backend(logs)
 """
 OPERATORS = """
 x + 1; 1 - x; x * flat; np.array([1, 2, 3]) + x; x + [1, 2, 3]; x / ak.Array([1, 2, 4]); ak.Array([1, 2, 4]) - x
@@ -50,6 +52,7 @@ PROTOCOLS = """
 len(x); list(x); list(flat); list(text); list(optional); list(union); list(records); list(maybe_records); 3 in flat
 list(empty_records); bool(flat[:1]); str(x); str(long); str(records[0]); long.show(stream=None); x.ndim; text.ndim
 union.ndim; x.type; records[0].type; x.typestr; records.fields; records[0].fields; pairs.is_tuple; x.nbytes
+long.show(all=True, stream=None); records.show(type=True, stream=None); records[0].nbytes > 0
 """
 FUNCTIONS = """
 ak.max(x[1]); ak.sum(array=x, axis=1); ak.min(x, initial=np.float32(2), axis=1); ak.mean(x, x, 1, keepdims=True)[2]
@@ -62,6 +65,11 @@ ak.unflatten(flat, np.int64(3)); ak.unflatten([1, 2, 3], flat[:2]); ak.values_as
 ak.enforce_type(flat, ak.types.NumpyType("float32")); ak.mask(flat, flags, valid_when=False); ak.categories(flat)
 ak.backend(x); ak.to_json(x); ak.parameters(text); ak.str.upper(text); ak.str.split_pattern(text, "b")
 ak.str.is_in(text, ["bc"]); ak.str.replace_substring_regex(text, "[ab]", "-", max_replacements=1)
+ak.zip(arrays=(y for y in (x, x))); ak.round(x, 0, None)
+"""
+FALLBACKS = """
+ak.isclose(flat, 2, atol=np.arange(3)); ak.min(days, initial=np.datetime64("2020-06-01")); ak.moment(x, 0.5)
+ak.nan_to_num(x, nan=x); ak.str.join_element_wise(text); np.cumsum(flat); np.add(x, 1, dtype="f4")
 """
 MISTAKES = """
 x[5]; x[1, 0]; x[:, 0]; x[1.0]; x[::0]; x[[True] * 4]; records.c; records["c"]; records[0].c; len(records[0]); hash(x)
@@ -90,6 +98,13 @@ def described(value: Any, array_class: Any) -> Any:
 @pytest.mark.parametrize("expression", expressions(INDEXING, OPERATORS, NUMPY, PROTOCOLS, FUNCTIONS))
 def test_results_are_awkwards(expression: str) -> None:
     assert outcome(expression, gawky.Array) == outcome(expression, ak.Array)
+
+
+@pytest.mark.parametrize("expression", expressions(FALLBACKS))
+def test_fallbacks_warn_and_give_awkwards_results(expression: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("gawky._fallback._warned", set())
+    with pytest.warns(gawky.FallbackWarning):
+        assert outcome(expression, gawky.Array) == outcome(expression, ak.Array)
 
 
 @pytest.mark.parametrize("expression", expressions(MISTAKES))

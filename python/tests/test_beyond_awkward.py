@@ -57,6 +57,8 @@ def test_histograms_add_pickle_and_draw(device: gawky.Device, tmp_path: Path) ->
         histogram + Histogram((pt, Bins.regular(2, 0, 30)))
     with pytest.raises(ValueError, match="must be finite and increase"):
         Histogram((pt, Bins.variable([1, 0])))
+    with pytest.raises(TypeError, match="Bins.regular"):
+        Bins(100, 0, 200)  # type: ignore[arg-type]
 
 
 def test_a_gradient_has_the_structure_of_its_argument(device: gawky.Device) -> None:

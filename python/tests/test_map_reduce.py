@@ -121,6 +121,11 @@ def test_results_merge_by_their_kind(files: list[Path], device: gawky.Device) ->
     assert ak.sum(found["met"].values) == ROWS[0] and str(found["met"].values.device) == "cpu"
 
 
+def test_a_column_may_have_the_name_of_a_method(tmp_path: Path) -> None:
+    ak.to_parquet(ak.Array({"to_device": [1, 2], "eval": [3, 4]}), tmp_path / "logs.parquet")
+    assert run(lambda logs: logs, tmp_path / "logs.parquet", group_by_prefix=False)["eval"].to_list() == [3, 4]
+
+
 def test_a_merge_of_ones_own_sees_the_chunks_in_order(files: list[Path]) -> None:
     sizes = run(lambda events: str(len(events)), files, merge="{} {}".format)
     assert sizes == "200 200 200 200 200 200 150 150 0 200 200 150 150"

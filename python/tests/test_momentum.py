@@ -1,4 +1,4 @@
-"""Records named Momentum4D, against the `vector` package."""
+"""Records such as Momentum4D, against the `vector` package."""
 
 from typing import Any
 
@@ -8,8 +8,10 @@ import pytest
 import vector
 
 import gawky
-from gawky._momentum import NAMES
+from gawky._momentum import _NAMES
 
+BEHAVIOR = vector.backends.awkward.behavior
+NAMES = _NAMES[4]
 COORDINATES = ["pt eta phi mass", "px py pz E", "rho phi eta tau", "x y z t", "pt phi theta energy", "px py eta M"]
 METHODS = "add dot deltaphi deltaeta deltaR deltaR2 deltaangle deltaRapidityPhi deltaRapidityPhi2".split()
 METHODS += ["boost_p4", "boostCM_of_p4"]
@@ -17,29 +19,76 @@ FORMULAS = [f"a.{name}(b)" if name in METHODS else f"a.{name}" for name in NAMES
 # vector keeps a difference by its mass, which loses the sign of its energy.
 FORMULAS += ["a + b", "a.subtract(b).px", "(a - b).mass", "a * 2", "b.pt * a", "a / 3", "abs(a)", "a.scale(2).charge"]
 FORMULAS += ["ak.sum(a, axis=1)", "(a[0, 0] + b[2, 1]).mass", "a[0, 0].deltaR(b)"]
+FORMULAS += ["-a", "a * -0.5", "a * b.eta", "a.scale(np.array([-1, 0, 2]))"]
 
 
-def particles(fields: str, seed: int) -> Any:
+def particles(fields: str, seed: int, kind: str = "Momentum") -> Any:
     px, py, pz, mass = np.random.default_rng(seed).normal(size=(4, 12)) * 20
     source = vector.array({"px": px, "py": py, "pz": pz, "mass": abs(mass)})
     columns = {name: getattr(source, name) for name in fields.split()} | {"charge": np.sign(px)}
-    records = ak.zip(columns, with_name="Momentum4D", behavior=vector.backends.awkward.behavior)
+    records = ak.zip(columns, with_name=f"{kind}{len(fields.split())}D", behavior=BEHAVIOR)
     return ak.unflatten(records, [5, 0, 7])
 
 
 def numbers(result: Any) -> Any:
     if getattr(result, "fields", None):
-        return [numbers(getattr(result, name)) for name in ("px", "py", "pz", "energy")]
+        return [numbers(getattr(result, name)) for name in "xyzt" if hasattr(result, name)]
     return np.asarray(ak.ravel(result)) if getattr(result, "ndim", 0) else result
+
+
+def assert_agree(formulas: list[str], **theirs: Any) -> None:
+    ours = {name: gawky.from_awkward(array) for name, array in theirs.items()}
+    for formula in formulas:
+        found, expected = (numbers(eval(formula, {"ak": ak, "np": np} | arrays)) for arrays in (ours, theirs))
+        np.testing.assert_allclose(found, expected, rtol=1e-7, err_msg=formula)
 
 
 @pytest.mark.parametrize("fields", COORDINATES)
 def test_formulas_agree_with_vector(fields: str) -> None:
-    theirs = {"a": particles(fields, 1), "b": particles("pt eta phi mass", 2)}
-    ours = {name: gawky.from_awkward(array) for name, array in theirs.items()}
-    for formula in FORMULAS:
-        found, expected = (numbers(eval(formula, {"ak": ak} | arrays)) for arrays in (ours, theirs))
-        np.testing.assert_allclose(found, expected, rtol=1e-7, err_msg=formula)
+    assert_agree(FORMULAS, a=particles(fields, 1), b=particles("pt eta phi mass", 2))
+
+
+@pytest.mark.parametrize("kind", ["Momentum", "Vector"])
+@pytest.mark.parametrize("fields", ["rho phi", "x y", "rho phi eta", "x y z"])
+def test_fewer_dimensions_agree_too(kind: str, fields: str) -> None:
+    formulas = ["a.x", "a.phi", "abs(a)", "a - b", "a * -2", "a.dot(b)", "ak.sum(a, axis=1)", "c.deltaphi(a)"]
+    formulas += ["hasattr(a, 'z')", "hasattr(a, 't')"] + ["a.deltaR(c)"] * (len(fields.split()) == 3)
+    assert_agree(formulas, a=particles(fields, 1, kind), b=particles(fields, 2, kind), c=particles("x y z t", 3))
+
+
+def test_a_missing_vector_gives_a_missing_result() -> None:
+    formulas = ["ak.is_none(a + b)", "ak.drop_none(a * 2)", "ak.is_none(ak.sum(c, axis=1, mask_identity=True))"]
+    lists = particles("pt eta phi mass", 1)
+    assert_agree(formulas, a=ak.firsts(lists), b=ak.firsts(lists[::-1]), c=lists)
+
+
+def test_a_missing_coordinate_leaves_the_others() -> None:
+    a = gawky.Array([{"px": 3.0, "py": 4.0, "pz": 0.0, "E": energy} for energy in (9.0, None)], with_name="Momentum4D")
+    assert (a + a).pt.to_list() == (a * 2).pt.to_list() == [10, 10]
+
+
+def test_empty_sums_and_spacelike_vectors_agree() -> None:
+    a = ak.zip({"x": [0.0, 0], "y": 0.0, "z": [0.0, 2], "t": [0.0, 1]}, with_name="Momentum4D", behavior=BEHAVIOR)
+    assert_agree(["a.beta", "a.gamma", "a.cottheta", "a.costheta", "a.mass", "a.mt"], a=a)
+
+
+def test_a_formula_hides_a_field_that_is_no_coordinate() -> None:
+    assert_agree(["a.beta", "a['beta']"], a=ak.with_field(particles("pt eta phi mass", 1), 7, "beta"))
+
+
+def test_the_mass_of_a_fast_particle_survives_scaling_and_boosting() -> None:
+    muon = {"pt": 500.0, "eta": 2.5, "phi": 0.0, "mass": 0.125}
+    muons = ak.values_astype(gawky.Array([muon], with_name="Momentum4D"), "f4")
+    frames = gawky.Array([muon | {"mass": 1000.0}], with_name="Momentum4D")
+    assert ((muons * 2).mass.to_list(), (muons * 2).phi.typestr) == ([0.25], "1 * float32")
+    assert muons.boost_p4(frames).mass.to_list() == [0.125]
+
+
+def test_awkwards_vectors_may_be_the_other_operand() -> None:
+    a, b = particles("pt eta phi mass", 1), particles("x y z t", 2)
+    ours = gawky.from_awkward(a)
+    np.testing.assert_allclose(numbers(ours + b), numbers(a + b))
+    np.testing.assert_allclose(numbers(ours.deltaR(b)), numbers(a.deltaR(b)))
 
 
 def test_vectors_of_no_length_have_eta_zero() -> None:
@@ -47,6 +96,8 @@ def test_vectors_of_no_length_have_eta_zero() -> None:
     assert still.eta.to_list() == [0, -np.inf]
 
 
-def test_missing_coordinates_are_named() -> None:
+def test_missing_and_conflicting_coordinates_are_named() -> None:
+    with pytest.raises(ValueError, match=r"px and py or pt and phi, once; of those it has \['pt', 'phi', 'x', 'y'\]"):
+        _ = gawky.Array([{"pt": 1.0, "phi": 0.0, "x": 0.0, "y": 0.0}], with_name="Momentum2D").pt2
     with pytest.raises(ValueError, match="needs the fields energy or mass"):
         _ = gawky.Array([{"pt": 1.0, "eta": 0.0, "phi": 0.0}], with_name="Momentum4D").px

@@ -4,6 +4,7 @@ from typing import Any
 import awkward as ak
 import collisions
 import fastjet
+import hist
 import numpy as np
 import uproot
 
@@ -20,6 +21,16 @@ def test_uproots_arrays_go_in(tmp_path: Path, device: gawky.Device) -> None:
         events = gawky.from_awkward(file["Events"].arrays(how="zip"), device)
     expected = COLUMNS["MET_pt"][ak.sum(PARTICLES.pt > 40, axis=1) >= 2]
     assert events.MET[ak.sum(events.Jet.pt > 40, axis=1) >= 2].to_list() == expected.tolist()
+
+
+def test_hist_is_filled_from_ragged_arrays_and_their_fields() -> None:
+    def filled(particles: Any) -> Any:
+        both = hist.Hist.new.Reg(5, 0, 100, name="pt").Reg(2, -3, 3, name="eta").Weight()
+        both.fill_flattened(particles[["pt", "eta"]])
+        both.fill_flattened(particles.pt, particles.eta, weight=COLUMNS["MET_pt"])
+        return both.fill(ak.flatten(particles.pt), 0.5).view(flow=True)
+
+    np.testing.assert_array_equal(filled(gawky.from_awkward(PARTICLES)), filled(PARTICLES))
 
 
 def test_fastjet_clusters_what_gawky_selected_and_its_jets_come_back(device: gawky.Device) -> None:

@@ -24,6 +24,12 @@ def test_pyarrow_arrays_come_and_go(values: Any, device: gawky.Device) -> None:
     assert gawky.from_arrow(pa.array(values)).to_list() == values
 
 
+def test_pyarrow_may_ask_for_another_type() -> None:
+    wanted = pa.list_(pa.float32())
+    assert pa.array(gawky.Array([[1, 2], []]), type=wanted).equals(pa.array([[1, 2], []], wanted))
+    assert pa.table({"x": gawky.Array([1])}, pa.schema({"x": pa.int8()}))["x"].type == pa.int8()
+
+
 def test_what_arrow_lacks_survives_a_round_trip() -> None:
     array = ak.with_name(gawky.Array([[(1, 2.5)], []]), "pair")
     assert gawky.from_arrow(pa.array(array)).typestr == array.typestr
