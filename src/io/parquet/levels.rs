@@ -9,6 +9,7 @@
 //! repetition    0  1   0   0      0
 //! ```
 
+use crate::device::require_memory;
 use crate::error::{Result, fail};
 use crate::io::table::Named;
 
@@ -181,6 +182,8 @@ impl Levels {
 
     /// The same rows with `size` placeholders for each regular list that is missing.
     fn padded(&self, lists: Depth, items: Depth, size: usize) -> Result<Levels> {
+        let missing = self.entries().filter(|&entry| lists.starts_item(entry) && *entry.0 < items.least_definition);
+        require_memory(missing.count().saturating_mul(size).saturating_mul(2 * size_of::<i16>()))?;
         let (mut padded, mut count) = (Levels::default(), size);
         let uneven = || fail!(Format, "a list of fixed size {size} has another length");
         for entry @ (&definition, &repetition) in self.entries() {

@@ -2,6 +2,7 @@
 
 use parquet::data_type::Int96;
 
+use crate::device::require_memory;
 use crate::error::{Result, fail};
 use crate::io::arrow::decimal;
 use crate::io::assemble::{Categories, Strings};
@@ -35,10 +36,13 @@ pub(super) struct Stored<T> {
 }
 
 impl<T> Stored<T> {
+    fn len(&self) -> usize {
+        self.valued.as_ref().map_or(self.values.len(), Vec::len)
+    }
+
     fn items(&self) -> impl Iterator<Item = Option<&T>> {
         let mut values = self.values.iter();
-        let count = self.valued.as_ref().map_or(self.values.len(), Vec::len);
-        (0..count)
+        (0..self.len())
             .map(move |at| if self.valued.as_ref().is_none_or(|valued| valued[at]) { values.next() } else { None })
     }
 
@@ -107,6 +111,8 @@ impl Values {
                     .iter()
                     .try_fold(sign, |value: i128, &byte| Some(value.checked_mul(256)? + i128::from(byte)))
             }),
+            // A missing item takes no room in the file, and its full size here.
+            Values::Bytes(size) => require_memory(stored.len().saturating_mul(size)).map(|()| self.text(&stored)),
             _ => Ok(self.text(&stored)),
         }
     }

@@ -89,3 +89,28 @@ fn overlapping_lists_that_no_memory_could_unpack_are_not_sent_to_arrow() -> Resu
     assert_eq!(lists.save(Scratch::new().path("a.arrow")).unwrap_err().kind(), gawky::ErrorKind::Memory);
     Ok(())
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn missing_items_of_a_fixed_size_that_no_memory_holds_are_refused() {
+    use arrow_schema::{DataType, Field, Schema};
+    use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
+    use parquet::data_type::FixedLenByteArrayType;
+    use parquet::file::{properties::WriterProperties, writer::SerializedFileWriter};
+
+    let lists = DataType::new_fixed_size_list(DataType::FixedSizeBinary(1), i32::MAX, false);
+    for kind in [DataType::FixedSizeBinary(i32::MAX), lists] {
+        let (schema, mut properties) = (Schema::new(vec![Field::new("x", kind, true)]), WriterProperties::new());
+        add_encoded_arrow_schema_to_metadata(&schema, &mut properties);
+        let stored = ArrowSchemaConverter::new().convert(&schema).unwrap().root_schema_ptr();
+        let mut writer = SerializedFileWriter::new(Vec::new(), stored, properties.into()).unwrap();
+        let mut group = writer.next_row_group().unwrap();
+        let (mut column, levels) = (group.next_column().unwrap().unwrap(), Some(&[0; 4096][..]));
+        column.typed::<FixedLenByteArrayType>().write_batch(&[], levels, levels).unwrap();
+        column.close().and_then(|()| group.close()).unwrap();
+
+        let scratch = Scratch::new();
+        let error = open(scratch.write("a.parquet", writer.into_inner().unwrap())).and_then(|rows| rows.to_json());
+        assert_eq!(error.unwrap_err().kind(), gawky::ErrorKind::Memory);
+    }
+}
