@@ -11,7 +11,7 @@ use arrow_array::{
 use arrow_schema::{Field, Schema};
 
 use super::export::{Target, record_batch};
-use super::import::{Place, table};
+use super::import::{Place, table, unjoined};
 use super::invalid;
 use super::notes::{IS_OPTION, Notes};
 use crate::error::{Call, Result, fail};
@@ -108,7 +108,7 @@ impl Array {
             let parts = reader.collect::<Result<Vec<_>, _>>().map_err(invalid)?;
             let joined = match &parts.iter().map(AsRef::as_ref).collect::<Vec<_>>()[..] {
                 [] => new_empty_array(field.data_type()),
-                parts => arrow_select::concat::concat(parts).map_err(invalid)?,
+                parts => arrow_select::concat::concat(parts).map_err(unjoined)?,
             };
             rows(field, joined)
         };

@@ -4,14 +4,14 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Int16Type, Int32Type, Int64Type, RunEndIndexType};
 use arrow_array::{Array, ArrayRef, OffsetSizeTrait, RecordBatch, StructArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, i256};
-use arrow_schema::{DataType, Field, Fields, SchemaRef};
+use arrow_schema::{ArrowError, DataType, Field, Fields, SchemaRef};
 use bytes::Bytes;
 
 use super::dtypes::{decimal, dtype_of};
 use super::invalid;
 use super::notes::{Notes, restore_rows};
 use crate::device::require_memory;
-use crate::error::{Result, error, fail};
+use crate::error::{Error, Result, error, fail};
 use crate::io::assemble::{Categories, Strings};
 use crate::io::table::Table;
 use crate::layout::{Host, Item};
@@ -20,9 +20,20 @@ use crate::types::{Class, DEEPEST_NESTING, DType, Parameters, Storage};
 
 /// The rows of some batches. One batch is not copied.
 pub(super) fn table(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<Table> {
-    let joined = arrow_select::concat::concat_batches(schema, batches).map_err(invalid)?;
+    let joined = arrow_select::concat::concat_batches(schema, batches).map_err(unjoined)?;
     let records = Place::top(Notes::of_schema(schema)).records(schema.fields(), &joined.into())?;
     Ok(restore_rows(Table::in_memory(&records), schema))
+}
+
+/// Batches that are each valid may overflow their type together.
+pub(super) fn unjoined(cause: ArrowError) -> Error {
+    match cause {
+        ArrowError::OffsetOverflowError(_) | ArrowError::DictionaryKeyOverflowError => {
+            error!(Limit, "the batches together have more than their type of offsets or of dictionary keys can count")
+                .note("help", "read them in chunks, or write them with large strings and lists, and wider keys")
+        }
+        cause => invalid(cause),
+    }
 }
 
 /// Where in the type an array is.
@@ -111,7 +122,7 @@ impl Place {
 
     fn records(&self, fields: &Fields, array: &StructArray) -> Result<Host> {
         let field = |(place, (field, column)): (usize, (&std::sync::Arc<Field>, &ArrayRef))| {
-            let named = |error: crate::Error| error.note("field", format!("{:?}", field.name()));
+            let named = |error: Error| error.note("field", format!("{:?}", field.name()));
             self.child(place, field, column).map_err(named)
         };
         let contents = fields.iter().zip(array.columns()).enumerate().map(field).collect::<Result<_>>()?;

@@ -37,7 +37,11 @@ struct Source {
 /// Both formats go by the extension `.arrow`, so the first bytes decide.
 pub(in crate::io) fn chunks(file: File, most: usize, skipped: usize) -> Result<Chunks> {
     let source = Source { size: file.metadata().map_err(io_error)?.len(), file };
-    let is_file = *source.read(0, MAGIC.len() as i64)? == *MAGIC;
+    let start = source.read(0, source.size.min(MAGIC.len() as u64) as i64)?;
+    if start.starts_with(b"FEA1") {
+        return Err(error!(Format, "version 1 of Feather cannot be read").note("help", "rewrite the file with pyarrow"));
+    }
+    let is_file = *start == *MAGIC;
     let (schema, version, parts) = guarded(|| if is_file { source.file_parts() } else { source.stream_parts() })?;
 
     let (mut runs, mut run, mut rows) = (Vec::new(), Vec::new(), 0usize);
@@ -75,7 +79,7 @@ pub(in crate::io) fn chunks(file: File, most: usize, skipped: usize) -> Result<C
 impl Source {
     fn read(&self, start: i64, length: i64) -> Result<Buffer> {
         if start < 0 || length < 0 || start as u64 + length as u64 > self.size {
-            fail!(Format, "this is not a whole Arrow file: it declares more bytes than it has");
+            fail!(Format, "this is not an Arrow file, or not a whole one: it declares more bytes than it has");
         }
         let mut words = vec![0u64; (length as usize).div_ceil(8)];
         let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..length as usize];

@@ -5,7 +5,7 @@ use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, DictionaryArray, Int8Array, Int64Array, ListArray, StringArray, StructArray};
 use gawky::{Array, ArrowArray, ArrowSchema, Result, open, s, zip};
 
-use super::{Scratch, type_and_values};
+use super::{Scratch, assert_fails_with, type_and_values};
 
 fn imported(array: &dyn arrow_array::Array) -> Result<Array> {
     let (mut array, mut schema) = to_ffi(&array.to_data()).unwrap();
@@ -96,4 +96,28 @@ fn a_dictionary_becomes_distinct_categories() -> Result<()> {
     assert_eq!(type_and_values(&array)?, ("5 * ?categorical[type=string]".into(), r#"["a",null,"b",null,"a"]"#.into()));
     assert_eq!(array.categories().to_json()?, r#"["a","b"]"#);
     Ok(())
+}
+
+#[test]
+fn batches_that_overflow_their_keys_together_are_read_in_chunks() -> Result<()> {
+    let batch = |first: i32| {
+        let words = Arc::new(StringArray::from_iter_values((first..first + 100).map(|word| word.to_string())));
+        let column = Arc::new(DictionaryArray::new(Int8Array::from_iter_values(0..100), words)) as ArrayRef;
+        arrow_array::RecordBatch::try_from_iter([("word", column)]).unwrap()
+    };
+    let mut writer = arrow_ipc::writer::StreamWriter::try_new(Vec::new(), &batch(0).schema()).unwrap();
+    [0, 100].into_iter().for_each(|first| writer.write(&batch(first)).unwrap());
+    let scratch = Scratch::new();
+    let path = scratch.write("a.arrows", writer.into_inner().unwrap());
+    assert_eq!(open(&path).unwrap_err().kind(), gawky::ErrorKind::Limit);
+    let second = gawky::open_chunk(&path, &gawky::OpenOptions::new(), 100, 1)?;
+    assert_eq!(second.slice(s![..1]).to_json()?, r#"[{"word":"100"}]"#);
+    Ok(())
+}
+
+#[test]
+fn a_file_of_another_format_is_not_called_cut_short() {
+    let scratch = Scratch::new();
+    assert_fails_with(open(scratch.write("a.feather", "FEA1 and more")), "version 1 of Feather");
+    assert_fails_with(open(scratch.write("a.arrow", "a,b\n1,2\n")), "not an Arrow file");
 }

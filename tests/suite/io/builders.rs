@@ -85,3 +85,10 @@ fn enums_and_maps_come_back() -> Result<()> {
     assert_fails_with(Array::from_json("[1, 300]")?.to_rows::<u8>(), "row: 1");
     Ok(())
 }
+
+#[test]
+fn an_option_of_an_option_is_one_option() -> Result<()> {
+    let array = Array::from_iter([Some(Some(1)), Some(None), None]);
+    assert_eq!(super::type_and_values(&array)?, ("3 * ?int32".into(), "[1,null,null]".into()));
+    Ok(())
+}
