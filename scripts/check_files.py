@@ -125,7 +125,7 @@ def check_root(gawky: str, scratch: Path) -> Iterator[str]:
         "cov": np.arange(24.0).reshape(4, 2, 3),
     }
     path = scratch / "tree.root"
-    for codec in (None, uproot.ZLIB(1), uproot.LZMA(1)):
+    for codec in (None, uproot.ZLIB(1), uproot.LZMA(1), uproot.LZ4(1), uproot.ZSTD(1)):
         with uproot.recreate(path, compression=codec) as file:
             tree = file.mktree(
                 "T",

@@ -34,8 +34,8 @@ class Reader:
 
     def chunks(self, path: str) -> list[Chunk]:
         """At least one, even for a file with no rows."""
-        count = _native.count_chunks(path, self._options(), self.rows)
         if not self._needs_uproot(path):
+            count = _native.count_chunks(path, self._options(), self.rows)
             return [Chunk(path, number) for number in range(count)]
         with _in_uproot(path) as file:
             entries = self._table(file).num_entries
@@ -62,7 +62,7 @@ class Reader:
         except ValueError:
             return True
         except IndexError:
-            # A column is missing, or else the tree is an RNTuple or is in a directory.
+            # A column is missing, or else the tree is an RNTuple.
             if self.tree is None:
                 raise
             return True

@@ -142,8 +142,8 @@ def test_the_bar_counts_the_chunks(files: list[Path], client: Client, capsys: py
         assert "13/13" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("kind", "chunks"), [("tree", 1), ("zstd", 4), ("rntuple", 4), ("strings", 4)])
-def test_uproot_reads_the_root_files_that_gawky_cannot(kind: str, chunks: int, client: Client, tmp_path: Path) -> None:
+@pytest.mark.parametrize(("kind", "chunks"), [("tree", 1), ("zstd", 1), ("rntuple", 4), ("strings", 1)])
+def test_root_files_are_read_by_gawky_or_by_uproot(kind: str, chunks: int, client: Client, tmp_path: Path) -> None:
     source, path = flat(2), tmp_path / "a:b.root"
     data = {"Jet": ak.zip({"pt": source.Jet_pt, "eta": source.Jet_eta}), "run": np.arange(len(source))}
     with uproot.recreate(path, compression=uproot.ZSTD(1) if kind == "zstd" else uproot.ZLIB(1)) as file:
@@ -159,3 +159,9 @@ def test_uproot_reads_the_root_files_that_gawky_cannot(kind: str, chunks: int, c
     count, jets, runs = run(each, path, client=client, columns=columns)
     assert (count, jets.fields) == (chunks, ["pt"] if columns else ["pt", "eta"])
     assert (jets.pt.to_list(), runs.to_list()) == (source.Jet_pt.to_list(), list(range(len(source))))
+
+
+def test_uproot_reads_a_tree_with_a_branch_that_gawky_cannot() -> None:
+    path = Path(__file__).parents[2] / "tests/suite/io/stored/trees.root"
+    points = run(lambda events: events.point, path, columns=["point"])
+    assert points.to_list() == [{"x": 0, "y": 0}] * 5

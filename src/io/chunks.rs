@@ -39,3 +39,18 @@ pub(super) fn open_as(call: Call, path: &Path, options: &OpenOptions, rows: usiz
     };
     open().map_err(|error| in_file(error, path).during(call))
 }
+
+/// At least one run of rows from 0 to the last bound. Each has at most `most` rows, or no bound inside it.
+#[cfg(any(feature = "parquet", feature = "root"))]
+pub(super) fn runs(bounds: &[usize], most: usize) -> Vec<std::ops::Range<usize>> {
+    let (mut runs, mut run) = (Vec::new(), 0..0);
+    for &stop in bounds {
+        if stop - run.start > most && !run.is_empty() && run.end < stop {
+            runs.push(run.clone());
+            run.start = run.end;
+        }
+        run.end = stop;
+    }
+    runs.push(run);
+    runs
+}

@@ -90,7 +90,7 @@ impl<'a> Dataset<'a> {
         Dataset { device: device.clone(), ..self }
     }
 
-    /// About how many rows a chunk has: 262,144 by default. An Arrow batch, a JSON file and a ROOT file are not divided.
+    /// About how many rows a chunk has: 262,144 by default. An Arrow batch, a ROOT basket and a JSON file are not divided.
     pub fn chunk_rows(self, rows: usize) -> Self {
         Dataset { chunk_rows: rows.max(1), ..self }
     }

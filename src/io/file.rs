@@ -86,7 +86,7 @@ impl OpenOptions {
         OpenOptions { group_by_prefix, ..self }
     }
 
-    /// The TTree to read from a ROOT file. By default it is the only one, or else `Events`.
+    /// The TTree to read from a ROOT file, such as `Events` or `folder/tree`. By default it is the only one, or else `Events`.
     pub fn tree(self, name: &str) -> OpenOptions {
         OpenOptions { tree: Some(name.into()), ..self }
     }
@@ -152,24 +152,18 @@ pub(super) fn chunks(path: &Path, options: &OpenOptions, rows: usize, skipped: u
         format @ (Format::Json | Format::JsonLines) => {
             let options = options.json.clone().line_delimited(format != Format::Json);
             let table = |(host, scalar)| Table { scalar, ..Table::in_memory(&host) };
-            Ok(undivided(skipped, move || json::read_file(file, &options).map(table)))
+            let whole = std::iter::once(file).skip(skipped);
+            Ok(Box::new(whole.map(move |file| json::read_file(file, &options).map(table))))
         }
         #[cfg(feature = "arrow")]
         Format::Arrow | Format::ArrowStream => super::arrow::ipc::chunks(file, rows, skipped),
         #[cfg(feature = "parquet")]
         Format::Parquet => super::parquet::chunks(file, rows, skipped),
         #[cfg(feature = "root")]
-        Format::Root => {
-            let (path, tree) = (path.to_owned(), options.tree.clone());
-            Ok(undivided(skipped, move || super::root::table(file, &path, tree)))
-        }
+        Format::Root => super::root::chunks(file, options.tree.as_deref(), rows, skipped),
         #[allow(unreachable_patterns)]
         format => Err(left_out(format)),
     }
-}
-
-fn undivided(skipped: usize, read: impl FnOnce() -> Result<Table> + 'static) -> Chunks {
-    Box::new(std::iter::once(read).skip(skipped).map(|read| read()))
 }
 
 pub(super) fn left_out(format: Format) -> Error {
@@ -183,4 +177,10 @@ pub(super) fn io_error(cause: std::io::Error) -> Error {
 /// Names the file, escaped so that a terminal obeys nothing in the name.
 pub(super) fn in_file(error: Error, path: &Path) -> Error {
     if error.has_note("file") { error } else { error.note("file", format!("{path:?}")) }
+}
+
+/// The start of a reader's message, which may quote the file, without characters that a terminal would obey.
+#[cfg(any(feature = "arrow", feature = "root"))]
+pub(super) fn printable(message: &str) -> String {
+    message.chars().take(300).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

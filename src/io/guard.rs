@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
+use super::file::printable;
 use crate::error::{Result, error};
 
 thread_local! {
@@ -29,9 +30,4 @@ pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
         let cause = printable(cause.unwrap_or("no cause was given"));
         Err(error!(Format, "the data is damaged, or uses something that cannot be read: {cause}"))
     })
-}
-
-/// The start of a reader's message, which may quote the file, without characters that a terminal would obey.
-pub(super) fn printable(message: &str) -> String {
-    message.chars().take(300).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -9,7 +9,7 @@ mod chunks;
 mod dataset;
 mod dlpack;
 mod file;
-#[cfg(any(feature = "arrow", feature = "root"))]
+#[cfg(feature = "arrow")]
 mod guard;
 mod json;
 #[cfg(feature = "parquet")]

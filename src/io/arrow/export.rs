@@ -16,7 +16,7 @@ use super::dtypes::arrow_of;
 use super::notes::{FIELD_NOTES, IS_OPTION, ROW_NOTES};
 use crate::device::reserve;
 use crate::error::{Error, Result, error, fail};
-use crate::io::guard::printable;
+use crate::io::file::printable;
 use crate::layout::Host;
 use crate::plan::HostBuffer;
 use crate::types::{Class, DType, Parameters, Storage};

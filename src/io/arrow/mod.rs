@@ -16,7 +16,7 @@ pub(super) use self::{
     export::{Target, record_batch},
     notes::{Notes, restore_rows},
 };
-use super::guard::printable;
+use super::file::printable;
 use crate::error::{Error, error};
 
 fn invalid(cause: ArrowError) -> Error {

@@ -21,8 +21,9 @@ use self::pages::SharedFile;
 use self::schema::Leaf;
 pub(super) use self::write::write;
 use super::arrow::restore_rows;
-use super::file::Chunks;
-use super::guard::{guarded, printable};
+use super::chunks::runs;
+use super::file::{Chunks, printable};
+use super::guard::guarded;
 use super::table::{Column, Table};
 use crate::error::{Error, Result, error, fail};
 
@@ -41,15 +42,10 @@ pub(super) fn chunks(file: File, rows: usize, skipped: usize) -> Result<Chunks> 
     let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file).map_err(damaged))?;
     let bounds = row_bounds(&metadata, file.len())?;
     let (described, notes) = (metadata.file_metadata().schema_descr(), metadata.file_metadata().key_value_metadata());
-    let schema = guarded(|| parquet_to_arrow_schema(described, notes).map_err(damaged)).map_err(|error| {
-        error.note(
-            "help",
-            "the schema may have the nested two-level lists of old writers: rewrite the file with pyarrow",
-        )
-    })?;
+    let schema = guarded(|| parquet_to_arrow_schema(described, notes).map_err(damaged)).map_err(with_old_lists)?;
     let (form, leaves) = schema::describe(&schema, &metadata)?;
     let parquet = Arc::new(Parquet { file, metadata, bounds, leaves, paused: Mutex::default() });
-    Ok(Box::new(cuts(parquet.bounds.clone(), rows).skip(skipped).map(move |rows| {
+    Ok(Box::new(cuts(&parquet.bounds, rows).skip(skipped).map(move |rows| {
         let columns = (0..parquet.leaves.len()).map(|number| parquet.column(number, rows.clone())).collect();
         let table = Table { form: form.clone(), rows: rows.len(), columns, scalar: false, in_memory: false };
         Ok(restore_rows(table, &schema))
@@ -85,17 +81,8 @@ fn row_bounds(metadata: &ParquetMetaData, file_size: u64) -> Result<Vec<usize>> 
 }
 
 /// Whole row groups that have at most `most` rows together, or equal parts of a larger one.
-fn cuts(bounds: Vec<usize>, most: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-    let mut runs = vec![Range::default()];
-    for stop in bounds {
-        match runs.last_mut() {
-            Some(run) if stop - run.start > most && run.start < run.end && run.end < stop => {
-                let next = run.end..stop;
-                runs.push(next);
-            }
-            run => run.into_iter().for_each(|run| run.end = stop),
-        }
-    }
+fn cuts(bounds: &[usize], most: usize) -> impl ExactSizeIterator<Item = Range<usize>> + use<> {
+    let runs = runs(bounds, most);
     let parts = move |run: &Range<usize>| run.len().div_ceil(most).max(1);
     let (mut firsts, mut count) = (Vec::new(), 0);
     for run in &runs {
@@ -113,4 +100,9 @@ fn cuts(bounds: Vec<usize>, most: usize) -> impl ExactSizeIterator<Item = Range<
 fn damaged(cause: ParquetError) -> Error {
     let cause = cause.to_string();
     error!(Format, "cannot read this as Parquet: {}", printable(cause.trim_start_matches("Parquet error: ")))
+}
+
+fn with_old_lists(error: Error) -> Error {
+    let help = "the schema has the nested two-level lists of old writers: rewrite the file with pyarrow";
+    if error.to_string().contains("cannot be repeated") { error.note("help", help) } else { error }
 }

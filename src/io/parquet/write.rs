@@ -10,7 +10,7 @@ use parquet::file::properties::WriterProperties;
 
 use crate::error::{Result, error, fail};
 use crate::io::arrow::{Target, record_batch};
-use crate::io::guard::printable;
+use crate::io::file::printable;
 use crate::layout::Host;
 use crate::types::Class;
 

@@ -1,122 +1,125 @@
-//! ROOT TTrees whose branches are numbers, or lists of numbers.
+//! ROOT TTrees whose branches are numbers, strings, or lists of those.
 
-mod baskets;
-mod branch;
+mod basket;
+mod cursor;
+mod file;
+mod shape;
+mod tree;
 
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
 
-use oxyroot::{Named as _, ReaderTree, RootFile};
-use rustc_hash::FxHashSet;
-
-use self::branch::Shape;
-use super::file::io_error;
-use super::guard::{guarded, printable};
+use self::basket::Place;
+use self::cursor::damaged;
+use self::file::{Key, RootFile};
+use self::shape::Shape;
+use self::tree::{Branch, Tree, is_tree};
+use super::chunks::runs;
+use super::file::{Chunks, printable};
 use super::table::{Column, Table};
-use crate::error::{Error, Result, error, fail};
+use crate::error::{Result, error, fail};
+use crate::layout::Host;
 use crate::types::{Class, Form};
 
 const WAY_OUT: &str = "Uproot reads it: `ak.to_parquet(uproot.open(\"FILE:NAME\").arrays(), \"FILE.parquet\")`";
 
-/// A tree cannot leave the thread that opened it, so that thread runs all work on it, until the last handle goes.
-#[derive(Clone)]
-struct Tree(Sender<Job>);
-
-type Job = Box<dyn FnOnce(&Result<ReaderTree>) + Send>;
-
-impl Tree {
-    fn open(path: &Path, name: Option<String>) -> Result<Tree> {
-        let (path, (sender, jobs)) = (std::path::absolute(path).map_err(io_error)?, mpsc::channel::<Job>());
-        let serve = move || {
-            let tree = guarded(|| find_tree(&path, name));
-            jobs.iter().for_each(|job| job(&tree));
-        };
-        std::thread::Builder::new().name("gawky-root".into()).spawn(serve).map_err(io_error)?;
-        Ok(Tree(sender))
-    }
-
-    fn run<T: Send + 'static>(&self, work: impl FnOnce(&ReaderTree) -> Result<T> + Send + 'static) -> Result<T> {
-        let (sender, outcome) = mpsc::channel();
-        let job =
-            move |tree: &Result<ReaderTree>| drop(sender.send(guarded(|| work(tree.as_ref().map_err(Error::clone)?))));
-        let outcome = self.0.send(Box::new(job)).ok().and_then(|()| outcome.recv().ok());
-        outcome.unwrap_or_else(|| fail!(Io, "the thread that reads the file has stopped"))
-    }
+struct Root {
+    file: RootFile,
+    tree: Tree,
 }
 
-pub(super) fn table(file: File, path: &Path, name: Option<String>) -> Result<Table> {
-    check_header(&file)?;
-    let file = Arc::new(file);
-    let tree = Tree::open(path, name)?;
-    let (rows, shapes) =
-        tree.run(|tree| Ok((tree.entries(), tree.branches().map(Shape::of).collect::<Vec<_>>()))).map_err(helped)?;
-    let rows = usize::try_from(rows).map_err(|_| error!(Format, "the tree has {rows} entries"))?;
-    let mut seen = FxHashSet::default();
-    if let Some(twice) = shapes.iter().find(|shape| !seen.insert(&shape.name)) {
-        fail!(Format, "the tree has the branch {:?} twice", twice.name);
-    }
+/// A chunk is whole baskets of every branch, so that none is decompressed twice.
+pub(super) fn chunks(file: File, name: Option<&str>, rows: usize, skipped: usize) -> Result<Chunks> {
+    let file = RootFile::new(file)?;
+    let tree = Tree::read(&file, find_tree(&file.contents()?, name)?)?;
+    let (runs, root) = (runs(&tree.bounds(), rows), Arc::new(Root { file, tree }));
+    Ok(Box::new(runs.into_iter().skip(skipped).map(move |rows| Ok(root.table(rows)))))
+}
 
-    let shapes: Arc<[Shape]> = shapes.into();
-    let column = |(place, shape): (usize, &Shape)| {
-        let form = shape.form(place);
-        let keys = form.chain().map(|node| node.key().to_owned()).collect();
-        let (tree, file, shapes, own) = (tree.clone(), file.clone(), shapes.clone(), form.clone());
-        let read = Arc::new(move || {
-            let (file, shapes) = (file.clone(), shapes.clone());
-            Ok(own.named(&tree.run(move |tree| branch::read(tree, &file, &shapes, place, rows)).map_err(helped)?))
-        });
-        (form, Column { name: shape.name.clone(), keys, cost: 0, lengths: shape.lengths(), read })
+/// Without a name, the only tree or the one called `Events`, and one in a directory only if there is no other.
+fn find_tree<'a>(contents: &'a [Key], name: Option<&str>) -> Result<&'a Key> {
+    let trees: Vec<&Key> = contents.iter().filter(|key| is_tree(key)).collect();
+    let outermost: Vec<&Key> = trees.iter().copied().filter(|key| !key.name.contains('/')).collect();
+    let wanted = match (name, &trees[..], &outermost[..]) {
+        (Some(name), ..) => name,
+        (None, [only], _) | (None, _, [only]) => &only.name,
+        _ => "Events",
     };
-    let (fields, columns) = shapes.iter().enumerate().map(column).unzip();
-    let names = Some(shapes.iter().map(|shape| shape.name.clone()).collect());
-    let form = Form::node(Class::Record { names }, String::new(), fields);
-    Ok(Table { form, rows, columns, scalar: false, in_memory: false })
-}
-
-fn check_header(mut file: &File) -> Result<()> {
-    let mut header = [0; 45];
-    if file.read_exact(&mut header).is_err() || !header.starts_with(b"root") {
-        fail!(Format, "this is not a ROOT file");
+    if let Some(tree) = trees.iter().find(|key| key.name == wanted) {
+        return Ok(tree);
     }
-    let number = |at: usize, size| header[at..][..size].iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
-    let is_large = number(4, 4) >= 1_000_000;
-    let (end, compression) = if is_large { (number(12, 8), number(41, 4)) } else { (number(12, 4), number(33, 4)) };
-    let size = file.metadata().map_err(io_error)?.len();
-    if end > size {
-        fail!(Format, "the ROOT file is cut short: it declares {end} bytes and has {size}");
-    }
-    if compression / 100 == 5 && compression % 100 != 0 {
-        return Err(helped(error!(Format, "ROOT files compressed with Zstandard cannot be read")));
-    }
-    Ok(())
-}
-
-/// Without a name, the only tree, or the one called `Events`.
-fn find_tree(path: &Path, name: Option<String>) -> Result<ReaderTree> {
-    let unreadable =
-        |cause: &dyn std::fmt::Display| error!(Format, "cannot read this as ROOT: {}", printable(&cause.to_string()));
-    let mut file = RootFile::open(path).map_err(|cause| unreadable(&cause))?;
-    let mut objects: Vec<(String, String)> =
-        file.keys().iter().map(|key| (key.name().into(), key.class_name().into())).collect();
-    objects.sort();
-    objects.dedup();
-    let trees: Vec<&String> = objects.iter().filter(|(_, class)| class == "TTree").map(|(name, _)| name).collect();
-    let wanted = name.as_deref().unwrap_or(if let [only] = trees[..] { only } else { "Events" });
-    if trees.iter().any(|tree| *tree == wanted) {
-        return file.get_tree(wanted).map_err(|cause| unreadable(&cause));
-    }
-    let listed: Vec<String> = objects.iter().map(|(name, class)| format!("{name} ({class})")).collect();
-    let error = match (&name, trees.len()) {
-        (Some(name), _) => error!(Field, "the file has no TTree named {name:?}"),
-        (None, 0) => error!(Format, "the file has no TTree outside a directory, and only those can be read"),
-        (None, _) => error!(Value, "the file has several TTrees").note("help", "name one with the `tree` option"),
+    let error = match name {
+        _ if trees.is_empty() && contents.iter().any(|key| key.class.ends_with("RNTuple")) => {
+            error!(Format, "the file has an RNTuple, and only a TTree can be read").note("help", WAY_OUT)
+        }
+        Some(name) => error!(Field, "the file has no TTree named {name:?}"),
+        None if trees.is_empty() => error!(Format, "the file has no TTree"),
+        None => error!(Value, "the file has several TTrees").note("help", "name one with the `tree` option"),
     };
+    let trees_first = trees.iter().copied().chain(contents.iter().filter(|key| !is_tree(key)));
+    let listed: Vec<String> = trees_first.map(|key| format!("{} ({})", key.name, key.class)).collect();
     Err(error.note("contents", printable(&listed.join(", "))))
 }
 
-fn helped(error: Error) -> Error {
-    if error.has_note("help") { error } else { error.note("help", WAY_OUT) }
+impl Root {
+    fn table(self: &Arc<Self>, rows: Range<usize>) -> Table {
+        let column = |(place, branch): (usize, &Branch)| {
+            let form = branch.form(place);
+            let keys = form.chain().map(|node| node.key().to_owned()).collect();
+            let (cost, lengths) = (branch.stored_size(&rows), branch.shape.as_ref().map_or(0, Shape::lengths));
+            let (root, own, rows) = (self.clone(), form.clone(), rows.clone());
+            let read = Arc::new(move || Ok(own.named(&root.tree.branches[place].entries(&root.file, &rows)?)));
+            (form, Column { name: branch.name.clone(), keys, cost, lengths, read })
+        };
+        let (fields, columns) = self.tree.branches.iter().enumerate().map(column).unzip();
+        let names = Some(self.tree.branches.iter().map(|branch| branch.name.clone()).collect());
+        let form = Form::node(Class::Record { names }, String::new(), fields);
+        Table { form, rows: rows.len(), columns, scalar: false, in_memory: false }
+    }
+}
+
+impl Branch {
+    /// A branch that cannot be read has the type `?unknown`, and fails only if its values are asked for.
+    fn form(&self, place: usize) -> Form {
+        let nothing = self.shape.as_ref().map(|shape| shape.no_entries().finish());
+        let mut form = nothing.unwrap_or_else(|_| Host::optional(Vec::new(), Host::empty())).form();
+        let mut node = Some(&mut form);
+        while let Some(next) = node {
+            next.key = Some(format!("{place}.{}", next.key()));
+            node = next.contents.first_mut();
+        }
+        form
+    }
+
+    /// The baskets that start among some rows.
+    fn baskets_of(&self, rows: &Range<usize>) -> &[(Range<usize>, Place)] {
+        let before = |row| self.baskets.partition_point(|(entries, _)| entries.start < row);
+        &self.baskets[before(rows.start)..before(rows.end)]
+    }
+
+    fn stored_size(&self, rows: &Range<usize>) -> u64 {
+        let size = |(_, place): &(_, Place)| if let Place::File { size, .. } = place { *size } else { 0 };
+        self.baskets_of(rows).iter().map(size).sum()
+    }
+
+    fn entries(&self, file: &RootFile, rows: &Range<usize>) -> Result<Host> {
+        let shape = self.shape.as_ref().map_err(|kind| {
+            let help = format!("leave it out with the `columns` option. {WAY_OUT}");
+            error!(Type, "a branch of the type {:?} cannot be read", printable(kind)).note("help", help)
+        })?;
+        if self.baskets_of(rows).last().map_or(rows.start, |(entries, _)| entries.end) != rows.end {
+            let entries = self.baskets.last().map_or(0, |(entries, _)| entries.end);
+            fail!(Format, "the branch has {entries} entries, which is not as many as its tree has");
+        }
+        let mut read = shape.no_entries();
+        for (entries, place) in self.baskets_of(rows) {
+            let basket = place.read(file)?;
+            if basket.entries != entries.len() {
+                return Err(damaged());
+            }
+            read.extend(&basket)?;
+        }
+        Ok(read.finish())
+    }
 }
