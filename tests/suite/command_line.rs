@@ -73,3 +73,30 @@ fn failures_name_their_cause_and_exit_with_1() -> Result<()> {
     assert_eq!(gawky(&["adl", "--query", "9"]).status.code(), Some(2));
     Ok(())
 }
+
+#[test]
+fn show_reads_only_the_first_rows_of_a_large_file() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let [parquet, json] = ["parquet", "json"].map(|extension| format!("{}/a.{extension}", folder.path().display()));
+    let numbers = Array::from_iter(0..300_000);
+    [&parquet, &json].into_iter().try_for_each(|path| numbers.save(path))?;
+    let mut bytes = std::fs::read(&parquet).unwrap();
+    let footer = bytes.len() - 10_000;
+    bytes[footer - 500_000..footer].fill(0xff);
+    std::fs::write(&parquet, bytes).unwrap();
+
+    let rows: String = (0..20).map(|row| format!("{row}\n")).collect();
+    for (path, dtype) in [(&parquet, "int32"), (&json, "int64")] {
+        let shown = String::from_utf8(gawky(&["show", path]).stdout).unwrap();
+        assert_eq!(shown, format!("300000 * {dtype}\n{rows}... and 299980 more\n"));
+    }
+    assert_eq!(gawky(&["show", "--json", &parquet]).status.code(), Some(1));
+    Ok(())
+}
+
+#[test]
+fn show_prints_the_type_even_if_a_column_cannot_be_read() {
+    let output = gawky(&["show", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/io/stored/trees.root")]);
+    assert!(String::from_utf8_lossy(&output.stdout).ends_with("point: ?unknown}\n"), "{output:?}");
+    assert_eq!(output.status.code(), Some(1));
+}

@@ -3,9 +3,13 @@
 use std::io::{BufWriter, Write, stdout};
 use std::path::PathBuf;
 
-use gawky::{Array, JsonOptions, OpenOptions};
+use gawky::{Array, JsonOptions, OpenOptions, s};
 
 use crate::Outcome;
+
+const HEAD_CHUNK: usize = 1000;
+/// As many as an array prints.
+const SHOWN_ROWS: i64 = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,19 +33,27 @@ pub struct Input {
     /// Make columns such as Jet_pt and Jet_eta the fields of Jet
     #[arg(long)]
     group_by_prefix: bool,
-    /// The TTree of a ROOT file that has several
+    /// The TTree of a ROOT file that has several, such as Events or folder/tree
     #[arg(long, value_name = "NAME")]
     tree: Option<String>,
 }
 
 impl Input {
     pub fn open(&self) -> gawky::Result<Array> {
-        let options = self
-            .tree
-            .as_deref()
-            .into_iter()
-            .fold(OpenOptions::new().group_by_prefix(self.group_by_prefix), OpenOptions::tree);
-        gawky::open_with(&self.file, &self.columns.iter().fold(options, OpenOptions::columns))
+        gawky::open_with(&self.file, &self.options())
+    }
+
+    fn options(&self) -> OpenOptions {
+        let options = OpenOptions::new().group_by_prefix(self.group_by_prefix);
+        let options = self.tree.as_deref().into_iter().fold(options, OpenOptions::tree);
+        self.columns.iter().fold(options, OpenOptions::columns)
+    }
+
+    /// The first rows alone, if the file can be read in parts. A pipe cannot even be opened again.
+    fn head(&self) -> gawky::Result<Option<Array>> {
+        let is_divided = self.file.is_file() && gawky::count_chunks(&self.file, &self.options(), HEAD_CHUNK)? > 1;
+        let head = is_divided.then(|| gawky::open_chunk(&self.file, &self.options(), HEAD_CHUNK, 0)).transpose()?;
+        Ok(head.map(|chunk| chunk.slice(s![..SHOWN_ROWS])))
     }
 }
 
@@ -53,9 +65,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
     } else if arguments.layout {
         writeln!(out, "{}\n{}", array.array_type()?, array.layout_dump()?.trim_end())?;
     } else {
+        // The type comes first, since it tells what to select if some column cannot be read.
+        writeln!(out, "{}", array.array_type()?)?;
+        let head = arguments.input.head()?;
         // Printing would show a damaged column's error as if it were a value.
-        let array = array.eval()?;
-        writeln!(out, "{}", format!("{}\n{array:#100}", array.array_type()?).trim_end())?;
+        let rows = format!("{:#100}", head.as_ref().unwrap_or(&array).eval()?);
+        rows.trim_end().lines().try_for_each(|row| writeln!(out, "{row}"))?;
+        if let Some(head) = head {
+            writeln!(out, "... and {} more", array.len()? - head.len()?)?;
+        }
     }
     Ok(out.flush()?)
 }
