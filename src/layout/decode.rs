@@ -55,7 +55,9 @@ fn decode_on(domain: &Domain, encoded: &Arc<Encoded<Source>>) -> Layout {
             Layout::unmerged_union(&buffer(0).cast(Storage::I32), members)
         }
     };
-    let own = if parameters.is_categorical() { parameters.without(Parameters::ARRAY) } else { parameters.clone() };
+    // Strings stay strings under an index that names another role.
+    let keeps_role = parameters.is_categorical() || layout.parameters().get(Parameters::ARRAY).is_some();
+    let own = if keeps_role { parameters.without(Parameters::ARRAY) } else { parameters.clone() };
     let all = layout.parameters().overlaid(&own);
     Layout { encoded: Some(encoded.clone()), ..layout.with_parameters(&all) }
 }

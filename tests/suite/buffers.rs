@@ -52,3 +52,16 @@ fn a_union_is_refused_inside_a_union_even_behind_an_index() -> Result<()> {
     assert!(error.to_string().contains("a union cannot hold a union"), "{error}");
     Ok(())
 }
+
+#[test]
+fn strings_stay_strings_under_an_index_with_a_role() -> Result<()> {
+    let (strings, _, mut buffers) = Array::from_json(r#"["ab", "c"]"#)?.to_buffers()?;
+    let form = format!(
+        r#"{{"class": "IndexedArray", "index": "i32", "form_key": "top", "parameters": {{"__array__": "label"}},
+            "content": {}}}"#,
+        strings.to_json()
+    );
+    buffers.insert("top-index", [1i32, 0].map(i32::to_le_bytes).concat());
+    assert_eq!(Array::from_buffers(&Form::from_json(&form)?, 2, &buffers)?.to_packed().to_json()?, r#"["c","ab"]"#);
+    Ok(())
+}
