@@ -132,7 +132,7 @@ fn seek_in_longer<S: Seeker, T: Element>(simd: Simd, out: &mut [u32], values: &[
     vectorized!(simd => {
         for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
             let starts = &starts[batch..=batch + out.len()];
-            for list in short::longer_lists(found, starts).iter().map(|&list| usize::from(list)) {
+            for list in short::longer_lists(simd, found, starts).iter().map(|&list| usize::from(list)) {
                 let items = &values[(starts[list] - first) as usize..(starts[list + 1] - first) as usize];
                 out[list] = match items.len() {
                     ..128 => seek_alone::<S, T, 1>(simd, items),

@@ -25,6 +25,13 @@ pub(super) fn pack(booleans: [u8; 8]) -> u8 {
     (u64::from_le_bytes(booleans).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
+/// Thirty-two booleans as the bits of a word.
+#[inline(always)]
+pub(super) fn bits(simd: Simd, booleans: &[u8; 32]) -> u32 {
+    let bits: Option<u32> = on_x86!(bits(simd, booleans));
+    bits.unwrap_or_else(|| u32::from_le_bytes(std::array::from_fn(|byte| pack(booleans.as_chunks().0[byte]))))
+}
+
 /// Returns how many positions there are. `out` has room for one for each boolean, and [`OVERRUN`] more.
 pub fn compact(simd: Simd, out: &mut [u32], mask: &[u8]) -> usize {
     let (chunks, tail) = mask.as_chunks();

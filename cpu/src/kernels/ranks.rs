@@ -1,10 +1,8 @@
 //! Counts the true booleans of each list, as differences of ranks in a vector of bits.
 
-use std::array::from_fn;
-
 use gawky_kernels::Result;
 
-use super::compact::pack;
+use super::compact::bits;
 use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
@@ -38,8 +36,7 @@ pub fn count_lists(simd: Simd, out: &mut [u32], mask: &[u8], starts: &[u32]) -> 
         let (mut total, mut places) = (0, words.iter_mut().zip(&mut *before));
         for chunks in [chunks, &[last]] {
             for (chunk, (word, before)) in chunks.iter().zip(&mut places) {
-                let bits: Option<u32> = on_x86!(bits(simd, chunk));
-                *word = bits.unwrap_or_else(|| u32::from_le_bytes(from_fn(|byte| pack(chunk.as_chunks().0[byte]))));
+                *word = bits(simd, chunk);
                 (*before, total) = (total, total + word.count_ones());
             }
         }

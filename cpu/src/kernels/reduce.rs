@@ -97,7 +97,7 @@ fn fold_longer<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], s
     vectorized!(simd => {
         for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
             let starts = &starts[batch..=batch + out.len()];
-            let longer = short::longer_lists(found, starts);
+            let longer = short::longer_lists(simd, found, starts);
             for (cell, &list) in cells.iter_mut().zip(longer) {
                 let [start, end] = [0, 1].map(|side| (starts[usize::from(list) + side] - first) as usize);
                 if end - start > LONG || end + STRIDE > values.len() {

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::cell::{self, Cell, LANES, Mask};
-use super::compact::pack;
+use super::compact;
 use super::element::{Element, Word};
 use crate::memory::{BYTES_AHEAD, prefetch};
 use crate::simd::Simd;
@@ -70,13 +70,13 @@ fn last_group<T: Element>(values: &[T], first: u32, starts: &[u32]) -> Group<T> 
 
 /// Finds the lists that a group cannot hold, in a batch.
 #[inline(always)]
-pub fn longer_lists<'a>(found: &'a mut [u8; BATCH], starts: &[u32]) -> &'a [u8] {
+pub fn longer_lists<'a>(simd: Simd, found: &'a mut [u8; BATCH], starts: &[u32]) -> &'a [u8] {
     let (mut flags, mut count) = ([0; BATCH], 0);
     for ((flag, start), end) in flags.iter_mut().zip(starts).zip(&starts[1..]) {
         *flag = u8::from(end - start > LANES as u32);
     }
     for (flags, first) in flags.as_chunks::<32>().0.iter().zip((0..starts.len()).step_by(32)) {
-        let mut bits = u32::from_le_bytes(from_fn(|byte| pack(flags.as_chunks().0[byte])));
+        let mut bits = compact::bits(simd, flags);
         while bits != 0 {
             found[count] = (first + bits.trailing_zeros() as usize) as u8;
             (bits, count) = (bits & (bits - 1), count + 1);
