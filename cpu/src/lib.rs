@@ -12,6 +12,7 @@ mod native;
 mod room;
 mod run;
 mod simd;
+mod twins;
 mod workers;
 
 use std::sync::{Arc, PoisonError, RwLock};
@@ -102,7 +103,12 @@ impl Backend for Cpu {
 
     fn run(&self, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>> {
         self.counters.launches.add(1);
-        run::run(self, stage, &*self.program(stage)?, arguments)
+        let program = self.program(stage)?;
+        arguments.validate(stage)?;
+        match twins::merged(&self.workers, stage, arguments)? {
+            Some(merged) => run::run(self, &merged, &*self.program(&merged)?, arguments),
+            None => run::run(self, stage, &program, arguments),
+        }
     }
 
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>> {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bytemuck::Pod;
 use bytes::Bytes;
@@ -18,6 +18,8 @@ pub const TOO_LONG_TO_CACHE: usize = 12 << 20;
 /// Blocks up to this size go back to the thread that frees them, whose cache they are likely in.
 const SMALL: usize = 1 << 20;
 const MOST_IDLE_IN_THREAD: usize = 16 << 20;
+/// The parts of a filtered result overflow the threads' pools.
+const MOST_IDLE_OVERFLOW: usize = 128 << 20;
 const MOST_IDLE_IN_PROCESS: usize = 512 << 20;
 
 /// Bytes that start on a cache line. They are initialised, but hold whatever their last user left.
@@ -118,32 +120,43 @@ struct SmallPool {
     bytes: usize,
 }
 
+impl SmallPool {
+    fn take(&mut self, room: usize) -> Option<Vec<u8>> {
+        self.idle[room.ilog2() as usize].pop().inspect(|_| self.bytes -= room)
+    }
+
+    /// Takes the allocation, unless the pool would then hold more than `most` bytes.
+    fn give(&mut self, allocation: &mut Option<Vec<u8>>, most: usize) {
+        let room = |allocation: &Vec<u8>| allocation.len() - CACHE_LINE;
+        if let Some(allocation) = allocation.take_if(|allocation| self.bytes + room(allocation) <= most) {
+            self.bytes += room(&allocation);
+            self.idle[room(&allocation).ilog2() as usize].push(allocation);
+        }
+    }
+}
+
 thread_local! {
     static SMALL_POOL: RefCell<SmallPool> = RefCell::default();
 }
+
+static OVERFLOW: LazyLock<Mutex<SmallPool>> = LazyLock::new(Mutex::default);
 
 /// Oldest first.
 static LARGE_POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 fn take_small(len: usize) -> Option<Vec<u8>> {
     let room = len.max(CACHE_LINE).next_power_of_two();
-    let reused = SMALL_POOL.try_with(|pool| {
-        let mut pool = pool.borrow_mut();
-        pool.idle[room.ilog2() as usize].pop().inspect(|_| pool.bytes -= room)
-    });
-    reused.ok().flatten().or_else(|| allocate(room))
+    let own = SMALL_POOL.try_with(|pool| pool.borrow_mut().take(room)).ok().flatten();
+    own.or_else(|| OVERFLOW.lock().unwrap_or_else(PoisonError::into_inner).take(room)).or_else(|| allocate(room))
 }
 
 fn give_small(allocation: Vec<u8>) {
-    let room = allocation.len() - CACHE_LINE;
-    // A thread that is ending has no pool, and the allocation is simply freed.
-    let _ = SMALL_POOL.try_with(|pool| {
-        let mut pool = pool.borrow_mut();
-        if pool.bytes + room <= MOST_IDLE_IN_THREAD {
-            pool.bytes += room;
-            pool.idle[room.ilog2() as usize].push(allocation);
-        }
-    });
+    let mut allocation = Some(allocation);
+    // A thread that is ending has no pool.
+    let _ = SMALL_POOL.try_with(|pool| pool.borrow_mut().give(&mut allocation, MOST_IDLE_IN_THREAD));
+    if allocation.is_some() {
+        OVERFLOW.lock().unwrap_or_else(PoisonError::into_inner).give(&mut allocation, MOST_IDLE_OVERFLOW);
+    }
 }
 
 fn take_large(len: usize) -> Option<Vec<u8>> {

@@ -47,6 +47,8 @@ pub enum Map {
     },
     Bin(BinsId),
     Take(InputId),
+    /// The first element of an input, such as a total from an earlier stage.
+    First(InputId),
     /// From a whole operand.
     Gather,
     /// Of a whole operand on another domain that has the same positions.
@@ -120,7 +122,7 @@ impl Node {
 
     /// Whether it has the same value at every position.
     pub fn is_uniform(&self) -> bool {
-        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_)))
+        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_) | Map::First(_)))
     }
 
     /// Whether it ends in a partial output, and not in a column.
@@ -128,13 +130,13 @@ impl Node {
         matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(_) | Sink::Histogram(..)))
     }
 
-    /// Whether it takes several times as long as copying its result.
-    pub fn is_costly(&self) -> bool {
+    /// Whether it takes several times as long as copying its result, or the inputs.
+    pub fn is_costly(&self, stage: &Stage) -> bool {
         match self.work {
             Work::Map(Map::Unary(op)) => op.ulps() > 0,
             Work::Map(Map::Binary(op)) => op.ulps() > 0,
-            Work::Map(Map::Slot { .. } | Map::Parent | Map::Local)
-            | Work::Whole(Whole::Scan(_) | Whole::ArgSort(_)) => true,
+            Work::Map(Map::Parent | Map::Local) => !stage.is_addressable(self.domain),
+            Work::Map(Map::Slot { .. }) | Work::Whole(Whole::Scan(_) | Whole::ArgSort(_)) => true,
             Work::Sink(Sink::ArgReduce(_)) => true,
             _ => false,
         }

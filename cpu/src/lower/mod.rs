@@ -64,7 +64,7 @@ impl Program {
         let openers = graph.outputs.iter().filter(|&&id| !graph.nodes[id].is_summary());
         let openers = openers.filter_map(|&id| graph.openers[graph.nodes[id].home(stage).index()]).collect();
         let measure = Graph { outputs: openers, ..graph.clone() };
-        let is_cheap = |(node, readers): (&Node, usize)| readers == 0 || !node.is_costly();
+        let is_cheap = |(node, readers): (&Node, usize)| readers == 0 || !node.is_costly(stage);
         let may_dwarf_inputs =
             |&id: &NodeId| stage.lineage(measure.nodes[id].domain).any(|domain| schedule::generates(stage[domain]));
         let can_measure =

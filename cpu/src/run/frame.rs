@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use gawky_kernels::Result;
+use gawky_kernels::{Result, Scalar};
 
 use super::column::Column;
 use super::piece::Piece;
@@ -177,6 +177,10 @@ impl<'a> Frame<'a> {
         match work {
             Map::Const(constant) => map::fill(simd, out, node.dtype, constant),
             Map::Param(param) => map::fill(simd, out, node.dtype, run.arguments.params[param.index()]),
+            Map::First(input) => {
+                let first = run.input(input, 1).map_or(Scalar::zero(node.dtype), |input| input.get(0));
+                map::fill(simd, out, node.dtype, first);
+            }
             Map::Position => {
                 map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
             }

@@ -52,8 +52,8 @@ struct Run<'a> {
     finals: Vec<Option<Column>>,
 }
 
+/// The arguments suit the stage.
 pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -> Result<Vec<Buffer>> {
-    arguments.validate(stage)?;
     arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
     let mut run = Run {
         cpu,

@@ -273,3 +273,28 @@ fn places_are_written_wide_in_one_instruction() {
         job.assert_matches_interpreter();
     }
 }
+
+#[test]
+fn lists_share_a_domain_only_if_all_their_offsets_are_equal() {
+    let mut rng = Rng::with_seed(8);
+    let counts: Vec<usize> = [3, 1].into_iter().chain((0..300).map(|_| rng.usize(..6))).collect();
+    for (moved, programs) in [(0, 2), (1, 1)] {
+        let (mut job, lists) = Job::of_counts(&counts);
+        let mut offsets = job.arguments.inputs[0].host().unwrap().as_slice::<i64>().to_vec();
+        offsets[1] -= moved;
+        job.arguments.inputs.push(HostBuffer::from(offsets).into());
+        let offsets = job.stage.add_input(DType::I64);
+        let others = job.stage.add_domain(Domain::Stored { parent: ROWS, offsets });
+        let [x, y] = [lists, others].map(|on| job.input(on, numbers(&mut rng, DType::F32, counts.iter().sum())));
+        let (places, lengths) = (job.integer(lists, Op::Local), job.integer(ROWS, Op::Count(others)));
+        let (met, lengths) = (job.pick(y, places), job.integer(lists, Op::Spread(lengths)));
+        let (condition, sum) = (job.binary(Binary::Lt, places, lengths), job.binary(Binary::Add, x, met));
+        let results = [job.like(x, Op::Select { condition, then: sum, otherwise: x }), job.reduce(Fold::Max, y)];
+        results.into_iter().for_each(|result| job.store(result));
+        job.assert_matches_interpreter();
+
+        let cpu = cpu(1, None, InstructionSet::Baseline);
+        job.run(&cpu).unwrap();
+        assert_eq!(cpu.counters().compilations.get(), programs);
+    }
+}

@@ -9,6 +9,11 @@ use crate::lower::schedule::generates;
 impl Builder<'_> {
     pub(super) fn pick(&mut self, from: ValueId, within: DomainId, local: ValueId) -> NodeId {
         let (domain, dtype, column) = (self.stage[local].domain, self.stage[from].dtype, self.node(from));
+        if (self.stage[from].domain, self.stage[domain].parent(), self.stage[local].op)
+            == (domain, Some(within), Op::Local)
+        {
+            return column;
+        }
         let first = self.first_under(within, self.stage[from].domain);
         if let Domain::Expand { parent, counts } = self.stage[domain]
             && (parent, self.stage[local].op) == (within, Op::Local)

@@ -56,6 +56,10 @@ impl Builder<'_> {
             Op::Select { .. } => Map::Select,
             Op::Unrank { n, slot, .. } => Map::Unrank { n, slot },
             Op::Bin { bins, .. } => Map::Bin(bins),
+            Op::Take { from, index } if matches!(self.stage[index].op, Op::Const(place) if place.as_int() == 0) => {
+                operands.clear();
+                Map::First(from)
+            }
             Op::Take { from, .. } => Map::Take(from),
             Op::Input(input) => return Ok(self.add(domain, dtype, Work::Input(input), &[], &[])),
             Op::Local => return Ok(self.local(domain)),
