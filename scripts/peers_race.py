@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import timeit
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -80,12 +81,13 @@ def polars_operations() -> tuple[Operation, dict[str, Operation]]:
     }
 
 
-def ratio(operation: Operation, data: Any, ours: dict[str, Any], repeat: int) -> float:
+def seconds(operation: Operation, data: Any, ours: dict[str, Any], repeat: int) -> float:
+    """A peer's best time, once its answer is found to be ours."""
     result = operation(data)
     found = checksum(ak.from_arrow(result.to_arrow()) if hasattr(result, "to_arrow") else result)
     if not math.isclose(found, ours["checksum"], rel_tol=1e-4):
         sys.exit(f"{ours['operation']} of {ours['lists']} lists: the checksums are {ours['checksum']} and {found}")
-    return min(timeit.repeat(lambda: operation(data), number=1, repeat=repeat)) / float(ours["seconds"])
+    return min(timeit.repeat(lambda: operation(data), number=1, repeat=repeat))
 
 
 def main() -> None:
@@ -94,7 +96,8 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", default="1")
     parser.add_argument("--elements", default="4000000")
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=2, help="turns that each engine takes; its best time counts")
     parser.add_argument("--only", nargs="+", default=[*AWKWARD, "scan"])
     parser.add_argument("--each", type=float, default=0, help="floor for every ratio")
     parser.add_argument("--awkward", type=float, default=0, help="floor for the geometric mean against Awkward")
@@ -111,14 +114,22 @@ def main() -> None:
     for name in args.only:
         command = [args.gawky, "bench", "--json", "--device", args.device, "--threads", args.threads]
         command += ["--elements", args.elements, "--repeat", str(args.repeat), "--only", name]
-        for line in subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines():
-            ours = json.loads(line)
-            data = make_input(ours["lists"], ours["elements"], ours["dtype"])
-            row = f"{name:13}{ours['lists']:8}{ours['dtype']:8}{1000 * ours['seconds']:9.2f}"
-            for peer, (convert, operations) in peers.items():
-                if name in operations:
-                    ratios[peer].append(ratio(operations[name], convert(data), ours, args.repeat))
-                row += f"{ratios[peer][-1]:11.2f}" if name in operations else " " * 11
+        best: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(lambda: math.inf))
+        for _ in range(args.rounds):
+            for line in subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines():
+                ours = json.loads(line)
+                data = make_input(ours["lists"], ours["elements"], ours["dtype"])
+                times = best[ours["lists"], ours["dtype"]]
+                times["gawky"] = min(times["gawky"], ours["seconds"])
+                for peer, (convert, operations) in peers.items():
+                    if name in operations:
+                        times[peer] = min(times[peer], seconds(operations[name], convert(data), ours, args.repeat))
+        for (lists, dtype), times in best.items():
+            row = f"{name:13}{lists:8}{dtype:8}{1000 * times['gawky']:9.2f}"
+            for peer in peers:
+                if peer in times:
+                    ratios[peer].append(times[peer] / times["gawky"])
+                row += f"{ratios[peer][-1]:11.2f}" if peer in times else " " * 11
             print(row.rstrip(), flush=True)
 
     means = {peer: math.prod(found) ** (1 / len(found)) for peer, found in ratios.items() if found}
