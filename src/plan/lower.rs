@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::domain::Kind;
 use super::node::Op;
 use super::schedule::Available;
-use super::walk::walk;
+use super::walk::{Part, walk};
 use super::{Domain, Node, rewrite};
 use crate::error::Call;
 use crate::types::Storage;
@@ -22,12 +22,6 @@ pub(super) struct Lowered {
     pub outputs: Vec<Node>,
     /// The user's calls that it comes from, each once.
     pub calls: Vec<Call>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Part {
-    Node(Node),
-    Domain(Domain),
 }
 
 struct Builder<'a> {

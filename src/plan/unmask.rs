@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::domain::Kind;
 use super::node::Op;
-use super::walk::walk;
+use super::walk::{Part, walk};
 use super::{Domain, Node, Segments};
 
 /// Nodes with the same elements as these.
@@ -20,12 +20,6 @@ pub(super) fn unmasked(nodes: &[Node]) -> Vec<Node> {
         });
     }
     nodes.iter().map(|node| if let Op::Source(_) = node.op() { node.clone() } else { changed.node(node) }).collect()
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Part {
-    Node(Node),
-    Domain(Domain),
 }
 
 impl Part {

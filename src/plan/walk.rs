@@ -4,6 +4,15 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::{Domain, Node};
+
+/// A vertex of a plan, in which nodes and domains depend on each other.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    Node(Node),
+    Domain(Domain),
+}
+
 /// Gives `start`, and everything that it needs, an entry in `done`. Each is visited once, after its needs, and is
 /// handed their entries in order.
 pub(super) fn walk<K: Clone + Eq + Hash, V: Copy>(
