@@ -33,8 +33,10 @@ const MOST_TASKS: usize = 256;
 /// The slots that all tasks' scatter targets may have together.
 const MOST_SLOTS: usize = 1 << 25;
 
-/// A few tasks stay on the calling thread until they have taken as long as waking other threads does.
+/// Pieces grow only while they leave this many tasks. Fewer, if they look light, stay on the calling thread until they
+/// have taken as long as waking other threads does, which is about so many elements of one map.
 const FEW_TASKS: usize = 8;
+const ELEMENTS_IN_WAKING: usize = 1 << 19;
 const WAKING: Duration = Duration::from_micros(50);
 
 /// What all pieces of one run share.
@@ -66,7 +68,7 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
         finals: Vec::new(),
     };
     let all = Extent::new(&run, 0..arguments.rows as usize)?;
-    run.morsel *= program.morsels_in_piece(all.lens());
+    run.morsel *= program.morsels_in_piece(all.lens()).min(all.weight() / cpu.morsel / FEW_TASKS).max(1);
 
     let mut columns: FxHashMap<NodeId, Vec<HostBuffer>> = FxHashMap::default();
     for (id, node) in program.nodes.iter().enumerate() {
@@ -177,7 +179,8 @@ impl Run<'_> {
             partial.summaries.settle()
         };
         let (mut tasks, start) = (extents.iter().zip(partials), Instant::now());
-        while (1..=FEW_TASKS).contains(&tasks.len()) && start.elapsed() < WAKING {
+        let look_light = self.morsel * self.program.nodes.len() < ELEMENTS_IN_WAKING;
+        while look_light && (1..=FEW_TASKS).contains(&tasks.len()) && start.elapsed() < WAKING {
             tasks.next().map_or(Ok(()), task)?;
         }
         self.cpu.workers.try_map(tasks.collect(), &task).map(drop)
