@@ -39,6 +39,10 @@ pub fn total(simd: Simd, fold: Fold, dtype: DType, values: &[u8]) -> Scalar {
 
 #[inline(never)]
 pub(super) fn fold_long<F: Folder, T: Element>(simd: Simd, values: &[T]) -> T::Wide {
+    // The compiler may reorder integers by itself, and makes gathers of the loop below.
+    if !T::DTYPE.is_float() {
+        return vectorized!(simd => values.iter().fold(F::identity(), |total, item| F::apply(total, item.widen())));
+    }
     // Enough to hide the latency of the widest vectors.
     const ACCUMULATORS: usize = 32;
     let mut totals = [F::identity::<T::Wide>(); ACCUMULATORS];
