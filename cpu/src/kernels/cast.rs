@@ -28,7 +28,14 @@ pub fn cast(from: DType, to: DType) -> MapKernel {
         (F32, F64) => kernel!(|x: f32| f64::from(x)),
         (F64, F32) => kernel!(|x: f64| x as f32),
         (F32 | F64, _) => with_type!(from, T => {
-            with_type!(to, U => kernel!(scalar |x: T| x as U); I32: i32, I64: i64, U32: u32; u64)
+            // The same as `x as U`, which is not vectorised.
+            with_type!(to, U => kernel!(|x: T| {
+                let (is_low, is_high) = (x <= U::MIN as T, x >= U::MAX as T);
+                let inside = if is_low | is_high | x.is_nan() { 0.0 } else { x };
+                // SAFETY: it is a number between the least and the greatest integer.
+                let whole = unsafe { inside.to_int_unchecked::<U>() };
+                whole | if is_low { U::MIN } else { 0 } | if is_high { U::MAX } else { 0 }
+            }); I32: i32, I64: i64, U32: u32; u64)
         }; F32: f32; f64),
         (_, F32 | F64) => with_type!(from, T => {
             with_type!(to, U => kernel!(|x: T| x as U); F32: f32; f64)

@@ -134,6 +134,10 @@ impl Groups {
 
     /// The [place](Groups::places) of each group's first item where `mask` is true, or -1.
     pub fn first(&self, cx: &Context, mask: &Node) -> Result<Node> {
+        if let (Groups::Whole(items), Some(true)) = (self, mask.known().map(|mask| mask.as_bool())) {
+            let length = items.length();
+            return Ok(length.gt(&length.like(0)).select(&length.like(0), &length.like(-1)));
+        }
         let first = self.fold(cx, Fold::Min, &self.places(), mask)?;
         let none = Node::constant(first.domain(), Fold::Min.identity(first.storage()));
         Ok(first.equal(&none).select(&first.like(-1), &first))
