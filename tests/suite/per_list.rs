@@ -181,3 +181,17 @@ fn a_key_is_refused_along_an_outer_axis() {
     assert_fails(lists, |[x]| x.max_by(&x, -2), "max_by: axis -2 is not the innermost");
     assert_fails(lists, |[x]| x.group_by(&x, 0), "group_by: axis 0 is not the innermost");
 }
+
+#[test]
+fn the_last_axis_is_the_keys_although_the_items_have_more() {
+    let (lists, key) = ("[[[1, 2], [3]], []]", "[[1, 5], []]");
+    assert_gives([lists, key], |[x, key]| x.max_by(&key, -1), "[[3], null]", "2 * option[var * int64]");
+    assert_gives(
+        [lists, key],
+        |[x, key]| x.group_by(&key, -1),
+        "[[[[1, 2]], [[3]]], []]",
+        "2 * var * var * var * int64",
+    );
+    let jets = r#"[[{"pt": 1, "hits": [1, 2]}, {"pt": 5, "hits": [3]}], []]"#;
+    assert_gives([jets], |[x]| x.min_by(x.field("pt"), -1).field("hits"), "[[1, 2], null]", "2 * option[var * int64]");
+}

@@ -100,7 +100,7 @@ impl Array {
             let order = order(key, axis.into())?;
             let sorted = zip(columns(key)?).slice(&order);
             let sizes = sorted.record("group_by", |_, keys| run_lengths(keys, true));
-            Ok(self.slice(&order).unflatten(sizes.flatten(Axis::All), axis))
+            Ok(self.slice(&order).unflatten(sizes.flatten(Axis::All), innermost(key, axis)?))
         })
     }
 
@@ -118,14 +118,14 @@ impl Array {
     }
 
     fn winner(&self, key: &Array, axis: Axis, place: fn(&Array, Reduce) -> Array) -> Result<Array> {
-        require_innermost(key, axis)?;
+        let axis = innermost(key, axis)?;
         Ok(self.slice(place(key, Reduce::axis(axis).keepdims(true))).firsts(axis))
     }
 }
 
 /// The places that sort a key. Each sort is stable, so the field that counts most is sorted last.
 fn order(key: &Array, options: Sort) -> Result<Array> {
-    require_innermost(key, options.axis)?;
+    innermost(key, options.axis)?;
     let mut columns = columns(key)?.into_iter().rev();
     let least = columns.next().expect("a key has a column").argsort(options);
     Ok(columns.fold(least, |order, column| order.slice(column.slice(&order).argsort(options))))
@@ -139,11 +139,12 @@ fn columns(key: &Array) -> Result<Vec<Array>> {
     Ok(key.unzip_all()?.iter().map(columns).collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// Places along an outer axis would be taken for places within the innermost lists.
-fn require_innermost(key: &Array, axis: Axis) -> Result<()> {
+/// The key's innermost axis, counted from the top, since the items may have further lists. Any other axis is refused:
+/// its places would be taken for places within the innermost lists.
+fn innermost(key: &Array, axis: Axis) -> Result<i64> {
     let (axis, (least, most)) = (axis.one()?, key.shaped()?.array()?.depths());
     if least != most || axis != -1 && axis != most as i64 - 1 {
         fail!(Axis, "axis {axis} is not the innermost axis of a key of {}", key.item_type()?);
     }
-    Ok(())
+    Ok(most as i64 - 1)
 }
