@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self, TypeVar
 
@@ -57,6 +59,9 @@ class Value(Holder, Operators):
 
     def to_list(self) -> Any:
         """Its values, as Python's lists, dicts, tuples and numbers."""
+        # A user who calls it means to read a constant, but Awkward calls it on what it finds in a list or a dict.
+        if _handles.is_tracing() and sys._getframe(1).f_globals.get("__name__", "").startswith("awkward."):
+            _handles.refuse_if_tracing("An array made from a list or a dict of gawky's values")
         return ak.to_list(_evaluated(self))
 
     tolist = to_list
@@ -123,7 +128,10 @@ class Scalar(Value):
         return format(_evaluated(self), spec)
 
     def __index__(self) -> int:
-        return int(_evaluated(self).__index__())
+        return operator.index(_evaluated(self))
+
+    def __int__(self) -> int:
+        return int(_evaluated(self))
 
 
 class Container(Value):
@@ -202,7 +210,7 @@ class Container(Value):
 
 
 class Record(Container):
-    """One record of an array, like `ak.Record`. It comes from a dict, a tuple, an `ak.Record` or an index."""
+    """One record of an array, like `ak.Record`. It comes from a dict, an `ak.Record` or an index."""
 
     __slots__ = ()
     __module__ = "gawky"
@@ -226,8 +234,8 @@ class Array(Container, _interchange.Shareable):
     __module__ = "gawky"
 
     def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
-        if isinstance(data, dict) and any(isinstance(column, Array) for column in data.values()):
-            data = ak.zip(data, depth_limit=1)
+        if isinstance(data, dict) and _has_arrays(data):
+            data = ak.zip({name: Array(column) for name, column in data.items()}, depth_limit=1)
         elif _handles.is_tensor(data):
             data = from_dlpack(data)
         self._handle = _made(data._handle if isinstance(data, Array) else handle(ak.Array(data)), with_name, device)
@@ -299,6 +307,10 @@ class _Mask:
 
     def __getitem__(self, condition: Any) -> Array:
         return Array._of(_native.mask(self._array, handle(condition), True))
+
+
+def _has_arrays(columns: dict[str, Any]) -> bool:
+    return any(isinstance(x, Array) or isinstance(x, dict) and _has_arrays(x) for x in columns.values())
 
 
 def _made(held: Handle, name: str | None, device: str | Device | None) -> Handle:

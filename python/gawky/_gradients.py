@@ -11,8 +11,14 @@ from ._native import Handle
 
 
 def _differentiate(name: str, function: Callable[[Any], Any], at: Any, vector: Operand | None = None) -> list[Handle]:
+    def traced(variable: Handle) -> Handle:
+        if (value := function(wrap(variable))) is None:
+            raise TypeError("the function that is being differentiated gave None")
+        return handle(value)
+
+    point = handle(at)
     with tracing():
-        return _native.differentiate(name, lambda variable: handle(function(wrap(variable))), handle(at), vector)
+        return _native.differentiate(name, traced, point, vector)
 
 
 def _pair(results: list[Handle]) -> tuple[Any, Any]:

@@ -79,7 +79,9 @@ class _Job:
             raise
 
     def combine(self, results: Sequence[Any]) -> Any:
-        return settled(merged(results) if self.merge is None else reduce(self.merge, results))
+        if not (given := [result for result in results if result is not None]):
+            return None
+        return settled(merged(given) if self.merge is None else reduce(self.merge, given))
 
 
 def _tree(leaves: Iterator[Any], count: int, combine: Callable[[list[Any]], Any]) -> Any:

@@ -62,6 +62,11 @@ def test_assignment_changes_one_name_alone() -> None:
         events[0] = 1  # type: ignore[index]
 
 
+def test_nested_dicts_of_columns_are_records() -> None:
+    run = gawky.Array([1, 2])
+    assert gawky.Array({"run": run, "met": {"pt": run * 10}})[1].to_list() == {"run": 2, "met": {"pt": 20}}
+
+
 def test_a_record_stays_one_record() -> None:
     record = gawky.Record({"x": 1})
     with pytest.raises(ValueError, match="not to an array"):

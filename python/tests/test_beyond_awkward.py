@@ -92,6 +92,30 @@ def test_leaving_gawky_is_refused_instead_of_losing_the_derivative(leave: Any) -
     assert type(ak.sum(gawky.Array([1.0]))) is np.float64
 
 
+@pytest.mark.parametrize(
+    "gather",
+    [
+        lambda x: [ak.sum(x), 1.0],
+        lambda x: ak.Array([x, x]),
+        lambda x: gawky.Array([x[0], x[1]]),
+        lambda x: x * [ak.sum(x), 1],
+        lambda x: gawky.Record({"total": ak.sum(x)}).total * x,
+    ],
+)
+def test_a_list_or_a_dict_of_values_does_not_become_a_constant(gather: Any) -> None:
+    with pytest.raises(TypeError, match="cannot differentiate"):
+        gawky.grad(lambda x: ak.sum(gather(x)))([1.0, 2.0])
+
+
+def test_constants_may_be_read_on_purpose() -> None:
+    assert gawky.grad(lambda x: x * x.to_list() * int(x))(2.5) == 5
+
+
+def test_a_function_that_gives_nothing_is_refused() -> None:
+    with pytest.raises(TypeError, match="gave None"):
+        gawky.grad(lambda x: None)([1.0])
+
+
 def test_the_functions_own_exception_comes_through() -> None:
     with pytest.raises(ZeroDivisionError):
         gawky.grad(lambda x: 1 / 0)([1.0])

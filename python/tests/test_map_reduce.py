@@ -131,6 +131,10 @@ def test_a_merge_of_ones_own_sees_the_chunks_in_order(files: list[Path]) -> None
     assert sizes == "200 200 200 200 200 200 150 150 0 200 200 150 150"
 
 
+def test_the_maximum_passes_over_an_empty_chunk(files: list[Path]) -> None:
+    assert run(lambda events: ak.max(events.MET.pt), files[1:], merge=max) == ak.max(flat(2).MET_pt)
+
+
 def test_numpy_arrays_of_rows_are_not_broadcast_into_a_sum(files: list[Path]) -> None:
     with pytest.raises(ValueError, match="have the shapes"):
         run(lambda events: ak.to_numpy(events.MET.pt), files)
