@@ -16,7 +16,7 @@ public:
         Grid& grid = current();
         grid.entry = &entry;
         grid.arguments = arguments;
-        grid.place = {{0}, {0}, {blocks}, pause};
+        grid.place = {{0}, {0}, pause};
         while (grid.fibers.size() < threads) grid.fibers.emplace_back(new Fiber);
         // Blocks run last to first, so that a kernel which counts on their order fails.
         for (unsigned block = blocks; block-- > 0;) {

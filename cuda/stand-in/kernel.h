@@ -5,7 +5,6 @@
 static Place* place;
 #define threadIdx place->thread
 #define blockIdx place->block
-#define gridDim place->grid
 #define __syncthreads() place->barrier(__COUNTER__)
 
 #define __device__
@@ -26,8 +25,6 @@ extern "C" float fmaf(float, float, float);
 #define __uint_as_float(x) __builtin_bit_cast(float, unsigned(x))
 #define __double_as_longlong(x) __builtin_bit_cast(long long, double(x))
 #define __longlong_as_double(x) __builtin_bit_cast(double, (long long)(x))
-#define __popc __builtin_popcount
-#define __ffs __builtin_ffs
 #define __ldg(address) (*(address))
 static inline int __clz(unsigned x) { return x ? __builtin_clz(x) : 32; }
 
@@ -35,11 +32,7 @@ static inline int __clz(unsigned x) { return x ? __builtin_clz(x) : 32; }
 #define ATOMIC(name, result) \
     template <class T> static inline T name(T* address, T x) { T old = *address; *address = result; return old; }
 ATOMIC(atomicAdd, T((unsigned long long)old + x))
-ATOMIC(atomicAnd, old & x)
 ATOMIC(atomicOr, old | x)
-ATOMIC(atomicXor, old ^ x)
-ATOMIC(atomicMin, x < old ? x : old)
-ATOMIC(atomicMax, x > old ? x : old)
 ATOMIC(atomicExch, x)
 template <class T> static inline T atomicCAS(T* address, T expected, T x) {
     return atomicExch(address, *address == expected ? x : *address);

@@ -5,7 +5,7 @@ struct Index { unsigned x; };
 
 // The thread that is running.
 struct Place {
-    Index thread, block, grid;
+    Index thread, block;
     void (*barrier)(int site);
 };
 

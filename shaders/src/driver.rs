@@ -84,7 +84,7 @@ pub struct Capabilities {
 /// A validated module with one compute entry point, whose workgroups and grid have one dimension.
 ///
 /// Its storage buffers are runtime-sized arrays of scalars, `vec2<u32>` or atomics, in group 0 with bindings numbered
-/// from 0. It may have one `var<immediate>`. It uses no subgroup operations, and writes workgroup memory before
+/// from 0. It may have one `var<immediate>`, a struct of `u32`. It uses no subgroup operations, and writes workgroup memory before
 /// reading it.
 pub struct Shader {
     pub name: String,

@@ -59,7 +59,7 @@ impl<'a> Scope<'a> {
         base.map_or_else(|| self.ty(id).clone(), |base| base.inner_with(&self.shader.module.types).clone())
     }
 
-    pub(super) fn scalar(&self, id: Id) -> Result<Scalar, String> {
+    fn scalar(&self, id: Id) -> Result<Scalar, String> {
         self.ty(id).scalar().ok_or_else(|| format!("arithmetic on {:?}", self.ty(id)))
     }
 
@@ -107,16 +107,14 @@ impl<'a> Scope<'a> {
                 TypeInner::Array { size: ArraySize::Dynamic, .. } => self.element(base, &index.to_string())?,
                 _ => format!("{}.at[{index}]", self.value(base)?),
             },
-            Expression::ArrayLength(array) => format!("{}.length", self.value(array)?),
             Expression::Load { pointer } => match self.ty(pointer).pointer_space() {
                 Some(AddressSpace::Storage { access }) if !access.contains(StorageAccess::STORE) => {
                     format!("read_only({})", self.value(pointer)?)
                 }
                 _ => self.place(pointer)?,
             },
-            Expression::Relational { fun: fun @ (RelationalFunction::All | RelationalFunction::Any), argument } => {
-                let symbol = if fun == RelationalFunction::All { " && " } else { " || " };
-                format!("({})", self.lanes(argument).collect::<Result<Vec<_>, _>>()?.join(symbol))
+            Expression::Relational { fun: RelationalFunction::Any, argument } => {
+                format!("({})", self.lanes(argument).collect::<Result<Vec<_>, _>>()?.join(" || "))
             }
             _ => match *self.ty(id) {
                 TypeInner::Vector { size, .. } => {

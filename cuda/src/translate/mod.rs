@@ -1,4 +1,5 @@
-//! Translates a shader's naga IR to CUDA C++, so that no kernel is written twice.
+//! Translates a shader's naga IR to CUDA C++, so that no kernel is written twice. It covers the WGSL that gawky's
+//! kernels use, and refuses the rest.
 //!
 //! A thread is a C++ struct: the module's bindings, immediates and private variables are its members, and the functions
 //! its methods. Everything is inlined, so the struct exists only in registers. WGSL's guarantees are kept: integers
@@ -24,8 +25,9 @@ pub(crate) const ENTRY: &std::ffi::CStr = c"gawky_kernel";
 /// The kernel's one parameter is an address and a u32 length in elements for each binding, each pair in 16 bytes,
 /// and then the immediates.
 pub fn translate(shader: &Shader) -> Result<String> {
-    translate_module(shader)
-        .map_err(|lacking| Failure::Device(format!("the kernel `{}` uses {lacking}, which CUDA lacks", shader.name)))
+    translate_module(shader).map_err(|lacking| {
+        Failure::Device(format!("the kernel `{}` uses {lacking}, which has no translation to CUDA", shader.name))
+    })
 }
 
 /// Text, or a description of what has no translation.
@@ -75,7 +77,10 @@ fn translate_module(shader: &Shader) -> Translated {
                 continue;
             }
             AddressSpace::Storage { .. } => format!("arguments.{name}"),
-            AddressSpace::Immediate => types.read_immediate(global.ty, 0)?,
+            AddressSpace::Immediate => {
+                let word = |word| Ok(format!("arguments.immediates[{word}]"));
+                types.compose(global.ty, &list((0..shader.immediate_words()).map(word))?)?
+            }
             AddressSpace::Private => global.init.map_or(Ok("{}".into()), |init| constants.value(init))?,
             space => return Err(format!("the address space {space:?}")),
         };
@@ -101,12 +106,7 @@ fn kernel(entry: &EntryPoint, start: &str) -> Translated {
     let built_in = |argument: &naga::FunctionArgument| {
         Ok(match argument.binding {
             Some(Binding::BuiltIn(BuiltIn::LocalInvocationIndex)) => "threadIdx.x".into(),
-            Some(Binding::BuiltIn(BuiltIn::LocalInvocationId)) => "{{threadIdx.x, 0, 0}}".into(),
             Some(Binding::BuiltIn(BuiltIn::WorkGroupId)) => "{{blockIdx.x, 0, 0}}".into(),
-            Some(Binding::BuiltIn(BuiltIn::NumWorkGroups)) => "{{gridDim.x, 1, 1}}".into(),
-            Some(Binding::BuiltIn(BuiltIn::GlobalInvocationId)) => {
-                format!("{{{{blockIdx.x * {threads} + threadIdx.x, 0, 0}}}}")
-            }
             ref other => return Err(format!("the input {other:?}")),
         })
     };

@@ -110,10 +110,7 @@ pub(super) fn math(function: MathFunction, of: Scalar, arguments: &[String]) -> 
         Fma => float("fma"),
         Exp2 => float("exp2"),
         Log2 => float("log2"),
-        CountOneBits if is_word => format!("{ty}(__popc({x}))"),
         CountLeadingZeros if is_word => format!("{ty}(__clz({x}))"),
-        CountTrailingZeros if is_word => format!("{ty}({x} == 0 ? 32 : __ffs({x}) - 1)"),
-        FirstTrailingBit if is_word => format!("{ty}(__ffs({x}) - 1)"),
         FirstLeadingBit if of == Scalar::U32 => format!("u32(31 - __clz({x}))"),
         _ => return Err(format!("{function:?} of {ty}")),
     })

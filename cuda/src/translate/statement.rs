@@ -1,9 +1,9 @@
 //! C++ for naga's functions and statements.
 
-use naga::{AtomicFunction, Block, Expression, Function, Handle, Statement, SwitchCase, SwitchValue, UnaryOperator};
+use naga::{AtomicFunction, Block, Expression, Function, Handle, Statement};
 
 use super::expression::Scope;
-use super::{Translated, function_name, list, scalar};
+use super::{Translated, function_name, list};
 
 type Id = Handle<Expression>;
 type Written = Result<(), String>;
@@ -89,8 +89,7 @@ impl Writer<'_> {
                     self.braced("else", reject)?;
                 }
             }
-            Statement::Switch { selector, ref cases } => self.switch(selector, cases)?,
-            Statement::Loop { ref body, ref continuing, break_if } => self.repeat(body, continuing, break_if)?,
+            Statement::Loop { ref body, ref continuing, break_if: None } => self.repeat(body, continuing)?,
             Statement::Break => self.line("break;"),
             Statement::Continue => self.line(&format!("goto continuing{};", self.loops.last().unwrap_or(&0))),
             Statement::Return { value: None } => self.line("return;"),
@@ -100,11 +99,6 @@ impl Writer<'_> {
                 self.line(&format!("{} = {};", self.scope.place(pointer)?, self.scope.value(value)?));
             }
             Statement::Atomic { pointer, fun, value, result } => self.atomic(pointer, fun, value, result)?,
-            Statement::WorkGroupUniformLoad { pointer, result } => {
-                self.line("__syncthreads();");
-                self.evaluate(Some(result), &self.scope.place(pointer)?)?;
-                self.line("__syncthreads();");
-            }
             Statement::Call { function, ref arguments, result } => {
                 let arguments = list(arguments.iter().map(|&argument| self.scope.value(argument)))?;
                 self.evaluate(result, &format!("{}({arguments})", function_name(&self.scope.shader.module, function)))?;
@@ -114,25 +108,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn switch(&mut self, selector: Id, cases: &[SwitchCase]) -> Written {
-        self.open(&format!("switch ({})", self.scope.value(selector)?));
-        for case in cases {
-            let label = match case.value {
-                SwitchValue::I32(value) => format!("case {value}:"),
-                SwitchValue::U32(value) => format!("case {value}u:"),
-                SwitchValue::Default => "default:".into(),
-            };
-            self.braced(&label, &case.body)?;
-            if !case.fall_through {
-                self.line("break;");
-            }
-        }
-        self.close();
-        Ok(())
-    }
-
     /// The continuing block shares the body's scope, since it may use the body's values.
-    fn repeat(&mut self, body: &Block, continuing: &Block, break_if: Option<Id>) -> Written {
+    fn repeat(&mut self, body: &Block, continuing: &Block) -> Written {
         let number = self.loops_begun;
         self.loops_begun += 1;
         self.loops.push(number);
@@ -140,27 +117,16 @@ impl Writer<'_> {
         self.block(body)?;
         self.line(&format!("continuing{number}:;"));
         self.block(continuing)?;
-        if let Some(condition) = break_if {
-            self.line(&format!("if ({}) break;", self.scope.value(condition)?));
-        }
         self.close();
         self.loops.pop();
         Ok(())
     }
 
     fn atomic(&mut self, pointer: Id, function: AtomicFunction, operand: Id, result: Option<Id>) -> Written {
-        let (place, mut value) = (self.scope.value(pointer)?, self.scope.value(operand)?);
+        let (place, value) = (self.scope.value(pointer)?, self.scope.value(operand)?);
         let name = match function {
             AtomicFunction::Add => "atomicAdd",
-            AtomicFunction::Subtract => {
-                value = scalar::unary(UnaryOperator::Negate, self.scope.scalar(operand)?, &value)?;
-                "atomicAdd"
-            }
-            AtomicFunction::And => "atomicAnd",
             AtomicFunction::InclusiveOr => "atomicOr",
-            AtomicFunction::ExclusiveOr => "atomicXor",
-            AtomicFunction::Min => "atomicMin",
-            AtomicFunction::Max => "atomicMax",
             AtomicFunction::Exchange { compare: None } => "atomicExch",
             AtomicFunction::Exchange { compare: Some(expected) } => {
                 let (result, expected) = (result.ok_or("an unread exchange")?, self.scope.value(expected)?);
@@ -168,6 +134,7 @@ impl Writer<'_> {
                 self.line(&format!("{0}.member1 = {0}.member0 == {expected};", self.scope.value(result)?));
                 return Ok(());
             }
+            other => return Err(format!("the atomic {other:?}")),
         };
         self.evaluate(result, &format!("{name}(&{place}, {value})"))
     }

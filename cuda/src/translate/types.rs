@@ -1,8 +1,8 @@
 //! C++ types for naga's.
 
-use naga::{ArraySize, Handle, Scalar, Type, TypeInner};
+use naga::{ArraySize, Handle, Type, TypeInner};
 
-use super::{Translated, list, scalar};
+use super::{Translated, scalar};
 
 #[derive(Clone, Copy)]
 pub(super) struct Types<'a>(pub &'a naga::Module);
@@ -15,7 +15,7 @@ impl Types<'_> {
         }
     }
 
-    /// A pointer is a reference, and an atomic is its plain scalar.
+    /// An atomic is its plain scalar.
     pub(super) fn inner_name(self, inner: &TypeInner) -> Translated {
         Ok(match *inner {
             TypeInner::Scalar(of) | TypeInner::Atomic(of) => scalar::name(of)?.into(),
@@ -24,7 +24,6 @@ impl Types<'_> {
                 format!("Array<{}, {size}>", self.name(base)?)
             }
             TypeInner::Array { base, size: ArraySize::Dynamic, .. } => format!("Storage<{}>", self.name(base)?),
-            TypeInner::Pointer { base, .. } => format!("{}&", self.name(base)?),
             _ => return Err(format!("the type {inner:?}")),
         })
     }
@@ -47,31 +46,6 @@ impl Types<'_> {
     /// Whether a constant of this type is kept in device memory, not copied into every thread that indexes it.
     pub(super) fn is_table(self, ty: Handle<Type>) -> bool {
         matches!(self.0.types[ty].inner, TypeInner::Array { .. })
-    }
-
-    /// A value assembled from the immediates at a byte offset, so that no C++ struct has to match WGSL's layout.
-    pub(super) fn read_immediate(self, ty: Handle<Type>, offset: u32) -> Translated {
-        let read_scalar = |of: Scalar, offset: u32| {
-            let word = |word: u32| format!("arguments.immediates[{}]", offset / 4 + word);
-            match of.width {
-                8 => scalar::bitcast(Scalar::U64, of, &format!("(u64({}) << 32 | {})", word(1), word(0))),
-                _ => scalar::bitcast(Scalar::U32, of, &word(0)),
-            }
-        };
-        let parts = match self.0.types[ty].inner {
-            TypeInner::Scalar(of) => return read_scalar(of, offset),
-            TypeInner::Vector { size, scalar: of } => {
-                list((0..size as u32).map(|lane| read_scalar(of, offset + lane * u32::from(of.width))))
-            }
-            TypeInner::Array { base, size: ArraySize::Constant(size), stride } => {
-                list((0..size.get()).map(|place| self.read_immediate(base, offset + place * stride)))
-            }
-            TypeInner::Struct { ref members, .. } => {
-                list(members.iter().map(|member| self.read_immediate(member.ty, offset + member.offset)))
-            }
-            ref other => Err(format!("an immediate of the type {other:?}")),
-        };
-        self.compose(ty, &parts?)
     }
 
     pub(super) fn compose(self, ty: Handle<Type>, parts: &str) -> Translated {

@@ -162,7 +162,7 @@ impl Module {
     pub fn typed_argument(&mut self, dtype: DType, argument: impl Fn(Word) -> Argument) -> Result<String> {
         let low = self.argument(argument(Word::Low));
         let high = if dtype.size() == 8 { self.argument(argument(Word::High)) } else { String::new() };
-        self.library.from_words(dtype, &low, &high)
+        self.library.value_of(dtype, &low, &high)
     }
 
     pub fn scratch(&mut self) -> String {
@@ -214,7 +214,7 @@ impl Module {
 
     pub fn load_at(&mut self, address: &str, dtype: DType, index: &str) -> Result<String> {
         let [low, high] = self.words_at(address, dtype, index);
-        self.library.from_words(dtype, &low, &high)
+        self.library.value_of(dtype, &low, &high)
     }
 
     pub fn store(&mut self, scope: Scope, array: Array, dtype: DType, index: &str, value: &str) -> Result<()> {
@@ -225,12 +225,12 @@ impl Module {
     pub fn store_at(&mut self, scope: Scope, address: &str, dtype: DType, index: &str, value: &str) -> Result<()> {
         let [low, high] = self.words_at(address, dtype, index);
         if dtype.size() == 8 {
-            let words = self.library.to_words(dtype, value)?;
+            let words = self.library.words_of(dtype, value)?;
             let words = self.bind(scope, words);
             self.line(scope, format!("{low} = {words}.x;"));
             self.line(scope, format!("{high} = {words}.y;"));
         } else {
-            let bits = self.library.to_bits(dtype, value)?;
+            let bits = self.library.bits_of(dtype, value)?;
             self.line(scope, format!("{low} = {bits};"));
         }
         Ok(())

@@ -49,7 +49,7 @@ impl Emitter<'_> {
     /// any other sets its bits in a word that starts at zero.
     fn narrow_value(&mut self, at: At, array: &str, dtype: DType, value: &str) -> Result<()> {
         let (scope, per_word, width) = (self[at].scope, 4 / dtype.size(), 8 * dtype.size());
-        let (place, bits) = (self.rank(at)?, self.module.library.to_bits(dtype, value)?);
+        let (place, bits) = (self.rank(at)?, self.module.library.bits_of(dtype, value)?);
         let place = self.module.bind(scope, place);
         let bits = self.module.bind(scope, format!("{bits} << ({place} % {per_word}u * {width}u)"));
         let word = format!("&{array}[{place} / {per_word}u]");

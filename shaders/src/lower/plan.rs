@@ -178,7 +178,8 @@ const LIBRARY_WEIGHT: u32 = 10;
 /// Roughly how much code an operation takes.
 pub(crate) fn weight(stage: &Stage, id: ValueId) -> u32 {
     match stage[id].op {
-        Op::Unary(Unary::Sqrt, _) | Op::Binary(Binary::Div, ..) => 1,
+        Op::Unary(Unary::Sqrt, _) => 1,
+        Op::Binary(Binary::Div, ..) => 4,
         Op::Unary(op, _) if op.ulps() > 0 => LIBRARY_WEIGHT,
         Op::Binary(Binary::Pow | Binary::Atan2 | Binary::Hypot, ..) | Op::Unrank { .. } => LIBRARY_WEIGHT,
         Op::Binary(Binary::FloorDiv | Binary::Mod | Binary::Fmod, ..) if stage[id].dtype.size() == 8 => LIBRARY_WEIGHT,

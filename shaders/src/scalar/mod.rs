@@ -58,11 +58,11 @@ impl Library {
             true => format!("({word}u + opaque_zero())"),
             false => format!("bitcast<u32>({word}u)"),
         };
-        self.from_words(value.dtype(), &word(value.bits() as u32), &word((value.bits() >> 32) as u32))
+        self.value_of(value.dtype(), &word(value.bits() as u32), &word((value.bits() >> 32) as u32))
     }
 
     /// The value whose [bits](Scalar::bits) are in two u32 expressions. Only 64-bit dtypes read `high`.
-    pub fn from_words(&mut self, dtype: DType, low: &str, high: &str) -> Result<String> {
+    pub fn value_of(&mut self, dtype: DType, low: &str, high: &str) -> Result<String> {
         Ok(match dtype {
             U32 => format!("({low})"),
             I32 | F32 => format!("bitcast<{}>({low})", self.register_type(dtype)),
@@ -83,7 +83,7 @@ impl Library {
     }
 
     /// The bits of a value of at most four bytes, as a u32 whose other bits are 0.
-    pub fn to_bits(&mut self, dtype: DType, x: &str) -> Result<String> {
+    pub fn bits_of(&mut self, dtype: DType, x: &str) -> Result<String> {
         match dtype {
             Bool | U8 | U16 | U32 => Ok(format!("u32({x})")),
             I8 | I16 => Ok(format!("(bitcast<u32>({x}) & {}u)", (1u32 << (8 * dtype.size())) - 1)),
@@ -93,7 +93,7 @@ impl Library {
     }
 
     /// The low and high words of a 64-bit value, as a `vec2<u32>`.
-    pub fn to_words(&mut self, dtype: DType, x: &str) -> Result<String> {
+    pub fn words_of(&mut self, dtype: DType, x: &str) -> Result<String> {
         if dtype == F64 && self.float64 { self.call("to_words", F64, &[x]) } else { Ok(operand(x)) }
     }
 
@@ -133,7 +133,7 @@ impl Library {
         match (from, to) {
             _ if from == to || from.carrier() == to => Ok(operand(x)),
             (F32, F16) => {
-                let bits = self.to_bits(F16, x)?;
+                let bits = self.bits_of(F16, x)?;
                 self.call("from_bits", to, &[&bits])
             }
             (I32 | U32, I8 | I16 | U8 | U16) => self.call("from_bits", to, &[&format!("bitcast<u32>({x})")]),

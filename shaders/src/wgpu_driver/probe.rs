@@ -8,12 +8,13 @@ use crate::{Binding, Driver, Launch, Shader};
 const TURNS: u32 = 70_000;
 
 const COUNT_TURNS: &str = "
-    var<immediate> turns: u32;
+    struct Arguments { turns: u32 }
+    var<immediate> arguments: Arguments;
     @group(0) @binding(0) var<storage, read_write> counted: array<atomic<u32>>;
 
     @compute @workgroup_size(1)
     fn main() {
-        for (var turn = 0u; turn < turns; turn++) {
+        for (var turn = 0u; turn < arguments.turns; turn++) {
             atomicAdd(&counted[0], 1u);
         }
     }
