@@ -10,6 +10,7 @@ use gawky_kernels::{RegularBins, Result};
 
 use super::bin::{self, Estimator};
 use super::compact;
+use super::pairs::{self, Pairs};
 use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
@@ -26,6 +27,8 @@ pub struct Counts {
     length: usize,
     /// At least the greatest count.
     pub entries: usize,
+    /// Takes over from the copies, once there have been many values.
+    pairs: Option<(Pairs, Simd)>,
 }
 
 /// The target's copies.
@@ -55,10 +58,13 @@ impl Counts {
     pub fn new(length: usize) -> Result<Counts> {
         let mut cells = Block::new(COPIES * length + TILE, size_of::<u32>())?;
         cells.elements_mut::<u32>()[..COPIES * length].fill(0);
-        Ok(Counts { cells, length, entries: 0 })
+        Ok(Counts { cells, length, entries: 0, pairs: None })
     }
 
-    pub fn copies(&self) -> impl Iterator<Item = &[u32]> {
+    pub fn copies(&mut self) -> impl Iterator<Item = &[u32]> {
+        if let Some((mut pairs, simd)) = self.pairs.take() {
+            pairs.empty_into(simd, self.cells.elements_mut());
+        }
         self.cells.elements().chunks(self.length).take(COPIES)
     }
 
@@ -85,13 +91,22 @@ impl Counts {
     pub fn add_values(
         &mut self,
         simd: Simd,
-        (values, bins): (&[f32], RegularBins),
+        (mut values, bins): (&[f32], RegularBins),
         mask: Option<&[u8]>,
         meanwhile: &impl Fn(usize),
-    ) {
+    ) -> Result<()> {
         /// Few enough that the processor finds the slots of one block while it counts those of the last.
         const BLOCK: usize = 32;
         assert!(bins.count as usize + 2 <= self.length, "the target lacks slots");
+        if mask.is_none() && self.length <= Pairs::MOST_SLOTS && self.entries + values.len() >= Pairs::FEWEST_ENTRIES {
+            let (pairs, _) = match &mut self.pairs {
+                Some(pairs) => pairs,
+                none => none.insert((Pairs::new(self.length)?, simd)),
+            };
+            let (blocks, tail) = values.as_chunks::<{ pairs::BLOCK }>();
+            pairs.add(simd, blocks, bins, self.cells.elements_mut());
+            (values, self.entries) = (tail, self.entries + blocks.as_flattened().len());
+        }
         let estimator = Estimator::new(simd, bins);
         self.each_tile(simd, cast_slice(values), mask, meanwhile, |copies, values| {
             let values: &[f32] = cast_slice(values);
@@ -119,6 +134,7 @@ impl Counts {
                 slots.iter().zip(*lens).for_each(|(slots, len)| count(&slots[..len]));
             });
         });
+        Ok(())
     }
 
     /// Hands on the elements where the mask is true.

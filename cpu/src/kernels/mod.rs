@@ -73,6 +73,7 @@ pub mod lanes;
 mod lists;
 pub mod map;
 mod math;
+mod pairs;
 mod ranks;
 pub mod reduce;
 pub mod scan;

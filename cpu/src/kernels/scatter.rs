@@ -77,8 +77,7 @@ impl Tally {
         if bins.count as usize + 2 <= self.length
             && let Some(counts) = self.counts(values.len())?
         {
-            counts.add_values(simd, (values, bins), mask, meanwhile);
-            return Ok(());
+            return counts.add_values(simd, (values, bins), mask, meanwhile);
         }
         let mut slots = Block::new(values.len(), size_of::<i32>())?;
         bin::bin(simd, slots.elements_mut(), DType::F32, cast_slice(values), bins);
@@ -141,7 +140,7 @@ impl Tally {
 
     /// Moves the counts into the sums, and frees their memory.
     pub fn settle(&mut self) -> Result<()> {
-        let Some(counts) = self.counts.take() else { return Ok(()) };
+        let Some(mut counts) = self.counts.take() else { return Ok(()) };
         let sums = self.sums()?.elements_mut::<u64>();
         for copy in counts.copies() {
             sums.iter_mut().zip(copy).for_each(|(sum, &count)| *sum += u64::from(count));

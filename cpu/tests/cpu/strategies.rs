@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use gawky_cpu::InstructionSet;
 use gawky_kernels::{
-    Backend, Binary, BinsId, DType, Domain, Extreme, Fold, HostBuffer, Op, Output, RegularBins, Scalar, Unary,
+    Backend, Binary, BinsId, DType, Domain, Extreme, Fold, HostBuffer, Interpreter, Op, Output, RegularBins, Scalar,
+    Unary,
 };
 
 use crate::build::{Job, ROWS, cpu};
@@ -296,5 +297,34 @@ fn lists_share_a_domain_only_if_all_their_offsets_are_equal() {
         let cpu = cpu(1, None, InstructionSet::Baseline);
         job.run(&cpu).unwrap();
         assert_eq!(cpu.counters().compilations.get(), programs);
+    }
+}
+
+#[test]
+fn many_entries_are_counted_in_pairs() {
+    let mut rng = Rng::with_seed(9);
+    // Values on an edge need the exact slot, and so many equal ones would overflow a cell.
+    let value = |place| match rng.u8(..100) {
+        _ if place < 280_000 => 7.3,
+        0 => f32::NAN,
+        1 => f32::from(rng.i8(..)),
+        _ => 160.0 * rng.f32() - 9.0,
+    };
+    let mut job = Job::of_rows(350_013);
+    let value = job.input(ROWS, Vec::from_iter((0..350_013).map(value)));
+    for (bins, count) in (0..).zip([1, 100, 142]) {
+        job.arguments.bins.push(RegularBins { count, low: 0.0, scale: 1.0 });
+        let index = job.integer(ROWS, Op::Bin { value, bins: BinsId(bins) });
+        let length = job.param(i64::from(count) + 2);
+        job.stage.outputs.push(Output::Scatter { index, weight: None, length });
+    }
+    let counts = |backend: &dyn Backend| {
+        Vec::from_iter(job.run(backend).unwrap().iter().map(|counts| counts.as_slice::<i64>().to_vec()))
+    };
+    let expected = counts(&Interpreter::default());
+    for &widest in InstructionSet::ALL {
+        for morsel in [40_000, 400_000] {
+            assert_eq!(counts(&cpu(2, Some(morsel), widest)), expected, "{widest:?}, morsel {morsel}");
+        }
     }
 }
