@@ -3,15 +3,14 @@
 //! Each reduces its argument to a short range, and sums a Taylor series there. It returns its result, and whether the
 //! argument was *ordinary*. If not, the result means nothing.
 
-use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
+use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, LOG10_2, LOG10_E, PI, SQRT_2};
 
+use super::pair::Pair;
 use super::real::Real;
 use crate::kernels::map::signs_differ;
 
-type Series = [f64; 20];
-
 /// `sign^k / (first + step k)`, or the same over the factorial, for each `k` from 0.
-const fn series(sign: f64, first: usize, step: usize, factorial: bool) -> Series {
+pub const fn series(sign: f64, first: usize, step: usize, factorial: bool) -> [f64; 20] {
     let (mut terms, mut k, mut numerator) = ([0.0; 20], 0, 1.0);
     while k < terms.len() {
         let mut factor = first + step * k;
@@ -28,7 +27,7 @@ const fn series(sign: f64, first: usize, step: usize, factorial: bool) -> Series
 
 /// Sums as many terms as the type needs. The loop is written out, since only then is the loop around it vectorised.
 #[inline(always)]
-fn horner<T: Real>(x: T, series: &Series, single: usize, double: usize) -> T {
+pub fn horner<T: Real>(x: T, series: &[f64], single: usize, double: usize) -> T {
     let terms = if T::IS_DOUBLE { double } else { single };
     let mut sum = T::narrow(series[terms - 1]);
     macro_rules! add_terms {
@@ -90,11 +89,16 @@ fn exp_parts<T: Real>(x: T) -> (T, T, bool) {
     (rounded.power_of_two(), excess, x.abs() < T::either(87.0, 708.0))
 }
 
+/// Whether `exp(x)` rounds to zero.
+#[inline(always)]
+pub fn vanishes<T: Real>(x: T) -> bool {
+    x < T::either(-104.0, -746.0)
+}
+
 #[inline(always)]
 pub fn exp<T: Real>(x: T) -> (T, bool) {
     let (scale, excess, ordinary) = exp_parts(x);
-    let vanishes = x < T::either(-104.0, -746.0);
-    (if vanishes { T::ZERO } else { scale.fma(excess, scale) }, ordinary | vanishes)
+    (if vanishes(x) { T::ZERO } else { scale.fma(excess, scale) }, ordinary | vanishes(x))
 }
 
 #[inline(always)]
@@ -130,35 +134,58 @@ pub fn tanh<T: Real>(x: T) -> (T, bool) {
     ((growth / (growth + T::narrow(2.0))).copysign(x), !x.is_nan())
 }
 
-/// `(k, rest)` such that `log(x)` is `k ln(2) + rest`, and whether `x` is a positive normal number.
 #[inline(always)]
-fn log_parts<T: Real>(x: T) -> (T, T, bool) {
+pub fn is_positive_normal<T: Real>(x: T) -> bool {
+    (x >= T::MIN_POSITIVE) & (x < T::HIGHEST)
+}
+
+/// Of a positive normal number: `(k, rest)` such that `log(x)` is `k ln(2) + rest`.
+#[inline(always)]
+fn log_parts<T: Real>(x: T) -> (T, T) {
     let (doublings, mantissa) = x.split();
     let excess = mantissa - T::ONE;
     // log(m) = 2 atanh(ratio), and 2 ratio = excess - ratio excess, whose first term is exact.
     let ratio = excess / (mantissa + T::ONE);
     let square = ratio * ratio;
     let tail = (square + square).fma(horner(square, &const { series(1.0, 3, 2, false) }, 4, 10), -excess);
-    (doublings, ratio.fma(tail, excess), (x >= T::MIN_POSITIVE) & (x < T::HIGHEST))
+    (doublings, ratio.fma(tail, excess))
+}
+
+#[inline(always)]
+fn normal_log<T: Real>(x: T) -> T {
+    let ((doublings, rest), [high, low]) = (log_parts(x), T::LN_2_PARTS);
+    doublings.fma(high, doublings.fma(low, rest))
+}
+
+/// Extends a logarithm to zero, negative numbers and NaN, of which data can be full.
+#[inline(always)]
+fn for_any_sign<T: Real>(x: T, logarithm: T) -> (T, bool) {
+    let (is_positive, otherwise) = (x > T::ZERO, if x == T::ZERO { T::LOWEST } else { T::narrow(f64::NAN) });
+    (if is_positive { logarithm } else { otherwise }, is_positive_normal(x) | !is_positive)
 }
 
 #[inline(always)]
 pub fn log<T: Real>(x: T) -> (T, bool) {
-    let ((doublings, rest, ordinary), [high, low]) = (log_parts(x), T::LN_2_PARTS);
-    (doublings.fma(high, doublings.fma(low, rest)), ordinary)
+    for_any_sign(x, normal_log(x))
 }
 
 #[inline(always)]
 pub fn log2<T: Real>(x: T) -> (T, bool) {
-    let (doublings, rest, ordinary) = log_parts(x);
-    (rest.fma(T::narrow(LOG2_E), doublings), ordinary)
+    let (doublings, rest) = log_parts(x);
+    for_any_sign(x, rest.fma(T::narrow(LOG2_E), doublings))
+}
+
+/// Powers of ten give whole numbers, which `floor` relies on: only the last rounding is as coarse as the result.
+#[inline(always)]
+pub fn log10<T: Real>(x: T) -> (T, bool) {
+    let ((doublings, rest), Pair { high, low }) = (log_parts(x), Pair::constant(LOG10_2, -2.8037281277851704e-18));
+    for_any_sign(x, doublings.fma(high, rest.fma(T::narrow(LOG10_E), doublings * low)))
 }
 
 #[inline(always)]
 pub fn log1p<T: Real>(x: T) -> (T, bool) {
     let sum = x + T::ONE;
-    let (logarithm, ordinary) = log(sum);
-    ((logarithm + (x - (sum - T::ONE)) / sum).copysign(x), ordinary)
+    ((normal_log(sum) + (x - (sum - T::ONE)) / sum).copysign(x), is_positive_normal(sum))
 }
 
 /// Whether its square is far from overflow.
@@ -219,14 +246,6 @@ pub fn hypot<T: Real>(x: T, y: T) -> (T, bool) {
     let square = x.fma(x, y * y);
     let is_origin = (x == T::ZERO) & (y == T::ZERO);
     (square.sqrt(), (square > T::either(1e-30, 1e-290)) & (square < T::HIGHEST) | is_origin)
-}
-
-/// Float64 has the spare digits that a float32 power needs.
-#[inline(always)]
-pub fn single_pow<T: Real>(x: T, y: T) -> (T, bool) {
-    let (logarithm, is_positive) = log(x.widen());
-    let (power, in_range) = exp(logarithm * y.widen());
-    (T::narrow(power), is_positive & in_range)
 }
 
 /// The truncated quotient and its exact remainder, and whether the quotient is small enough to be exact.

@@ -1,15 +1,18 @@
 //! Elementary functions over tiles. The specification's own definition serves the arguments that are not ordinary,
-//! the rare functions, and processors without fused multiply-add.
+//! and processors without fused multiply-add.
 
 mod functions;
+mod pair;
+mod powers;
 mod real;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{Binary, Unary};
 
 use self::functions::*;
+use self::powers::{cbrt, pow};
 use self::real::Real;
-use super::map::{MapKernel, Operands, each1, each2, kernel};
+use super::map::{MapKernel, Operands};
 use crate::simd::{Simd, vectorized};
 
 pub fn unary<T: Real>(op: Unary) -> MapKernel {
@@ -20,15 +23,12 @@ pub fn unary<T: Real>(op: Unary) -> MapKernel {
                     let exact = |x: T, _| T::narrow(Unary::$name.apply(x.into()).as_float());
                     apply(simd, out, &[x; 3], #[inline(always)] |x, _| $function(x), exact)
                 },)*
-                Unary::Cbrt => kernel!(scalar |x: T| T::narrow(x.widen().cbrt())),
-                // The library gives whole numbers for powers of ten, which `floor` relies on.
-                Unary::Log10 => kernel!(scalar |x: T| T::narrow(x.widen().log10())),
                 _ => unreachable!("{op:?} is not an elementary function"),
             }
         };
     }
     kernels!(
-        Exp: exp, Exp2: exp2, Expm1: expm1, Log: log, Log2: log2, Log1p: log1p,
+        Exp: exp, Exp2: exp2, Expm1: expm1, Log: log, Log2: log2, Log10: log10, Log1p: log1p, Cbrt: cbrt,
         Sin: sin, Cos: cos, Tan: tan, Asin: asin, Acos: acos, Atan: atan,
         Sinh: sinh, Cosh: cosh, Tanh: tanh, Asinh: asinh, Acosh: acosh, Atanh: atanh
     )
@@ -36,21 +36,17 @@ pub fn unary<T: Real>(op: Unary) -> MapKernel {
 
 pub fn binary<T: Real>(op: Binary) -> MapKernel {
     macro_rules! kernels {
-        ($($name:ident $(if $guard:expr)? => $function:ident),*) => {
+        ($($name:ident: $function:ident),*) => {
             match op {
-                $(Binary::$name $(if $guard)? => |simd, out, operands| {
+                $(Binary::$name => |simd, out, operands| {
                     let exact = |x: T, y: T| T::narrow(Binary::$name.apply(x.into(), y.into()).as_float());
                     apply(simd, out, operands, #[inline(always)] |x, y| $function(x, y), exact)
                 },)*
-                Binary::Pow => kernel!(scalar |x: T, y| T::narrow(x.widen().powf(y.widen()))),
                 _ => unreachable!("{op:?} is not an elementary function"),
             }
         };
     }
-    kernels!(
-        Atan2 => atan2, Hypot => hypot, Fmod => fmod, Mod => modulo, FloorDiv => floor_div,
-        Pow if !T::IS_DOUBLE => single_pow
-    )
+    kernels!(Pow: pow, Atan2: atan2, Hypot: hypot, Fmod: fmod, Mod: modulo, FloorDiv: floor_div)
 }
 
 /// Marks with NaN the results that `fast` cannot give, and then asks `exact` for those.
