@@ -79,6 +79,22 @@ fn float64_sines_keep_their_digits() -> Result<()> {
 }
 
 #[test]
+fn a_plain_half_is_a_square_root_and_minus_one_a_reciprocal() -> Result<()> {
+    for device in test_devices() {
+        let x = Array::from(vec![-0.0, f64::NEG_INFINITY, 4.0]).to_device(&device);
+        let shown = |powers: Array| powers.values_astype(DType::Float64).to_vec::<f64>().map(|all| format!("{all:?}"));
+        assert_eq!(shown(x.power(0.5))?, "[-0.0, NaN, 2.0]", "on {device}");
+        assert_eq!(shown(x.power(json("[0.5]", &device)))?, "[0.0, inf, 2.0]", "on {device}");
+        assert_eq!(shown(x.values_astype(DType::Float16).power(0.5))?, "[0.0, inf, 2.0]", "on {device}");
+        assert_eq!(shown(x.power(-1))?, "[-inf, -0.0, 0.25]", "on {device}");
+        for dtype in ["int8", "int16", "int32"] {
+            assert_is(&typed("[4]", dtype, &device).power(0.5), "1 * float64", "[2.0]");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn complex_functions_take_numpys_branches() -> Result<()> {
     let z = Array::from(vec![1.0]) * Operand::complex(-2.0, 0.5);
     for (name, real, imaginary) in [

@@ -18,7 +18,7 @@ use crate::array::{Array, Operand, Plain};
 use crate::error::{Call, Result, error, fail};
 use crate::layout::{Broadcaster, Context, Kind, Layout, Leaf, Level, Missing};
 use crate::plan::{Binary, Node, Unary};
-use crate::types::{Family, Parameters};
+use crate::types::{DType, Family, Parameters};
 
 /// Applies the NumPy ufunc of this name, such as `"arctan2"`, to arrays and plain numbers.
 ///
@@ -93,7 +93,9 @@ impl Ufunc {
             let leaves = signature::with_plain_numbers(self, leaves, operands)?;
             // Bytes of a string that have been computed with are only numbers.
             let parameters = parameters.without(Parameters::ARRAY);
-            let result = self.on_numbers(&leaves).ok_or_else(|| undefined(leaves.iter().map(Leaf::dtype)))?;
+            let is_root = self == Ufunc::Power && is_square_root(&leaves[0], &leaves[1], operands[1].plain);
+            let result = if is_root { Ufunc::Sqrt.on_numbers(&leaves[..1]) } else { self.on_numbers(&leaves) };
+            let result = result.ok_or_else(|| undefined(leaves.iter().map(Leaf::dtype)))?;
             if self == Ufunc::Power && result.numbers().is_some_and(|powers| powers.dtype().family() == Family::Integer)
             {
                 require_whole_powers(cx, leaves[1].values())?;
@@ -126,6 +128,13 @@ pub(super) fn equal_numbers(a: &Leaf, b: &Leaf) -> Option<Node> {
 /// The absolute value of floats or complex numbers.
 pub(super) fn magnitude(z: &Leaf) -> Node {
     z.imaginary().map_or_else(|| z.values().unary(Unary::Abs), |imaginary| z.values().binary(Binary::Hypot, imaginary))
+}
+
+/// NumPy takes `x ** 0.5` for `sqrt(x)`, which differs at -0 and -inf, but not in float16 or for an array of halves.
+fn is_square_root(base: &Leaf, exponent: &Leaf, plain: Option<Plain>) -> bool {
+    plain == Some(Plain::Float(0.5))
+        && matches!(exponent.dtype(), DType::Float32 | DType::Float64)
+        && base.dtype().inexact() == exponent.dtype()
 }
 
 fn require_whole_powers(cx: &Context, exponent: &Node) -> Result<()> {

@@ -92,6 +92,7 @@ fn scaled(x: &Node, factor: f64) -> Node {
 
 pub(super) fn binary(ufunc: Ufunc, a: &Node, b: &Node) -> Option<Node> {
     let is_bool = a.storage() == Storage::Bool;
+    let b_is = |number: f64| b.known().is_some_and(|known| known.as_float() == number);
     let skipping_nan = |extreme: Node| a.is_nan().select(b, &b.is_nan().select(a, &extreme));
     let op = match ufunc {
         Add | Maximum | Fmax if is_bool => Binary::Or,
@@ -102,7 +103,8 @@ pub(super) fn binary(ufunc: Ufunc, a: &Node, b: &Node) -> Option<Node> {
         GreaterEqual => return binary(LessEqual, b, a),
         Fmin => return Some(skipping_nan(a.minimum(b))),
         Fmax => return Some(skipping_nan(a.maximum(b))),
-        Power if b.known().is_some_and(|exponent| exponent.as_float() == 2.0) => return Some(a.mul(a)),
+        Power if b_is(2.0) => return Some(a.mul(a)),
+        Power if b_is(-1.0) && a.storage().is_float() => return Some(a.like(1).div(a)),
         Power => Binary::Pow,
         Add => Binary::Add,
         Subtract => Binary::Sub,
