@@ -149,6 +149,7 @@ fn a_flat_array_is_one_list() -> Result<()> {
 fn nan_is_one_value_and_spoils_a_median() -> Result<()> {
     let x = Array::from(vec![2.0, f64::NAN, 2.0, f64::NAN]);
     assert_eq!(x.unique(0).to_string(), "[NaN, 2.0]");
+    assert_eq!(x.group_by(&x, 0).to_string(), "[[NaN, NaN], [2.0, 2.0]]");
     assert!(x.median(0).item::<f64>()?.is_nan());
     Ok(())
 }
@@ -180,6 +181,30 @@ fn a_key_is_refused_along_an_outer_axis() {
     assert_fails(lists, |[x]| x.sort_by(&x, 0), "sort_by: axis 0 is not the innermost");
     assert_fails(lists, |[x]| x.max_by(&x, -2), "max_by: axis -2 is not the innermost");
     assert_fails(lists, |[x]| x.group_by(&x, 0), "group_by: axis 0 is not the innermost");
+    assert_fails(lists, |[x]| x.unique(0), "unique: axis 0 is not the innermost");
+    assert_fails(lists, |[x]| x.top_k(1, 0), "top_k: axis 0 is not the innermost");
+}
+
+#[test]
+fn the_axis_is_the_keys_when_items_hold_lists() {
+    let inputs = ["[[[1, 2], [3]], null, []]", "[[5, 4], [6], []]"];
+    assert_gives(inputs, |[x, key]| x.max_by(key, -1), "[[1, 2], null, null]", "3 * option[var * int64]");
+    let groups = "[[[[3]], [[1, 2]]], null, []]";
+    assert_gives(inputs, |[x, key]| x.group_by(key, -1), groups, "3 * option[var * var * var * int64]");
+}
+
+#[test]
+fn a_key_needs_an_item_for_every_item() {
+    let inputs = ["[[1], [2, 3, 4]]", "[[5], [7, 6]]"];
+    assert_fails(inputs, |[x, key]| x.sort_by(key, 1), "sort_by: the list at [1] has 3 elements, and its index has 2");
+    assert_fails(inputs, |[x, key]| x.min_by(key, 1), "min_by: the list at [1] has 3 elements");
+    assert_fails(["[1, 2, 3]", "[5, 4]"], |[x, key]| x.group_by(key, 0), "group_by: the index has 2 elements");
+}
+
+#[test]
+fn a_regular_mask_filters_each_list() {
+    let filtered = |[x]: [Array; 1]| x.filter(x.to_regular(1).gt(1));
+    assert_gives(["[[1, 2], [null, 4]]"], filtered, "[[2], [4]]", "2 * var * ?int64");
 }
 
 #[test]

@@ -18,7 +18,10 @@ impl Array {
     #[track_caller]
     pub fn sort_by(&self, key: impl Into<Array>, options: impl Into<Sort>) -> Array {
         let key = &key.into();
-        Array::compose("sort_by", &[self, key], || Ok(self.slice(order(key, options.into())?)))
+        Array::compose("sort_by", &[self, key], || {
+            let options: Sort = options.into();
+            Ok(self.keyed_by(key, options.axis)?.0.slice(order(key, options)?))
+        })
     }
 
     /// The item of each list whose key is least, or a missing value. The first of equal keys wins.
@@ -58,6 +61,7 @@ impl Array {
     pub fn top_k(&self, k: usize, axis: impl Into<Axis>) -> Array {
         let (axis, k) = (axis.into(), crate::ops::saturated(k));
         Array::compose("top_k", &[self], || {
+            innermost(self, axis)?;
             self.drop_none(axis).sort(Sort::axis(axis).ascending(false)).range_on(axis, None, Some(k))
         })
     }
@@ -76,6 +80,7 @@ impl Array {
             if axis == Axis::All {
                 return Ok(self.flatten(axis).unique(0));
             }
+            innermost(self, axis)?;
             let sorted = self.drop_none(axis).sort(axis);
             let place = sorted.local_index(axis);
             let previous = sorted.slice(&place - 1);
@@ -85,8 +90,8 @@ impl Array {
     }
 
     /// Splits each innermost list of a key into groups of equal keys, and gives the matching items in one list for
-    /// each group. Groups are in the order of their keys, and items keep theirs. Missing keys form the last group. A key of
-    /// records groups by all of its fields.
+    /// each group. Groups are in the order of their keys, and items keep theirs. NaNs form the first group, and
+    /// missing keys the last. A key of records groups by all of its fields.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[3, 4, 5, 6], []]")?;
@@ -97,14 +102,17 @@ impl Array {
     pub fn group_by(&self, key: impl Into<Array>, axis: impl Into<Axis>) -> Array {
         let (key, axis) = (&key.into(), axis.into());
         Array::compose("group_by", &[self, key], || {
-            let order = order(key, axis.into())?;
+            let (items, axis) = self.keyed_by(key, axis)?;
+            // A list that the items lack has no groups, even if the key has it.
+            let order = items.local_index(axis).slice(order(key, axis.into())?);
             let sorted = zip(columns(key)?).slice(&order);
             let sizes = sorted.record("group_by", |_, keys| run_lengths(keys, true));
-            Ok(self.slice(&order).unflatten(sizes.flatten(Axis::All), innermost(key, axis)?))
+            Ok(items.slice(&order).unflatten(sizes.flatten(Axis::All), axis))
         })
     }
 
-    /// The items where a mask is true. Unlike a slice, it also drops those whose mask is missing.
+    /// The items where a mask is true. Unlike a slice, it also drops those whose mask is missing, and a regular mask
+    /// selects within each list.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[5, 1], [], [0]]")?;
@@ -114,18 +122,26 @@ impl Array {
     #[track_caller]
     pub fn filter(&self, mask: impl Into<Array>) -> Array {
         let mask = &mask.into();
-        Array::compose("filter", &[self, mask], || Ok(self.slice(mask.fill_none(false, -1))))
+        Array::compose("filter", &[self, mask], || Ok(self.slice(mask.fill_none(false, -1).from_regular(Axis::All))))
     }
 
     fn winner(&self, key: &Array, axis: Axis, place: fn(&Array, Reduce) -> Array) -> Result<Array> {
+        let (items, axis) = self.keyed_by(key, axis)?;
+        Ok(items.slice(place(key, Reduce::axis(axis).keepdims(true))).firsts(axis))
+    }
+
+    /// The same array, checked to have a key's lists, and the key's [innermost] axis.
+    fn keyed_by(&self, key: &Array, axis: Axis) -> Result<(Array, i64)> {
         let axis = innermost(key, axis)?;
-        Ok(self.slice(place(key, Reduce::axis(axis).keepdims(true))).firsts(axis))
+        let every_key = columns(key)?[0].from_regular(Axis::All).is_none(axis).ones_like(None);
+        // A mask must be as long as what it selects from. Only that check is wanted, and the operand hands it on.
+        let checked = Array::record_all("key", &[self, &self.slice(every_key)], |_, operands| Ok(operands[0].clone()));
+        Ok((checked, axis))
     }
 }
 
 /// The places that sort a key. Each sort is stable, so the field that counts most is sorted last.
 fn order(key: &Array, options: Sort) -> Result<Array> {
-    innermost(key, options.axis)?;
     let mut columns = columns(key)?.into_iter().rev();
     let least = columns.next().expect("a key has a column").argsort(options);
     Ok(columns.fold(least, |order, column| order.slice(column.slice(&order).argsort(options))))
@@ -144,7 +160,7 @@ fn columns(key: &Array) -> Result<Vec<Array>> {
 fn innermost(key: &Array, axis: Axis) -> Result<i64> {
     let (axis, (least, most)) = (axis.one()?, key.shaped()?.array()?.depths());
     if least != most || axis != -1 && axis != most as i64 - 1 {
-        fail!(Axis, "axis {axis} is not the innermost axis of a key of {}", key.item_type()?);
+        fail!(Axis, "axis {axis} is not the innermost axis of items of {}", key.item_type()?);
     }
     Ok(most as i64 - 1)
 }

@@ -20,26 +20,26 @@ impl Array {
     }
 }
 
-/// With `of_records`, records are items too, and are equal if all of their fields are.
-pub(in crate::ops) fn run_lengths(layout: &Layout, of_records: bool) -> Result<Layout> {
-    if layout.depths().1 == 1 { runs(layout, None, of_records) } else { in_lists(layout, of_records) }
+/// With `as_keys`, NaN equals NaN, and records are items too, which are equal if all of their fields are.
+pub(in crate::ops) fn run_lengths(layout: &Layout, as_keys: bool) -> Result<Layout> {
+    if layout.depths().1 == 1 { runs(layout, None, as_keys) } else { in_lists(layout, as_keys) }
 }
 
-fn in_lists(layout: &Layout, of_records: bool) -> Result<Layout> {
+fn in_lists(layout: &Layout, as_keys: bool) -> Result<Layout> {
     match (layout.kind(), layout.depths().1) {
         (_, 1) => fail!(Type, "needs lists in every field and member, not {}", layout.item_type()),
         (Kind::List(list), 2) => {
-            Ok(List::over(list.domain(), runs(&list.packed().1, Some(list.domain()), of_records)?).into())
+            Ok(List::over(list.domain(), runs(&list.packed().1, Some(list.domain()), as_keys)?).into())
         }
-        _ => layout.map_contents(|content| in_lists(content, of_records)),
+        _ => layout.map_contents(|content| in_lists(content, as_keys)),
     }
 }
 
 /// The runs within each list of `lists`, or without it within the whole array.
-fn runs(items: &Layout, lists: Option<&Domain>, of_records: bool) -> Result<Layout> {
+fn runs(items: &Layout, lists: Option<&Domain>, as_keys: bool) -> Result<Layout> {
     let line = Line { lists, items: items.domain() };
     let place = line.place();
-    let begins = place.equal(&place.like(0)).or(&same(items, &items.take(&line.shifted(-1)), of_records)?.not());
+    let begins = place.equal(&place.like(0)).or(&same(items, &items.take(&line.shifted(-1)), as_keys)?.not());
     let runs = Line { lists, items: &Domain::filter(&begins) };
     let start = place.spread(runs.items);
     let is_last = runs.place().add(&start.like(1)).equal(&runs.count());
@@ -76,17 +76,18 @@ impl Line<'_> {
     }
 }
 
-fn same(a: &Layout, b: &Layout, of_records: bool) -> Result<Node> {
+fn same(a: &Layout, b: &Layout, as_keys: bool) -> Result<Node> {
     Ok(match (a.kind(), b.kind()) {
         (Kind::Unknown, _) => Node::constant(a.domain(), true),
         (Kind::Leaf(a), Kind::Leaf(b)) => {
             let parts = a.parts().zip(b.parts()).map(|(a, b)| a.equal(b));
-            parts.reduce(|real, imaginary| real.and(&imaginary)).expect("a number has a part")
+            let equal = parts.reduce(|real, imaginary| real.and(&imaginary)).expect("a number has a part");
+            if as_keys { equal.or(&a.is_nan().and(&b.is_nan())) } else { equal }
         }
         (Kind::Option(a), Kind::Option(b)) => {
-            a.present().equal(b.present()).and(&a.present().not().or(&same(&a.aligned(), &b.aligned(), of_records)?))
+            a.present().equal(b.present()).and(&a.present().not().or(&same(&a.aligned(), &b.aligned(), as_keys)?))
         }
-        (Kind::Record(x), Kind::Record(y)) if of_records => {
+        (Kind::Record(x), Kind::Record(y)) if as_keys => {
             let mut fields = x.fields().zip(y.fields());
             fields
                 .try_fold(Node::constant(a.domain(), true), |all, (x, y)| same(&x, &y, true).map(|one| all.and(&one)))?
