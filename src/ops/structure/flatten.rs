@@ -55,7 +55,10 @@ fn flatten_below(layout: &Layout, axis: i64, here: usize) -> Result<Layout> {
     match (layout.kind(), layout.resolve_axis(axis, here).map(|axis| axis - here as i64)) {
         (Kind::Unknown, _) => Ok(layout.clone()),
         (Kind::List(_), Some(1)) => {
-            fail!(Type, "the lists at axis {axis} are in records, so only each field can be flattened")
+            fail!(
+                Type,
+                "the lists at axis {axis} are in records or a union, so only each field or member can be flattened"
+            )
         }
         (Kind::List(list), below) if !layout.is_text() => {
             let items = list.packed().1;

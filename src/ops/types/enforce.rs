@@ -58,7 +58,9 @@ impl Conditions {
             (_, TypeKind::Option(item)) if item.kind == TypeKind::Unknown => return missing(layout.domain(), to),
             (Kind::Union(union), TypeKind::Union(members)) => self.union_to_union(union, members)?,
             (Kind::Union(union), _) => return self.union_to_one(layout, union, to),
-            (_, TypeKind::Union(members)) => self.one_to_union(layout, members)?,
+            (_, TypeKind::Union(members)) if !layout.is_option() || members.iter().any(Type::is_option) => {
+                self.one_to_union(layout, members)?
+            }
             (Kind::Option(option), TypeKind::Option(item)) => {
                 Layout::option(option.present(), self.enforce(&option.project(), item)?)
             }

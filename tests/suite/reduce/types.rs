@@ -62,6 +62,8 @@ fn enforcing_changes_options_lists_and_fields() {
 
 #[test]
 fn enforcing_changes_unions() {
+    let present = json("[1, null]").slice(s![..1]);
+    expect(&present, |x| x.enforce_type(&"union[int64, string]".parse().unwrap()), "union[int64, string]", "[1]");
     expect_enforced("[1, 2]", "union[string, int64]", "[1, 2]");
     expect_enforced(r#"[1, "a"]"#, "union[string, var * bool, int64]", r#"[1, "a"]"#);
     expect_enforced(r#"[1, "a"]"#, "union[float32, string]", r#"[1.0, "a"]"#);
