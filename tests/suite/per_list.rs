@@ -186,7 +186,7 @@ fn a_key_is_refused_along_an_outer_axis() {
 }
 
 #[test]
-fn the_axis_is_the_keys_when_items_hold_lists() {
+fn a_missing_list_of_items_stays_missing_whatever_its_key() {
     let inputs = ["[[[1, 2], [3]], null, []]", "[[5, 4], [6], []]"];
     assert_gives(inputs, |[x, key]| x.max_by(key, -1), "[[1, 2], null, null]", "3 * option[var * int64]");
     let groups = "[[[[3]], [[1, 2]]], null, []]";
