@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::device::Device;
 use crate::error::{Call, Error, Result};
-use crate::plan::{self, Check, Checks, Culprit, Domain, HostBuffer, Node};
+use crate::plan::{self, Check, Checks, Culprit, Domain, HostBuffer, Node, Wanted};
 
 /// One call of an operation, while it records.
 pub(crate) struct Context {
@@ -54,6 +54,16 @@ impl Context {
         let value =
             scalar.known().map_or_else(|| self.read(std::slice::from_ref(scalar)).map(|read| read[0].get(0)), Ok)?;
         Ok(value.as_int() as i64)
+    }
+
+    /// Evaluates a node now, and the checks so far, and leaves it on the device. It is for a costly node that is both
+    /// [read](Context::read) from and used afterwards.
+    pub fn stored(&self, node: &Node) -> Result<Node> {
+        let wanted = [Wanted::Elements(node.clone()), Wanted::Length(node.domain().clone())];
+        let sources = plan::evaluate(&self.device, &self.checks.borrow(), &wanted, false)?;
+        self.checks.take();
+        let rows = Domain::rows(sources[1].known_length().expect("lengths are on the host"));
+        Ok(Node::source(&rows, &sources[0]).take(&node.domain().position()))
     }
 
     /// Reads nodes for work that only the host can do. On a GPU this counts as a fallback.

@@ -101,3 +101,91 @@ fn short_and_long_needles_are_found_where_str_finds_them() -> Result<()> {
     }
     Ok(())
 }
+
+/// Every string of up to three of some characters.
+fn short_strings(alphabet: &str) -> Vec<String> {
+    let longer = |words: &Vec<String>| {
+        Some(words.iter().flat_map(|word| alphabet.chars().map(move |c| format!("{word}{c}"))).collect())
+    };
+    std::iter::successors(Some(vec![String::new()]), longer).take(4).flatten().collect()
+}
+
+fn strings_of(texts: &[String]) -> Array {
+    texts.iter().map(String::as_str).collect()
+}
+
+fn mapped<T>(texts: &[String], map: impl Fn(&str) -> T) -> Vec<T> {
+    texts.iter().map(|text| map(text)).collect()
+}
+
+#[test]
+fn few_and_many_characters_are_trimmed_as_str_trims_them() -> Result<()> {
+    let texts = short_strings("aé→𝄞");
+    for device in test_devices() {
+        let strings = strings_of(&texts).to_device(&device).str();
+        for set in ["", "a", "é→", "acegikmoqsuwy𝄞"] {
+            let goes = |c| set.contains(c);
+            let rows = |trimmed: Array| trimmed.to_rows::<String>();
+            assert_eq!(rows(strings.trim(set))?, mapped(&texts, |text| text.trim_matches(goes).to_owned()));
+            assert_eq!(rows(strings.ltrim(set))?, mapped(&texts, |text| text.trim_start_matches(goes).to_owned()));
+            assert_eq!(rows(strings.rtrim(set))?, mapped(&texts, |text| text.trim_end_matches(goes).to_owned()));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn testing_trimming_and_splitting_know_the_same_whitespace() -> Result<()> {
+    let texts: Vec<String> = ('\0'..='\u{3100}').map(String::from).collect();
+    let strings = strings_of(&texts).str();
+    let is_space = strings.is_space().to_vec::<bool>()?;
+    assert_eq!(is_space.iter().filter(|&&is_space| is_space).count(), 29);
+    assert_eq!(mapped(&strings.trim_whitespace().to_rows()?, str::is_empty), is_space);
+    assert_eq!(strings.split(Pattern::whitespace()).num(1).gt(1).to_vec::<bool>()?, is_space);
+    Ok(())
+}
+
+#[test]
+fn no_match_and_no_word_runs_into_the_next_string() -> Result<()> {
+    for alphabet in ["aB", "aéÉ"] {
+        let texts = short_strings(alphabet);
+        let strings = strings_of(&texts).str();
+        let capitalized = mapped(&texts, |text| {
+            let (first, rest) = text.split_at(text.chars().next().map_or(0, char::len_utf8));
+            first.to_uppercase() + &rest.to_lowercase()
+        });
+        assert_eq!(strings.title().to_rows::<String>()?, capitalized);
+        assert_eq!(strings.capitalize().to_rows::<String>()?, capitalized);
+        for needle in ["aa", "Ba", "éa"] {
+            let counts = mapped(&texts, |text| text.matches(needle).count() as i64);
+            assert_eq!(strings.count_substring(needle).to_vec::<i64>()?, counts);
+            let replaced = mapped(&texts, |text| text.replace(needle, "-"));
+            assert_eq!(strings.replace_substring(needle, "-").to_rows::<String>()?, replaced);
+            let parts = mapped(&texts, |text| text.split(needle).map(String::from).collect::<Vec<_>>());
+            assert_eq!(strings.split(needle).to_rows::<Vec<String>>()?, parts);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_set_gives_the_first_of_its_equal_strings() -> Result<()> {
+    let (texts, set) = (short_strings("ab\0écd"), [short_strings("a\0éx"), short_strings("abxy")].concat());
+    let places = mapped(&texts, |text| set.iter().position(|other| other == text).map(|place| place as i32));
+    for device in test_devices() {
+        let found = strings_of(&texts).to_device(&device).str().index_in(strings_of(&set));
+        assert_eq!(found.to_rows::<Option<i32>>()?, places, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn strings_with_one_hash_stay_apart() -> Result<()> {
+    // About ten pairs of so many have the same 32 bits.
+    let distinct: Vec<String> = (0..300_000u64).map(|n| format!("{:x}", n * 0x9E37_79B9)).collect();
+    let twice = [&distinct[..], &distinct].concat();
+    let categorical = strings_of(&twice).str().to_categorical().eval()?;
+    assert!(categorical.categories().to_rows::<String>()? == distinct);
+    assert!(categorical.to_rows::<String>()? == twice);
+    Ok(())
+}

@@ -2,6 +2,7 @@
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
+use super::host::HostText;
 use super::{Strings, example};
 use crate::array::Array;
 
@@ -14,7 +15,17 @@ pub(super) enum Case {
 }
 
 impl Case {
+    #[inline]
     pub fn of(c: char) -> Option<Case> {
+        match c {
+            'a'..='z' => Some(Case::Lower),
+            'A'..='Z' => Some(Case::Upper),
+            _ if c.is_ascii() => None,
+            _ => Case::past_ascii(c),
+        }
+    }
+
+    fn past_ascii(c: char) -> Option<Case> {
         match get_general_category(c) {
             GeneralCategory::LowercaseLetter => Some(Case::Lower),
             GeneralCategory::UppercaseLetter => Some(Case::Upper),
@@ -25,16 +36,19 @@ impl Case {
     }
 }
 
+#[inline]
 fn lower(c: char) -> char {
-    c.to_lowercase().next().unwrap_or(c)
+    if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) }
 }
 
+#[inline]
 fn upper(c: char) -> char {
-    match c.to_uppercase() {
+    let past_ascii = || match c.to_uppercase() {
         mut one if one.len() == 1 => one.next().unwrap_or(c),
         _ if c == 'ß' => 'ẞ',
         _ => c,
-    }
+    };
+    if c.is_ascii() { c.to_ascii_uppercase() } else { past_ascii() }
 }
 
 impl Strings {
@@ -79,21 +93,48 @@ impl Strings {
 
     /// `change` is given each character after the one before it.
     #[track_caller]
-    fn recase(&self, operation: &'static str, change: fn(Option<char>, char) -> char) -> Array {
+    fn recase(&self, operation: &'static str, change: impl Fn(Option<char>, char) -> char) -> Array {
         self.each(operation, |cx, text| {
-            let (host, mut characters) = (text.on_host(cx)?, Vec::new());
-            host.rewritten(|old, new| {
-                host.characters(old, &mut characters);
-                let mut before = None;
-                for &c in &characters {
-                    match (host.utf8, c.is_ascii()) {
-                        (true, _) => new.extend(change(before, c).encode_utf8(&mut [0; 4]).bytes()),
-                        (false, true) => new.push(change(before, c) as u8),
-                        (false, false) => new.push(c as u8),
-                    }
-                    before = Some(if host.utf8 || c.is_ascii() { c } else { '\0' });
+            let host = text.on_host(cx)?;
+            let ascii = recased_ascii(&host, &change);
+            if !host.utf8 || host.bytes().is_ascii() {
+                return host.with_bytes(ascii).layout();
+            }
+            host.rewritten(host.ranges().zip(host.decoded()), |(range, old), new| {
+                if old.is_ascii() {
+                    new.extend_from_slice(&ascii[range]);
+                    return Ok(());
                 }
+                let mut before = None;
+                for c in old.chars() {
+                    change(before.replace(c), c).encode_utf8(&mut [0; 4]).bytes().for_each(|byte| new.push(byte));
+                }
+                Ok(())
             })
         })
     }
+}
+
+/// The bytes with only ASCII changed: in one loop that vectorises, and then the first of each string again.
+fn recased_ascii(host: &HostText, change: impl Fn(Option<char>, char) -> char) -> Vec<u8> {
+    let byte = |before: Option<u8>, byte: u8| {
+        let changed = change(before.map(|before| ascii_or_nul(before).into()), ascii_or_nul(byte).into());
+        if byte.is_ascii() { changed as u8 } else { byte }
+    };
+    let (old, mut new) = (host.bytes(), vec![0; host.bytes().len()]);
+    let second = old.len().min(1);
+    for ((new, &before), &own) in new[second..].iter_mut().zip(old).zip(&old[second..]) {
+        *new = byte(Some(before), own);
+    }
+    // An empty string starts where the next does.
+    for first in host.ranges().map(|string| string.start).filter(|&first| first < old.len()) {
+        new[first] = byte(None, old[first]);
+    }
+    new
+}
+
+/// In a byte string, a byte past ASCII is of no case or class, and neither is NUL.
+#[inline]
+pub(super) fn ascii_or_nul(byte: u8) -> u8 {
+    if byte.is_ascii() { byte & 0x7F } else { 0 }
 }

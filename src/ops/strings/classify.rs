@@ -2,7 +2,7 @@
 
 use unicode_general_category::{GeneralCategory as Category, get_general_category as category};
 
-use super::case::Case;
+use super::case::{Case, ascii_or_nul};
 use super::{Strings, example};
 use crate::array::Array;
 use crate::layout::Layout;
@@ -15,6 +15,12 @@ const WHITESPACE: &str = " \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f\u{85}\u{a0}\u{1680}\u{
 
 pub(super) fn whitespace(utf8: bool) -> &'static str {
     if utf8 { WHITESPACE } else { &WHITESPACE[..6] }
+}
+
+/// Whether it is in [`whitespace`].
+#[inline]
+pub(super) fn is_whitespace(c: char, utf8: bool) -> bool {
+    matches!(c, ' ' | '\t'..='\r') || utf8 && (matches!(c, '\x1c'..='\x1f') || c.is_whitespace())
 }
 
 macro_rules! tests {
@@ -32,34 +38,34 @@ macro_rules! tests {
 tests! {
     /// Whether each has characters, and all are letters. On the host.
     #[doc = example!(r#"["été", "a1", ""]"#, "is_alpha()", "[true,false,false]")]
-    is_alpha: |characters, _| all(characters, is_letter);
+    is_alpha: |text, _| all(text, is_letter);
     /// Whether each has characters, and all are letters or numbers. On the host.
     #[doc = example!(r#"["a1", "a 1"]"#, "is_alnum()", "[true,false]")]
-    is_alnum: |characters, _| all(characters, |c| is_letter(c) || c.is_numeric());
+    is_alnum: |text, _| all(text, |c| is_letter(c) || c.is_numeric());
     /// Whether each has characters, and all are decimal digits. On the host.
     #[doc = example!(r#"["42", "²"]"#, "is_decimal()", "[true,false]")]
-    is_decimal: |characters, _| all(characters, |c| category(c) == Category::DecimalNumber);
+    is_decimal: |text, _| all(text, is_decimal);
     /// Whether each has characters, and all are digits, superscripts and the like included. On the host.
     #[doc = example!(r#"["4²", "4.2"]"#, "is_digit()", "[true,false]")]
-    is_digit: |characters, _| all(characters, |c| matches!(category(c), Category::DecimalNumber | Category::OtherNumber));
+    is_digit: |text, _| all(text, |c| is_decimal(c) || !c.is_ascii() && category(c) == Category::OtherNumber);
     /// Whether each has characters, and all stand for numbers. On the host.
     #[doc = example!(r#"["Ⅷ", "-8"]"#, "is_numeric()", "[true,false]")]
-    is_numeric: |characters, _| all(characters, char::is_numeric);
+    is_numeric: |text, _| all(text, char::is_numeric);
     /// Whether each has characters, and all are whitespace. On the host.
     #[doc = example!(r#"[" \t", ""]"#, "is_space()", "[true,false]")]
-    is_space: |characters, utf8| all(characters, |c| whitespace(utf8).contains(c));
+    is_space: |text, utf8| all(text, |c| is_whitespace(c, utf8));
     /// Whether each has only visible characters and plain spaces. On the host.
     #[doc = example!(r#"["a b", "a\n", ""]"#, "is_printable()", "[true,false,true]")]
-    is_printable: |characters, _| characters.iter().all(|&c| is_printable(c));
+    is_printable: |text, _| text.chars().all(is_printable);
     /// Whether each has letters with case, and all of those are lower case. On the host.
     #[doc = example!(r#"["a1", "aB", "1"]"#, "is_lower()", "[true,false,false]")]
-    is_lower: |characters, _| all_cased(characters, Case::Lower);
+    is_lower: |text, _| all_cased(text, Case::Lower);
     /// Whether each has letters with case, and all of those are upper case. On the host.
     #[doc = example!(r#"["A1", "aB"]"#, "is_upper()", "[true,false]")]
-    is_upper: |characters, _| all_cased(characters, Case::Upper);
+    is_upper: |text, _| all_cased(text, Case::Upper);
     /// Whether each has words, and each word has one capital, at its start. On the host.
     #[doc = example!(r#"["Two Words", "Two words"]"#, "is_title()", "[true,false]")]
-    is_title: |characters, _| is_title(characters);
+    is_title: |text, _| is_title(text);
 }
 
 impl Strings {
@@ -75,44 +81,60 @@ impl Strings {
     }
 
     #[track_caller]
-    fn test(&self, operation: &'static str, holds: fn(&[char], bool) -> bool) -> Array {
+    fn test(&self, operation: &'static str, holds: impl Fn(&str, bool) -> bool) -> Array {
         self.each(operation, |cx, text| {
-            let (host, mut characters) = (text.on_host(cx)?, Vec::new());
-            Ok(host.numbers(|bytes| {
-                host.characters(bytes, &mut characters);
-                if !host.utf8 {
-                    // A byte past ASCII is of no class, and neither is NUL.
-                    characters.iter_mut().filter(|c| !c.is_ascii()).for_each(|c| *c = '\0');
-                }
-                holds(&characters, host.utf8)
-            }))
+            let mut host = text.on_host(cx)?;
+            if !host.utf8 {
+                let ascii = host.bytes().iter().map(|&byte| ascii_or_nul(byte)).collect();
+                host = host.with_bytes(ascii);
+            }
+            Ok(host.numbers(host.decoded().map(|text| holds(&text, host.utf8))))
         })
     }
 }
 
-fn all(characters: &[char], holds: impl Fn(char) -> bool) -> bool {
-    !characters.is_empty() && characters.iter().all(|&c| holds(c))
+fn all(text: &str, holds: impl Fn(char) -> bool) -> bool {
+    !text.is_empty() && text.chars().all(holds)
 }
 
-fn all_cased(characters: &[char], wanted: Case) -> bool {
-    let mut cases = characters.iter().filter_map(|&c| Case::of(c)).peekable();
-    cases.peek().is_some() && cases.all(|case| case == wanted)
+fn all_cased(text: &str, wanted: Case) -> bool {
+    let mut cases = text.chars().filter_map(Case::of);
+    cases.next() == Some(wanted) && cases.all(|case| case == wanted)
 }
 
-fn is_title(characters: &[char]) -> bool {
-    let cases = || characters.iter().map(|&c| Case::of(c));
-    let mut neighbours = std::iter::once(None).chain(cases()).zip(cases());
-    cases().any(|case| case.is_some())
-        && neighbours.all(|(before, case)| case.is_none_or(|case| (case == Case::Lower) == before.is_some()))
+fn is_title(text: &str) -> bool {
+    let (mut has_words, mut is_in_word) = (false, false);
+    for case in text.chars().map(Case::of) {
+        if case.is_some_and(|case| (case == Case::Lower) != is_in_word) {
+            return false;
+        }
+        is_in_word = case.is_some();
+        has_words |= is_in_word;
+    }
+    has_words
 }
 
+#[inline]
 fn is_letter(c: char) -> bool {
     use Category::*;
+    if c.is_ascii() {
+        return c.is_ascii_alphabetic();
+    }
     matches!(category(c), UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter)
 }
 
+#[inline]
+fn is_decimal(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_digit() } else { category(c) == Category::DecimalNumber }
+}
+
+#[inline]
 fn is_printable(c: char) -> bool {
     use Category::*;
-    let hidden = matches!(category(c), Control | Format | Surrogate | PrivateUse | Unassigned);
-    c == ' ' || !hidden && !matches!(category(c), SpaceSeparator | LineSeparator | ParagraphSeparator)
+    if c.is_ascii() {
+        return !c.is_ascii_control();
+    }
+    let category = category(c);
+    let is_hidden = matches!(category, Control | Format | Surrogate | PrivateUse | Unassigned);
+    !is_hidden && !matches!(category, SpaceSeparator | LineSeparator | ParagraphSeparator)
 }

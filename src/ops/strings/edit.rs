@@ -1,7 +1,7 @@
 //! Measuring, cutting, trimming and padding, all on the device.
 
 use super::classify::whitespace;
-use super::text::Characters;
+use super::text::{Characters, LONGEST_UNROLLED, sized};
 use super::{Strings, Text, example};
 use crate::array::Array;
 use crate::error::{Result, fail};
@@ -121,20 +121,21 @@ impl Strings {
     fn trimmed(&self, operation: &'static str, side: Side, unwanted: Option<&[u8]>) -> Array {
         self.each(operation, |_, text| {
             let unwanted = split(unwanted.unwrap_or(whitespace(text.utf8).as_bytes()), text.utf8)?;
-            let Characters { lists, starts, widths } = text.characters();
-            let append = |code: Node, step| {
-                let byte = text.byte_at(&starts.add(&starts.like(step))).cast(Storage::U32);
-                widths.gt(&widths.like(step)).select(&code.binary(Binary::Shl, &code.like(8)).or(&byte), &code)
+            let (sizes, zero) = (text.sizes(), Node::constant(text.domain(), 0));
+            let may_go = |place: &Node| {
+                let byte = text.byte_at(place).cast(Storage::I32);
+                is_among(&byte, unwanted.iter().copied().filter(|&code| code < 0x80)).or(&byte.ge(&byte.like(0x80)))
             };
-            let codes = (0..if text.utf8 { 4 } else { 1 }).fold(Node::constant(lists.inner(), 0u32), append);
-            let tries = Segments::new(lists.inner(), &lists.inner().regular(unwanted.len()));
-            let unwanted = Node::from_host(unwanted).take(&tries.local());
-            let kept = tries.reduce(Fold::Min, &codes.spread(tries.inner()).not_equal(&unwanted));
-
-            let first = lists.reduce(Fold::Min, &kept.select(&starts, &starts.like(LONGEST_LIST)));
-            let last = lists.reduce(Fold::Max, &kept.select(&starts.add(&widths), &starts.like(0))).max_int(0);
-            let stop = if side == Side::Left { text.sizes() } else { last };
-            text.between(&if side == Side::Right { stop.like(0) } else { first.minimum(&stop) }, &stop).layout()
+            // A string whose ends plainly stay is not read further.
+            let is_searched = match side {
+                Side::Left => may_go(&zero),
+                Side::Right => may_go(&sizes.sub(&sizes.like(1))),
+                Side::Both => may_go(&zero).or(&may_go(&sizes.sub(&sizes.like(1)))),
+            };
+            let [first, last] = kept_ends(&Text { list: text.list.emptied_unless(&is_searched), ..*text }, &unwanted);
+            let stop = if side == Side::Left { sizes } else { is_searched.select(&last, &sizes) };
+            let start = if side == Side::Right { zero } else { is_searched.select(&first.minimum(&stop), &zero) };
+            text.between(&start, &stop).layout()
         })
     }
 
@@ -151,9 +152,23 @@ impl Strings {
                 Side::Right => missing.like(0),
                 Side::Both => missing.binary(Binary::Shr, &missing.like(1)),
             };
-            let padding = Text::literal(text.domain(), padding, text.utf8)?;
-            let parts = [padding.repeated(cx, &before)?, text.clone(), padding.repeated(cx, &missing.sub(&before))?];
-            Text::joined(cx, &parts)?.layout()
+            let size = |characters: &Node| {
+                let characters = characters.minimum(&characters.like(LONGEST_LIST + 1));
+                characters.mul(&Node::scalar(text.domain(), padding.len() as i64))
+            };
+            let lists = sized(cx, &size(&missing).add(&text.sizes().cast(Storage::I64)))?;
+            let (inner, place) = (lists.inner(), lists.local());
+            let own = place.sub(&size(&before).cast(Storage::I32).spread(inner));
+            let (is_before, past) = (own.lt(&own.like(0)), own.sub(&text.sizes().spread(inner)));
+            let filler = match *padding {
+                [byte] => Node::scalar(inner, byte),
+                _ => {
+                    let place = is_before.select(&place, &past).modulo(&Node::scalar(inner, padding.len() as i32));
+                    Node::from_host(padding.to_vec()).take(&place)
+                }
+            };
+            let bytes = is_before.or(&past.ge(&past.like(0))).select(&filler, &text.byte_at(&own));
+            Text::packed(&lists, bytes, text.utf8)?.layout()
         })
     }
 }
@@ -166,6 +181,40 @@ fn split(bytes: &[u8], utf8: bool) -> Result<Vec<u32>> {
         Ok(text) => Ok(text.chars().map(code).collect()),
         Err(_) => fail!(Value, "the characters are not UTF-8, and the strings are"),
     }
+}
+
+/// Where the first character that is not among `unwanted` starts, and where the last stops. If there is none, the
+/// first is past the end and the last at 0.
+fn kept_ends(text: &Text, unwanted: &[u32]) -> [Node; 2] {
+    let (lists, bytes) = text.bytes();
+    let (bytes, places) = (bytes.cast(Storage::I32), lists.local());
+    let widths = text.widths(&bytes, &places);
+    let append = |code: Node, step: u32| {
+        let byte = bytes.pick(lists.outer(), &places.add(&places.like(step.into())));
+        widths.gt(&widths.like(step.into())).select(&code.mul(&code.like(0x100)).add(&byte), &code)
+    };
+    // The first bytes of a wider character are no character.
+    let widest = unwanted.iter().map(|code| 4 - code.leading_zeros() / 8).max().unwrap_or(0);
+    let codes = (1..widest).fold(bytes.clone(), append);
+    let kept = text.starts_character(&bytes).and(&is_among(&codes, unwanted.iter().copied()).not());
+    let first = lists.reduce(Fold::Min, &kept.select(&places, &places.like(LONGEST_LIST)));
+    [first, lists.reduce(Fold::Max, &kept.select(&places.add(&widths), &places.like(0))).max_int(0)]
+}
+
+/// Whether each int32 has the bits of one of `set`.
+fn is_among(codes: &Node, set: impl Iterator<Item = u32>) -> Node {
+    let (domain, mut set) = (codes.domain(), set.map(u32::cast_signed).collect::<Vec<_>>());
+    set.sort_unstable();
+    let runs = set.chunk_by(|a, b| a.abs_diff(*b) <= 1).map(|run| (run[0], run[run.len() - 1]));
+    let (lows, highs): (Vec<i32>, Vec<i32>) = runs.unzip();
+    let is_within = |codes: &Node, [low, high]: [Node; 2]| low.le(codes).and(&codes.le(&high));
+    if lows.len() <= LONGEST_UNROLLED {
+        let runs = lows.into_iter().zip(highs).map(|ends| <[i32; 2]>::from(ends).map(|end| Node::scalar(domain, end)));
+        return runs.fold(Node::constant(domain, false), |any, run| any.or(&is_within(codes, run)));
+    }
+    let tries = Segments::new(domain, &domain.regular(lows.len()));
+    let run = [lows, highs].map(|ends| Node::from_host(ends).take(&tries.local()));
+    tries.reduce(Fold::Max, &is_within(&codes.spread(tries.inner()), run))
 }
 
 /// The places in bytes where a span with a step of 1 starts and stops.

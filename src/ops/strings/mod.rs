@@ -7,6 +7,7 @@ mod edit;
 mod host;
 mod join;
 mod lookup;
+mod matches;
 mod pattern;
 mod rewrite;
 mod search;

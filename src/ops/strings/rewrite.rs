@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use regex::bytes::Captures;
+use regex::bytes::CaptureLocations;
 
-use super::host::{StringsBuilder, lists};
+use super::matches::Matches;
 use super::pattern::Syntax;
 use super::{Pattern, Strings, Text, example};
 use crate::array::Array;
@@ -21,28 +21,30 @@ impl Strings {
     pub fn replace_substring(&self, pattern: impl Into<Pattern>, replacement: impl AsRef<[u8]>) -> Array {
         let (pattern, replacement) = (pattern.into(), replacement.as_ref());
         self.each("str.replace_substring", |cx, text| {
-            let regex = pattern.regex_for(text.utf8)?;
-            let mut room = Ok(());
-            let replaced = text.on_host(cx)?.rewritten(|old, new| {
-                let mut copied = 0;
-                for captures in regex.captures_iter(old).take(pattern.limit) {
-                    room = room
-                        .clone()
-                        .and_then(|()| reserve(new, captures.get_match().end() - copied + replacement.len()));
+            let (regex, host) = (pattern.regex_for(text.utf8)?, text.on_host(cx)?);
+            let (mut matches, bytes) = (Matches::new(&host, &pattern, &regex, true), host.bytes());
+            let has_escapes = pattern.syntax == Syntax::Regex && replacement.contains(&b'\\');
+            let mut groups = regex.capture_locations();
+            host.rewritten(host.ranges(), |string, new| {
+                let (old, mut copied, mut room) = (&bytes[string.clone()], string.start, Ok(()));
+                matches.visit(string.clone(), pattern.limit, |found| {
+                    if room.is_ok() {
+                        room = reserve(new, found.end - copied + replacement.len());
+                    }
                     if room.is_err() {
                         return;
                     }
-                    new.extend(&old[copied..captures.get_match().start()]);
-                    if pattern.syntax == Syntax::Regex {
-                        expand(replacement, &captures, new)
+                    new.extend_from_slice(&bytes[copied..found.start]);
+                    if has_escapes {
+                        regex.captures_read_at(&mut groups, old, found.start - string.start);
+                        expand(replacement, old, &groups, new)
                     } else {
-                        new.extend(replacement)
+                        new.extend_from_slice(replacement)
                     }
-                    copied = captures.get_match().end();
-                }
-                new.extend(&old[copied..]);
-            });
-            room.and(replaced)
+                    copied = found.end;
+                });
+                room.map(|()| new.extend_from_slice(&bytes[copied..string.end]))
+            })
         })
     }
 
@@ -60,23 +62,32 @@ impl Strings {
                 return split_at_byte(text, separator);
             }
             let (regex, host) = (pattern.regex_for(text.utf8)?, text.on_host(cx)?);
-            let (mut parts, mut stops) = (StringsBuilder::default(), Vec::new());
-            for old in host.iter() {
-                let found = regex.find_iter(old).map(|found| found.range()).filter(|found| !found.is_empty());
-                let mut cuts: Vec<Range<usize>> = match (pattern.reverse, pattern.exact()) {
-                    (false, _) => found.take(pattern.limit).collect(),
-                    (true, Some(needle)) => from_the_end(old, needle).take(pattern.limit).collect(),
-                    (true, None) => found.collect::<Vec<_>>().into_iter().rev().take(pattern.limit).collect(),
-                };
-                cuts.sort_by_key(|cut| cut.start);
-                let mut start = 0;
-                for cut in cuts.into_iter().chain(std::iter::once(old.len()..old.len())) {
-                    parts.write(|new| new.extend(&old[start..cut.start]));
+            let (mut matches, mut cuts) = (Matches::new(&host, &pattern, &regex, false), Vec::new());
+            let (mut offsets, mut starts, mut sizes) = (vec![0], Vec::new(), Vec::new());
+            for string in host.ranges() {
+                let mut start = string.start;
+                let mut cut_at = |cut: Range<usize>| {
+                    starts.push(start as i64);
+                    sizes.push((cut.start - start) as i32);
                     start = cut.end;
+                };
+                if pattern.reverse {
+                    match pattern.exact() {
+                        Some(needle) => {
+                            cuts.extend(from_the_end(host.bytes(), string.clone(), needle).take(pattern.limit));
+                            cuts.reverse();
+                        }
+                        None => matches.visit(string.clone(), usize::MAX, |cut| cuts.push(cut)),
+                    }
+                    let passed = cuts.len().saturating_sub(pattern.limit);
+                    cuts.drain(..).skip(passed).for_each(&mut cut_at);
+                } else {
+                    matches.visit(string.clone(), pattern.limit, &mut cut_at);
                 }
-                stops.push(parts.len() as i64);
+                cut_at(string.end..string.end);
+                offsets.push(starts.len() as i64);
             }
-            Ok(host.placed(lists(stops, parts.finish(text.utf8)?)?))
+            host.parts(offsets, starts, sizes)
         })
     }
 }
@@ -95,20 +106,21 @@ fn split_at_byte(text: &Text, separator: u8) -> Result<Layout> {
 }
 
 /// Where matches can overlap, a search from the end finds other ones: `aa` in `aaa`.
-fn from_the_end<'a>(mut rest: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+fn from_the_end(bytes: &[u8], mut rest: Range<usize>, needle: &[u8]) -> impl Iterator<Item = Range<usize>> {
     std::iter::from_fn(move || {
-        let start = rest.windows(needle.len()).rposition(|window| window == needle)?;
-        rest = &rest[..start];
-        Some(start..start + needle.len())
+        let is_needle = |window: &[u8]| window[0] == needle[0] && window == needle;
+        rest.end = rest.start + bytes[rest.clone()].windows(needle.len()).rposition(is_needle)?;
+        Some(rest.end..rest.end + needle.len())
     })
 }
 
-fn expand(replacement: &[u8], captures: &Captures, new: &mut Vec<u8>) {
+fn expand(replacement: &[u8], old: &[u8], groups: &CaptureLocations, new: &mut Vec<u8>) {
     let mut bytes = replacement.iter().copied();
     while let Some(byte) = bytes.next() {
         match (byte == b'\\').then(|| bytes.next()).flatten() {
             Some(digit @ b'0'..=b'9') => {
-                new.extend(captures.get((digit - b'0').into()).map_or(&[][..], |part| part.as_bytes()))
+                let (start, stop) = groups.get((digit - b'0').into()).unwrap_or_default();
+                new.extend_from_slice(&old[start..stop])
             }
             escaped => new.push(escaped.unwrap_or(byte)),
         }

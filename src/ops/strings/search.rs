@@ -1,5 +1,6 @@
 //! Finding patterns. Exact text is found on the device, and anything else on the host.
 
+use super::matches::Matches;
 use super::{Pattern, Strings, Text, example};
 use crate::array::Array;
 use crate::error::{Result, fail};
@@ -60,8 +61,8 @@ impl Strings {
         self.each("str.find_substring", |cx, text| match pattern.exact() {
             Some(needle) => Ok(Layout::leaf(first_place(text, needle)?.cast(Storage::I64))),
             None => {
-                let regex = pattern.regex_for(text.utf8)?;
-                Ok(text.on_host(cx)?.numbers(|bytes| regex.find(bytes).map_or(-1, |found| found.start() as i64)))
+                let (regex, host) = (pattern.regex_for(text.utf8)?, text.on_host(cx)?);
+                Ok(host.numbers(host.iter().map(|bytes| regex.find(bytes).map_or(-1, |found| found.start() as i64))))
             }
         })
     }
@@ -72,8 +73,13 @@ impl Strings {
     pub fn count_substring(&self, pattern: impl Into<Pattern>) -> Array {
         let pattern = pattern.into();
         self.each("str.count_substring", |cx, text| {
-            let regex = pattern.regex_for(text.utf8)?;
-            Ok(text.on_host(cx)?.numbers(|bytes| regex.find_iter(bytes).count() as i64))
+            let (regex, host) = (pattern.regex_for(text.utf8)?, text.on_host(cx)?);
+            let mut matches = Matches::new(&host, &pattern, &regex, true);
+            Ok(host.numbers(host.ranges().map(|string| {
+                let mut count = 0i64;
+                matches.visit(string, usize::MAX, |_| count += 1);
+                count
+            })))
         })
     }
 
@@ -110,8 +116,8 @@ impl Strings {
 }
 
 fn matches(cx: &Context, text: &Text, pattern: &Pattern, expression: &str) -> Result<Layout> {
-    let regex = pattern.compile(expression, text.utf8)?;
-    Ok(text.on_host(cx)?.numbers(|bytes| regex.is_match(bytes)))
+    let (regex, host) = (pattern.compile(expression, text.utf8)?, text.on_host(cx)?);
+    Ok(host.numbers(host.iter().map(|bytes| regex.is_match(bytes))))
 }
 
 /// The int32 place of the first match, or -1.

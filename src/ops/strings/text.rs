@@ -5,8 +5,8 @@ use crate::layout::{Context, Kind, LONGEST_LIST, Layout, List};
 use crate::plan::{Domain, Fold, Node, Route, Segments};
 use crate::types::{DType, Parameters, Storage};
 
-/// A needle up to this long is compared in straight-line code, which is faster than a loop at each place.
-const LONGEST_UNROLLED: usize = 12;
+/// Up to so many comparisons at each place are made in straight-line code, which is faster than a loop there.
+pub(super) const LONGEST_UNROLLED: usize = 12;
 
 #[derive(Clone)]
 pub(super) struct Text {
@@ -80,13 +80,29 @@ impl Text {
             return Characters { starts: lists.local(), widths: Node::constant(lists.inner(), 1), lists };
         }
         let bytes = bytes.cast(Storage::I32);
-        let firsts = Domain::filter(&bytes.and(&bytes.like(0xC0)).not_equal(&bytes.like(0x80)));
-        let (first, starts) = (bytes.spread(&firsts), lists.local().spread(&firsts));
-        let longer = |width: Node, least| width.add(&first.ge(&first.like(least)).cast(Storage::I32));
-        let widths = [0xC0, 0xE0, 0xF0].into_iter().fold(first.like(1), longer);
-        // Broken UTF-8 may promise more bytes than the string has.
-        let widths = widths.minimum(&self.sizes().spread(&firsts).sub(&starts));
+        let firsts = Domain::filter(&self.starts_character(&bytes));
+        let starts = lists.local().spread(&firsts);
+        let widths = self.widths(&bytes.spread(&firsts), &starts);
         Characters { lists: Segments::new(lists.outer(), &firsts), starts, widths }
+    }
+
+    /// Whether each int32 byte is the first of a character.
+    pub fn starts_character(&self, bytes: &Node) -> Node {
+        if !self.utf8 {
+            return Node::constant(bytes.domain(), true);
+        }
+        bytes.and(&bytes.like(0xC0)).not_equal(&bytes.like(0x80))
+    }
+
+    /// The number of bytes in the characters that have these int32 first bytes and places.
+    pub fn widths(&self, firsts: &Node, starts: &Node) -> Node {
+        if !self.utf8 {
+            return firsts.like(1);
+        }
+        let longer = |width: Node, least| width.add(&firsts.ge(&firsts.like(least)).cast(Storage::I32));
+        let widths = [0xC0, 0xE0, 0xF0].into_iter().fold(firsts.like(1), longer);
+        // Broken UTF-8 may promise more bytes than the string has.
+        widths.minimum(&self.sizes().spread(starts.domain()).sub(starts))
     }
 
     /// The int32 place of the byte at which character number `place` starts, for places from 0 to the length.
@@ -114,10 +130,10 @@ impl Text {
         let sizes = parts.iter().map(|part| part.sizes().cast(Storage::I64));
         let lists = sized(cx, &sizes.reduce(|all, size| all.add(&size)).expect("there is a part"))?;
         let mut place = lists.local();
-        let mut bytes = Node::constant(lists.inner(), 0u8);
-        for part in parts {
+        let mut bytes = parts[0].byte_at(&place);
+        for (before, part) in parts.iter().zip(&parts[1..]) {
+            place = place.sub(&before.sizes().spread(lists.inner()));
             bytes = place.ge(&place.like(0)).select(&part.byte_at(&place), &bytes);
-            place = place.sub(&part.sizes().spread(lists.inner()));
         }
         Text::packed(&lists, bytes, parts[0].utf8)
     }
@@ -151,7 +167,7 @@ pub(super) fn too_long() -> crate::Error {
 }
 
 /// Lists with int64 counts, which must fit.
-fn sized(cx: &Context, sizes: &Node) -> Result<Segments> {
+pub(super) fn sized(cx: &Context, sizes: &Node) -> Result<Segments> {
     let fits = sizes.le(&sizes.like(LONGEST_LIST));
     cx.require(&fits, &[], |culprit| too_long().note("at", &culprit.path))?;
     Ok(Segments::with_counts(&fits.select(sizes, &sizes.like(0)).cast(Storage::I32)))
