@@ -43,6 +43,17 @@ impl<'a> Matches<'a> {
         Matches { bytes: host.bytes(), regex, search }
     }
 
+    /// How many [`Matches::visit`] would visit with no limit.
+    pub fn count(&mut self, string: Range<usize>) -> usize {
+        if let Search::Regex { with_empty: true } = self.search {
+            // This spares the search backwards for where each starts.
+            return self.regex.find_iter(&self.bytes[string]).count();
+        }
+        let mut count = 0;
+        self.visit(string, usize::MAX, |_| count += 1);
+        count
+    }
+
     /// Visits the first `limit` in one string, without overlaps. All ranges are in [`HostText::bytes`], and strings
     /// come in order.
     pub fn visit(&mut self, string: Range<usize>, limit: usize, mut visit: impl FnMut(Range<usize>)) {

@@ -75,11 +75,7 @@ impl Strings {
         self.each("str.count_substring", |cx, text| {
             let (regex, host) = (pattern.regex_for(text.utf8)?, text.on_host(cx)?);
             let mut matches = Matches::new(&host, &pattern, &regex, true);
-            Ok(host.numbers(host.ranges().map(|string| {
-                let mut count = 0i64;
-                matches.visit(string, usize::MAX, |_| count += 1);
-                count
-            })))
+            Ok(host.numbers(host.ranges().map(|string| matches.count(string) as i64)))
         })
     }
 
