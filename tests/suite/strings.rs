@@ -189,3 +189,11 @@ fn strings_with_one_hash_stay_apart() -> Result<()> {
     assert!(categorical.to_rows::<String>()? == twice);
     Ok(())
 }
+
+#[test]
+fn an_empty_match_splits_no_character_and_counts_after_another() -> Result<()> {
+    let words = Array::from_json(r#"["", "baaac", "é", "a"]"#)?.str();
+    assert_eq!(words.replace_substring(Pattern::regex("a*"), "-").to_json()?, r#"["-","-b-c-","-é-","-"]"#);
+    assert_eq!(words.count_substring(Pattern::regex("a*")).to_json()?, "[1,4,3,2]");
+    Ok(())
+}

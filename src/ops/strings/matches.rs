@@ -1,8 +1,9 @@
 //! The matches of a pattern in strings on the host.
 
+use std::iter::successors;
 use std::ops::Range;
 
-use regex::bytes::Regex;
+use regex::bytes::{Match, Regex};
 
 use super::Pattern;
 use super::classify::is_whitespace;
@@ -27,6 +28,7 @@ enum Search {
     },
     Regex {
         with_empty: bool,
+        utf8: bool,
     },
 }
 
@@ -38,16 +40,17 @@ impl<'a> Matches<'a> {
                 Search::Exact { size: needle.len(), ahead: None }
             }
             _ if pattern.syntax == Syntax::Whitespace => Search::Whitespace { utf8: host.utf8 },
-            _ => Search::Regex { with_empty },
+            _ => Search::Regex { with_empty, utf8: host.utf8 },
         };
         Matches { bytes: host.bytes(), regex, search }
     }
 
-    /// How many [`Matches::visit`] would visit with no limit.
+    /// How many one string has. As in Awkward Array, an empty match counts at any byte, and right after another match.
     pub fn count(&mut self, string: Range<usize>) -> usize {
-        if let Search::Regex { with_empty: true } = self.search {
-            // This spares the search backwards for where each starts.
-            return self.regex.find_iter(&self.bytes[string]).count();
+        if let Search::Regex { .. } = self.search {
+            let (string, regex) = (&self.bytes[string], self.regex);
+            let from = |start: usize| (start <= string.len()).then(|| regex.find_at(string, start)).flatten();
+            return successors(from(0), |found| from(found.end() + usize::from(found.is_empty()))).count();
         }
         let mut count = 0;
         self.visit(string, usize::MAX, |_| count += 1);
@@ -78,9 +81,11 @@ impl<'a> Matches<'a> {
                     visit(found);
                 }
             }
-            Search::Regex { with_empty } => {
-                let mut all = regex.find_iter(&bytes[string]);
-                for found in all.by_ref().filter(|found| *with_empty || !found.is_empty()).take(limit) {
+            Search::Regex { with_empty, utf8 } => {
+                let string = &bytes[string];
+                let is_in_character = |place: usize| *utf8 && matches!(string.get(place), Some(0x80..0xC0));
+                let counts = |found: &Match| !found.is_empty() || *with_empty && !is_in_character(found.start());
+                for found in regex.find_iter(string).filter(counts).take(limit) {
                     visit(from + found.start()..from + found.end());
                 }
             }
