@@ -133,7 +133,7 @@ impl FromStr for TimeUnit {
         let name = text.trim_start_matches(|c: char| c.is_ascii_digit());
         let digits = &text[..text.len() - name.len()];
         let step = if digits.is_empty() { Some(1) } else { digits.parse().ok().filter(|&step| step > 0) };
-        let base = TimeUnit::BASES.into_iter().find(|&base| base == name);
+        let base = TimeUnit::BASES.into_iter().find(|&base| base == name && (!base.is_empty() || digits.is_empty()));
         step.zip(base)
             .map(|(step, base)| TimeUnit { step, base })
             .ok_or_else(|| error!(Format, "{text:?} is not a unit of time"))

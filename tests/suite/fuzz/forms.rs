@@ -129,7 +129,7 @@ fn a_form_and_buffers_are_one_array_or_are_refused() {
         let (split, fresh) = (rng.i64(0..4), lazy.unwrap());
         let other = match rng.u32(..4) {
             // A slice of characters is one string.
-            _ if array.item_type().unwrap().to_string() == "char" => fresh,
+            _ if fresh.slice(..split).is_scalar().unwrap_or(false) => fresh,
             0 => fresh,
             1 => concatenate([fresh.slice(..split), fresh.slice(split..)], 0),
             2 => fresh.slice(s![..;-1]).to_packed().eval().unwrap().slice(s![..;-1]),

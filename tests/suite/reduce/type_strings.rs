@@ -32,6 +32,7 @@ fn a_malformed_or_impossible_type_is_refused() {
         ("99999999999999999999 * int64", "expected a size"),
         ("int64[parameters={]", "expected JSON"),
         ("datetime64[eons]", r#""eons" is not a unit of time"#),
+        ("datetime64[9]", r#""9" is not a unit of time"#),
         ("{x: int64, x: bool}", "each field of a record needs a name of its own"),
         ("??int64", "an option cannot hold an option"),
         ("union[int64]", "a union has 2 to 128 members, not 1"),
