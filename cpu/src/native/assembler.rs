@@ -48,6 +48,12 @@ impl Assembler {
         self.general(bytes, 0x89, from, to);
     }
 
+    /// Into the second-level cache.
+    pub fn prefetch(&mut self, from: Operand) {
+        self.code.extend([0x40 | high_bits(0, from), 0x0f, 0x18]);
+        self.operands(2, from);
+    }
+
     pub fn set(&mut self, to: Register, value: u64) {
         self.code.extend([0x48 | to >> 3, 0xb8 | to & 7]);
         self.code.extend(value.to_le_bytes());

@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use super::assembler::{Assembler, Opcode, Operand, Register};
 use super::formula::{Address, Formula, Last, Pointer, Step, Value};
 use super::{MOST_SLOTS, STEP, VECTOR_BYTES, Workspace};
+use crate::memory::BYTES_AHEAD;
 
 const SCRATCH: [Register; 2] = [0, 11];
 const POSITION: Register = 1;
@@ -99,6 +100,9 @@ impl Emitter<'_> {
 
         let start = self.out.code.len();
         self.load_held(|held| matches!(held, Held::Row(_)));
+        if !self.streamed.is_empty() {
+            self.prefetch_operands();
+        }
         for ahead in (0..STEP).step_by(VECTOR_BYTES / self.formula.width) {
             (self.ahead, self.vectors) = (ahead, [None; 16]);
             for now in 0..self.formula.steps.len() {
@@ -112,6 +116,16 @@ impl Emitter<'_> {
 
         CALLEE_SAVED.iter().rev().for_each(|&register| self.out.pop(register));
         self.out.leave();
+    }
+
+    /// The processor's own guesses start anew with each tile, which is slow when memory is busy.
+    fn prefetch_operands(&mut self) {
+        for step in &self.formula.steps {
+            if let Step::Memory(Address::Elements { of, size }) = *step {
+                let base = self.holding(Held::Pointer(of), SCRATCH[0]);
+                self.out.prefetch(at(base, Some((POSITION, size)), BYTES_AHEAD));
+            }
+        }
     }
 
     /// In the workspace, they need no register to point at them.
