@@ -103,12 +103,11 @@ impl Backend for Cpu {
 
     fn run(&self, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>> {
         self.counters.launches.add(1);
-        let program = self.program(stage)?;
+        stage.validate()?;
         arguments.validate(stage)?;
-        match twins::merged(&self.workers, stage, arguments)? {
-            Some(merged) => run::run(self, &merged, &*self.program(&merged)?, arguments),
-            None => run::run(self, stage, &program, arguments),
-        }
+        let merged = twins::merged(&self.workers, stage, arguments)?;
+        let stage = merged.as_ref().unwrap_or(stage);
+        run::run(self, stage, &*self.program(stage)?, arguments)
     }
 
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>> {

@@ -169,6 +169,7 @@ fn take_large(len: usize) -> Option<Vec<u8>> {
     drop(pool);
     let allocation = allocate(room).or_else(|| {
         LARGE_POOL.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        *OVERFLOW.lock().unwrap_or_else(PoisonError::into_inner) = SmallPool::default();
         allocate(room)
     })?;
     prefer_huge_pages(&allocation);

@@ -138,7 +138,8 @@ impl Node {
             Binary::Ne | Binary::Lt if self == other => Some(Node::constant(self.domain(), false)),
             // Counts and places are int64 only to the user: comparing them needs half the lanes.
             Binary::Eq | Binary::Ne | Binary::Lt | Binary::Le if self.storage() == Storage::I64 => {
-                Some(self.as_int32()?.binary(op, &other.as_int32()?))
+                let narrowed = |narrow: fn(&Node) -> Option<Node>| Some(narrow(self)?.binary(op, &narrow(other)?));
+                narrowed(Node::as_int32).or_else(|| narrowed(Node::as_uint32))
             }
             _ => None,
         }
@@ -148,6 +149,23 @@ impl Node {
         match (self.op(), self.operands()) {
             (Op::Cast, [narrow]) if (narrow.storage(), self.storage()) == (Storage::I32, Storage::I64) => Some(narrow),
             _ => None,
+        }
+    }
+
+    /// The same int64 values as uint32, if they are sure to fit, as the sum of two counts is.
+    fn as_uint32(&self) -> Option<Node> {
+        let count = |wide: &Node| Some(wide.widened_int32().filter(|narrow| narrow.is_count())?.cast(Storage::U32));
+        match (self.op(), self.operands(), self.known()) {
+            (_, _, Some(value)) => u32::try_from(value.as_int()).is_ok().then(|| self.cast(Storage::U32)),
+            (Op::Binary(Binary::Add), [a, b], _) => Some(count(a)?.add(&count(b)?)),
+            _ => count(self),
+        }
+    }
+
+    fn is_count(&self) -> bool {
+        match (self.op(), self.operands()) {
+            (Op::Spread, [inner]) => inner.is_count(),
+            (op, _) => matches!(op, Op::Count(_)),
         }
     }
 

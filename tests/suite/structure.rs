@@ -115,3 +115,18 @@ fn only_lists_that_are_there_decide_a_regular_size() {
     assert_gives(input, |x| pairs(x).from_regular(1), "[[1, 2], null, [4, 5]]", "3 * option[var * int64]");
     assert_fails(input, |[x]| x.to_regular(1), "to_regular: the lists have from 1 to 2 elements");
 }
+
+#[test]
+fn a_sum_of_counts_compares_as_int64_with_any_number() {
+    let inputs = ["[[1, 2], [], [3]]", "[[4], [], [5]]"];
+    let expectations = [
+        (-1i64, "[false, false, false]"),
+        (0, "[false, true, false]"),
+        (2, "[false, true, true]"),
+        (1 << 31, "[true, true, true]"),
+        ((1 << 32) + 2, "[true, true, true]"),
+    ];
+    for (most, expected) in expectations {
+        assert_gives(inputs, |[a, b]| (a.num(1) + b.num(1)).le(most), expected, "3 * bool");
+    }
+}

@@ -2,9 +2,12 @@
 
 use std::sync::OnceLock;
 
+use bytemuck::{cast_slice, cast_slice_mut};
+use gawky_kernels::DType;
 use gawky_kernels::primitives::binomial;
 
 use super::expand::clip;
+use super::gather;
 use crate::simd::{Simd, vectorized};
 
 /// Tuples are copied this many at a time, past their list's end, so that a short list costs no branch miss.
@@ -125,6 +128,10 @@ impl Lists<'_> {
         if vectorized!(simd => items[lists].iter().copied().fold(0, i32::max)) >= table.first_rows.len() as i32 {
             return false;
         }
+        if let (2, [front, back], [0, 1] | [1, 0]) = (self.n, &mut outs[..], &slots[..]) {
+            self.pairs(simd, if slots[0] == 0 { [front, back] } else { [back, front] }, first, parents);
+            return true;
+        }
         let distances = slots.map(|slot| table.of_slot(slot).0);
         let (ends, rows) = (&self.starts[1..=items.len()], distances[0].len() - STRIDE + first);
         let outs = outs.each_mut().map(|out| out[..parents.len()].as_mut_ptr());
@@ -137,6 +144,18 @@ impl Lists<'_> {
             }
         }
         true
+    }
+
+    /// Both slots, in lists of few items.
+    fn pairs(self, simd: Simd, [fronts, backs]: [&mut [i32]; 2], first: usize, parents: &[u32]) {
+        gather::in_order(simd, cast_slice_mut(fronts), DType::I32, cast_slice(self.items), parents);
+        gather::in_order(simd, cast_slice_mut(backs), DType::I32, cast_slice(&self.starts[1..]), parents);
+        vectorized!(simd => {
+            for (step, (front, back)) in fronts.iter_mut().zip(backs).enumerate() {
+                let (items, end) = (*front, *back);
+                [*front, *back] = pair_before(items, end - 1 - (first + step) as i32);
+            }
+        });
     }
 
     fn list_by_list(
@@ -213,13 +232,12 @@ fn tuple_at(items: i32, rank: i32, n: u32) -> impl Iterator<Item = i32> {
 /// Up to so many items, a float32 root is far enough from the next integer.
 const MOST_PAIRED_BY_ROOT: u32 = 1024;
 
-/// [`tuple_at`] for pairs, without a branch.
+/// The pair that so many `later` ones follow, without a branch.
 #[inline(always)]
-fn pair_at(items: i32, rank: i32, slot: u32) -> i32 {
-    let later = (items * (items - 1) / 2 - 1 - rank.max(0)).max(0);
+fn pair_before(items: i32, later: i32) -> [i32; 2] {
     // SAFETY: the root is from 1 to twice the items. A saturating cast is not vectorised.
-    let first = (unsafe { ((8 * later + 1) as f32).sqrt().to_int_unchecked::<i32>() } + 1) >> 1;
-    items - 1 - if slot == 0 { first } else { later - ((first * (first - 1)) >> 1) }
+    let distance = (unsafe { ((8 * later + 1) as f32).sqrt().to_int_unchecked::<i32>() } + 1) >> 1;
+    [distance, later - ((distance * (distance - 1)) >> 1)].map(|distance| items - 1 - distance)
 }
 
 /// The item in `slot` of the tuple at each rank, or any value if there is none.
@@ -232,7 +250,10 @@ pub fn unrank(simd: Simd, out: &mut [i32], items: &[i32], ranks: &[i32], n: u32,
     let most = vectorized!(simd => items.iter().fold(0, |most, &items| most.max(items as u32)));
     let tuples = out.iter_mut().zip(items).zip(ranks);
     if n == 2 && most <= MOST_PAIRED_BY_ROOT {
-        return vectorized!(simd => tuples.for_each(|((out, &items), &rank)| *out = pair_at(items, rank, slot)));
+        return vectorized!(simd => tuples.for_each(|((out, &items), &rank)| {
+            let [front, back] = pair_before(items, (items * (items - 1) / 2 - 1 - rank.max(0)).max(0));
+            *out = if slot == 0 { front } else { back };
+        }));
     }
     // A loop without the call below keeps all that it needs in registers.
     if (most as usize) < first_rows.len() {

@@ -28,7 +28,7 @@ pub struct Counts {
     /// At least the greatest count.
     pub entries: usize,
     /// Takes over from the copies, once there have been many values.
-    pairs: Option<(Pairs, Simd)>,
+    pairs: Option<Pairs>,
 }
 
 /// The target's copies.
@@ -62,8 +62,8 @@ impl Counts {
     }
 
     pub fn copies(&mut self) -> impl Iterator<Item = &[u32]> {
-        if let Some((mut pairs, simd)) = self.pairs.take() {
-            pairs.empty_into(simd, self.cells.elements_mut());
+        if let Some(mut pairs) = self.pairs.take() {
+            pairs.empty_into(self.cells.elements_mut());
         }
         self.cells.elements().chunks(self.length).take(COPIES)
     }
@@ -99,12 +99,12 @@ impl Counts {
         const BLOCK: usize = 32;
         assert!(bins.count as usize + 2 <= self.length, "the target lacks slots");
         if mask.is_none() && self.length <= Pairs::MOST_SLOTS && self.entries + values.len() >= Pairs::FEWEST_ENTRIES {
-            let (pairs, _) = match &mut self.pairs {
+            let pairs = match &mut self.pairs {
                 Some(pairs) => pairs,
-                none => none.insert((Pairs::new(self.length)?, simd)),
+                none => none.insert(Pairs::new(simd, self.length)?),
             };
             let (blocks, tail) = values.as_chunks::<{ pairs::BLOCK }>();
-            pairs.add(simd, blocks, bins, self.cells.elements_mut());
+            pairs.add(blocks, bins, self.cells.elements_mut());
             (values, self.entries) = (tail, self.entries + blocks.as_flattened().len());
         }
         let estimator = Estimator::new(simd, bins);

@@ -5,9 +5,8 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
-use super::element::Max;
 use super::gather;
-use super::scan::run_in_place;
+use super::scan::running_max;
 use crate::simd::{Simd, vectorized};
 
 /// The elements that are labelled at once, on the stack.
@@ -28,6 +27,11 @@ pub fn lists_in(starts: &[u32], window: Range<usize>) -> Range<usize> {
         reach = (2 * reach).min(rest.len());
     }
     first..first + list_at(&rest[..reach], window.end - 1) + 1
+}
+
+/// Whether a branch that skips eight empty lists would seldom be missed.
+pub(super) fn are_mostly_empty(lists: usize, elements: usize) -> bool {
+    lists > 32 * elements
 }
 
 /// Each list's part of a window, counted from the window's start.
@@ -52,11 +56,15 @@ fn label_lists(simd: Simd, out: &mut [u32], starts: &[u32], first: usize, label:
     // SAFETY: starts never decrease, so those after the first list's and up to the last list's lie in the window.
     let mark = |list: usize, start: u32| unsafe { marks.wrapping_add(start as usize).write(label(list, start)) };
     let (chunks, tail) = later.as_chunks::<8>();
-    for (list, chunk) in (lists.start + 1..).step_by(8).zip(chunks) {
-        (0..8).for_each(|step| mark(list + step, chunk[step]));
+    let chunks = (lists.start + 1..).step_by(8).zip(chunks);
+    let mark_chunk = |(list, chunk): (usize, &[u32; 8])| (0..8).for_each(|step| mark(list + step, chunk[step]));
+    if are_mostly_empty(lists.len(), out.len()) {
+        chunks.filter(|&(list, chunk)| chunk[0] != starts[list + 8]).for_each(mark_chunk);
+    } else {
+        chunks.for_each(mark_chunk);
     }
     (lists.end - tail.len()..).zip(tail).for_each(|(list, &start)| mark(list, start));
-    run_in_place::<Max>(simd, out);
+    running_max(simd, out);
 }
 
 pub fn parents(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
@@ -108,6 +116,16 @@ pub fn locals(simd: Simd, out: &mut [u32], starts: &[u32], first: usize) {
         return vectorized!(simd => fill_lists::<_, 8>(out, starts, first, |_, place| place));
     }
     label_lists(simd, out, starts, first, |_, start| start);
+    starts_to_places(simd, out, first);
+}
+
+/// As [`locals`], given the list of each element.
+pub fn locals_of_parents(simd: Simd, out: &mut [u32], starts: &[u32], first: usize, parents: &[u32]) {
+    gather::in_order(simd, cast_slice_mut(out), DType::U32, cast_slice(starts), parents);
+    starts_to_places(simd, out, first);
+}
+
+fn starts_to_places(simd: Simd, out: &mut [u32], first: usize) {
     vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = (first + step) as u32 - *out));
 }
 

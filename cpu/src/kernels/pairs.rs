@@ -18,6 +18,7 @@ const TABLES: usize = 2;
 const MOST_BLOCKS: usize = u16::MAX as usize / (PAIRS / TABLES);
 
 pub struct Pairs {
+    simd: Simd,
     cells: Block,
     slots: usize,
     /// Blocks counted since the tables were empty.
@@ -30,26 +31,27 @@ impl Pairs {
     /// Fewer do not repay clearing and summing the tables.
     pub const FEWEST_ENTRIES: usize = 1 << 15;
 
-    pub fn new(slots: usize) -> Result<Pairs> {
+    pub fn new(simd: Simd, slots: usize) -> Result<Pairs> {
         assert!(slots <= Pairs::MOST_SLOTS);
-        Ok(Pairs { cells: Block::zeroed(TABLES * slots * row_length(slots), size_of::<u16>())?, slots, blocks: 0 })
+        let cells = Block::zeroed(TABLES * slots * row_length(slots), size_of::<u16>())?;
+        Ok(Pairs { simd, cells, slots, blocks: 0 })
     }
 
     /// Tables that would overflow are first emptied into `counts`.
-    pub fn add(&mut self, simd: Simd, mut blocks: &[[f32; BLOCK]], bins: RegularBins, counts: &mut [u32]) {
+    pub fn add(&mut self, mut blocks: &[[f32; BLOCK]], bins: RegularBins, counts: &mut [u32]) {
         while !blocks.is_empty() {
             if self.blocks == MOST_BLOCKS {
-                self.empty_into(simd, counts);
+                self.empty_into(counts);
             }
             let (now, later) = blocks.split_at(blocks.len().min(MOST_BLOCKS - self.blocks));
-            self.count(simd, now, bins);
+            self.count(now, bins);
             (blocks, self.blocks) = (later, self.blocks + now.len());
         }
     }
 
-    fn count(&mut self, simd: Simd, blocks: &[[f32; BLOCK]], bins: RegularBins) {
+    fn count(&mut self, blocks: &[[f32; BLOCK]], bins: RegularBins) {
         assert!(bins.count as usize + 2 <= self.slots, "the tables lack slots");
-        let (estimator, row) = (Estimator::new(simd, bins), row_length(self.slots));
+        let (simd, estimator, row) = (self.simd, Estimator::new(self.simd, bins), row_length(self.slots));
         let first = self.cells.elements_mut::<u16>().as_mut_ptr();
         let tables: [*mut u16; TABLES] = std::array::from_fn(|table| first.wrapping_add(table * self.slots * row));
         let mut pairs = [[0u32; PAIRS]; 2];
@@ -78,7 +80,8 @@ impl Pairs {
     }
 
     /// Adds each pair to the counts of both its slots.
-    pub fn empty_into(&mut self, simd: Simd, counts: &mut [u32]) {
+    pub fn empty_into(&mut self, counts: &mut [u32]) {
+        let simd = self.simd;
         let (slots, row, cells) = (self.slots, row_length(self.slots), cast_slice_mut::<u8, u16>(&mut self.cells));
         vectorized!(simd => {
             for table in cells.chunks_mut(slots * row) {

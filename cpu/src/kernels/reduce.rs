@@ -43,20 +43,28 @@ pub(super) fn fold_long<F: Folder, T: Element>(simd: Simd, values: &[T]) -> T::W
     if !T::DTYPE.is_float() {
         return vectorized!(simd => values.iter().fold(F::identity(), |total, item| F::apply(total, item.widen())));
     }
+    match F::FOLD {
+        Fold::Min | Fold::Max => fold_in_lanes::<F, T, T>(simd, values, |item| item).widen(),
+        Fold::Sum | Fold::Product => fold_in_lanes::<F, T, T::Wide>(simd, values, T::widen),
+    }
+}
+
+#[inline(always)]
+fn fold_in_lanes<F: Folder, T: Element, W: Element>(simd: Simd, values: &[T], widen: impl Fn(T) -> W) -> W {
     // Enough to hide the latency of the widest vectors.
     const ACCUMULATORS: usize = 32;
-    let mut totals = [F::identity::<T::Wide>(); ACCUMULATORS];
+    let mut totals = [F::identity::<W>(); ACCUMULATORS];
     let (chunks, tail) = values.as_chunks::<ACCUMULATORS>();
     let accumulators = &mut totals;
     vectorized!(simd => {
         let mut totals = *accumulators;
         for chunk in chunks {
             for (total, item) in totals.iter_mut().zip(chunk) {
-                *total = F::apply(*total, item.widen());
+                *total = F::apply(*total, widen(*item));
             }
         }
         *accumulators = totals;
-        accumulators.iter_mut().zip(tail).for_each(|(total, item)| *total = F::apply(*total, item.widen()));
+        accumulators.iter_mut().zip(tail).for_each(|(total, item)| *total = F::apply(*total, widen(*item)));
     });
     for half in [16, 8, 4, 2, 1] {
         (0..half).for_each(|lane| totals[lane] = F::apply(totals[lane], totals[lane + half]));

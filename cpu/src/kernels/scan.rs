@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
-use super::element::{Element, Folder, Sum, with_folder};
+use super::element::{Element, Folder, with_folder};
 use super::lists::ranges;
 use super::reduce::fold_long;
 use super::{Span, Spans, split_front};
@@ -65,25 +65,24 @@ fn scan_span<F: Folder, T: Element>(out: &mut [u8], values: &[u8], starts: &[u32
 /// The starts of lists with these counts, modulo 2^32, and their true total. A negative count is 0.
 pub fn starts_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> u64 {
     out[0] = 0;
-    let ends = &mut out[1..];
-    let total = vectorized!(simd => {
-        ends.iter_mut().zip(counts).fold(0, |total, (end, &count)| {
-            *end = count.max(0) as u32;
-            total + u64::from(*end)
-        })
-    });
-    run_in_place::<Sum>(simd, &mut out[1..]);
+    let (done, most): (usize, u32) = on_x86!(ends_of_counts(simd, &mut out[1..], counts));
+    let may_have_wrapped = u64::from(most) * done as u64 > u64::from(u32::MAX);
+    let mut total = if may_have_wrapped { sum_counts(simd, &counts[..done]) } else { out[done].into() };
+    for (end, &count) in out[done + 1..].iter_mut().zip(&counts[done..]) {
+        total += u64::from(count.max(0) as u32);
+        *end = total as u32;
+    }
     total
 }
 
-/// Replaces each element by the sum or the maximum of all up to it.
+/// Replaces each element by the maximum of all up to it.
 #[inline(never)]
-pub(super) fn run_in_place<F: Folder>(simd: Simd, elements: &mut [u32]) {
-    let done: usize = on_x86!(run_in_place::<F>(simd, elements));
-    let mut total = elements[..done].last().copied().unwrap_or(0);
+pub(super) fn running_max(simd: Simd, elements: &mut [u32]) {
+    let done: usize = on_x86!(running_max(simd, elements));
+    let mut most = elements[..done].last().copied().unwrap_or(0);
     for element in &mut elements[done..] {
-        total = F::apply(total, *element);
-        *element = total;
+        most = most.max(*element);
+        *element = most;
     }
 }
 

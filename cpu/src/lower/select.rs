@@ -128,6 +128,14 @@ fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
             joined.push(parents);
             reads.clear();
         }
+        // Places are a short step from parents that are computed anyway.
+        let is_its_parents =
+            |other: &NodeId| (nodes[*other].work, &nodes[*other].whole) == (Work::Map(Map::Parent), &node.whole);
+        if node.work == Work::Map(Map::Local) {
+            reads.extend(
+                group.iter().copied().filter(|&other| other < id && !is_private(other, 1)).find(is_its_parents),
+            );
+        }
         // Users see places as int64.
         if let (Work::Map(Map::Cast), DType::I64, &[places]) = (node.work, node.dtype, &reads[..])
             && nodes[places].work == Work::Map(Map::Local)

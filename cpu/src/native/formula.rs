@@ -133,6 +133,7 @@ impl Formula {
                 let zero = self.bits(0);
                 self.binary(Binary::Ne, from, x, zero)
             }
+            (DType::I32, DType::U32) | (DType::U32, DType::I32) => Some(x),
             (DType::I32, DType::F32) => Some(self.compute(self.float_opcode(0x5b), None, x, Last::Nothing)),
             (DType::I32, DType::I64) => {
                 Some(self.compute(Opcode { map: 2, prefixed: true, byte: 0x25 }, None, x, Last::Nothing))
@@ -180,7 +181,13 @@ impl Formula {
             Binary::Eq => self.by_width((1, 0x76), (2, 0x29)),
             Binary::Mul if self.width == 4 => Opcode { map: 2, prefixed: true, byte: 0x40 },
             Binary::Ne => return self.binary(Binary::Eq, dtype, x, y).map(|equal| self.not(equal)),
-            _ if !dtype.is_signed() => return None,
+            _ if dtype == DType::Bool => return None,
+            // Flipping the highest bit gives unsigned numbers the order of signed ones.
+            Binary::Lt if !dtype.is_signed() => {
+                let sign = self.sign();
+                let (x, y) = (self.float(XOR, x, sign), self.float(XOR, y, sign));
+                return Some(self.greater(y, x));
+            }
             Binary::Lt => return Some(self.greater(y, x)),
             Binary::Le => return self.binary(Binary::Lt, dtype, y, x).map(|greater| self.not(greater)),
             Binary::Minimum => return self.binary(Binary::Lt, dtype, x, y).map(|less| self.select(less, x, y)),

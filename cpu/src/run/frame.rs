@@ -203,7 +203,8 @@ impl<'a> Frame<'a> {
                 gather::gather(simd, out, node.dtype, source, operand_dtype(), x);
             }
             Map::Parent => expand::parents(simd, cast_slice_mut(out), starts(), first),
-            Map::Local => expand::locals(simd, cast_slice_mut(out), starts(), first),
+            Map::Local if instruction.operands.is_empty() => expand::locals(simd, cast_slice_mut(out), starts(), first),
+            Map::Local => expand::locals_of_parents(simd, cast_slice_mut(out), starts(), first, cast_slice(x)),
             Map::Cast => {
                 expand::wide_locals(simd, cast_slice_mut(out), piece.elements(nodes[node.each[0]].whole[0]), first)
             }

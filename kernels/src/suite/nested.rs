@@ -24,11 +24,12 @@ pub fn families() -> Vec<Family> {
     }
     for (n, filtered) in [(2, false), (2, true), (3, false), (3, true)] {
         let skewed = Shape { name: "one list of 40".into(), counts: vec![2, 0, 40, 5, 3] };
-        let shapes = [shapes::degenerate(), vec![shapes::ordinary(), skewed]].concat();
+        let shapes = [shapes::degenerate(), vec![shapes::ordinary(), shapes::sparse(), skewed]].concat();
         let name = format!("the best {n} of {} lists", if filtered { "filtered" } else { "stored" });
         families.push(family(name, shapes, move |counts, rng| best_tuple(n, filtered, counts, rng)));
     }
-    let shapes = [shapes::degenerate(), vec![shapes::ordinary()], shapes::edges()[3..4].to_vec()].concat();
+    let shapes =
+        [shapes::degenerate(), vec![shapes::ordinary(), shapes::sparse()], shapes::edges()[3..4].to_vec()].concat();
     families.push(family("the nearest of another list".into(), shapes, nearest));
     families
 }
@@ -54,6 +55,8 @@ fn two_levels(outer: Lists, inner: Lists, counts: &[usize], rng: &mut Rng) -> Ca
     let [from_top, from_middle] = [top, middle].map(|value| builder.spread(value, inner));
     let mixed = builder.binary(Binary::Mul, from_top, bottom);
     let mixed = builder.binary(Binary::Sub, mixed, from_middle);
+    let places = builder.value(inner, I32, Op::Local);
+    let mixed = builder.binary(Binary::Add, mixed, places);
     builder.store(mixed);
     let total = builder.reduce(Fold::Sum, mixed, ROWS);
     builder.store(total);

@@ -34,6 +34,11 @@ pub fn ordinary() -> Shape {
     shape("short lists", random(900, 7))
 }
 
+pub fn sparse() -> Shape {
+    let mut rng = Rng::with_seed(1);
+    shape("few lists that are not empty", (0..4000).map(|_| if rng.u32(..150) == 0 { rng.usize(1..4) } else { 0 }))
+}
+
 /// Shapes that end lists, and the whole array, on and around the edges of tiles of any usual size.
 pub fn edges() -> Vec<Shape> {
     let around = |powers: std::ops::RangeInclusive<u32>| powers.flat_map(|k| [(1 << k) - 1, 1 << k, (1 << k) + 1]);
@@ -49,6 +54,7 @@ pub fn edges() -> Vec<Shape> {
         shape("lists of 255", [255; 16]),
     ];
     shapes.extend([255, 1024, 2049].map(|rows| shape(format!("{rows} lists of one"), vec![1; rows])));
+    shapes.push(sparse());
     shapes
 }
 

@@ -7,6 +7,7 @@ use bytemuck::cast;
 use super::recast;
 use crate::InstructionSet::{Avx2, Avx512};
 use crate::kernels::compact::SET_BITS;
+use crate::kernels::expand::are_mostly_empty;
 use crate::kernels::ranks::{PADDING, Ranks};
 use crate::simd::Simd;
 
@@ -25,15 +26,19 @@ pub fn bits(simd: Simd, mask: &[u8; 32]) -> Option<u32> {
 /// Counts eight lists at a time, since the ends of so many short ones lie in eight words. Returns how many it has done.
 pub fn count_lists(simd: Simd, out: &mut [u32], ranks: Ranks, starts: &[u32]) -> usize {
     #[target_feature(enable = "avx2,bmi2,popcnt")]
-    fn run(out: &mut [[u32; 8]], ranks: Ranks, first: u32, ends: &[[u32; 8]]) -> usize {
+    fn run<const SKIPS: bool>(out: &mut [[u32; 8]], ranks: Ranks, first: u32, ends: &[[u32; 8]]) -> usize {
         let splat = |value: u32| _mm256_set1_epi32(value as i32);
         let last = ends.last().map_or(0, |ends| (ends[7] - first) as usize / 32);
         assert!(last + PADDING <= ranks.words.len().min(ranks.before.len()));
         // SAFETY: ends never decrease, so no window starts after that last word.
         let window =
             |words: &[u32], start: u32| unsafe { _mm256_loadu_si256(words.as_ptr().add(start as usize).cast()) };
-        let mut earlier = splat(0);
+        let (mut earlier, mut start) = (splat(0), first);
         for (out, ends) in out.iter_mut().zip(ends) {
+            if SKIPS && std::mem::replace(&mut start, ends[7]) == ends[7] {
+                *out = [0; 8];
+                continue;
+            }
             let (least, greatest) = ((ends[0] - first) / 32, (ends[7] - first) / 32);
             let found = if greatest - least < 8 {
                 let places = _mm256_sub_epi32(cast(*ends), splat(first + 32 * least));
@@ -49,6 +54,8 @@ pub fn count_lists(simd: Simd, out: &mut [u32], ranks: Ranks, starts: &[u32]) ->
         }
         8 * out.len()
     }
+    let run =
+        if are_mostly_empty(out.len(), (starts[out.len()] - starts[0]) as usize) { run::<true> } else { run::<false> };
     // SAFETY: `simd` proves the features.
     if simd.has(Avx2) { unsafe { run(out.as_chunks_mut().0, ranks, starts[0], starts[1..].as_chunks().0) } } else { 0 }
 }

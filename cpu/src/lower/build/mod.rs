@@ -146,7 +146,8 @@ impl Builder<'_> {
             }
             Domain::Filter { .. } => self.map(domain, DType::I32, Map::Const(0i32.into()), &[]),
             _ => {
-                let starts = self.starts(domain);
+                // Parents come first, so that places can be found from them in a pass that has both.
+                let (_, starts) = (self.parent(domain), self.starts(domain));
                 self.add(domain, DType::I32, Work::Map(Map::Local), &[], &[starts])
             }
         }
