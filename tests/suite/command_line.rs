@@ -96,7 +96,7 @@ fn show_reads_only_the_first_rows_of_a_large_file() -> Result<()> {
 
 #[test]
 fn show_prints_the_type_even_if_a_column_cannot_be_read() {
-    let output = gawky(&["show", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/io/stored/trees.root")]);
+    let output = gawky(&["show", "tests/suite/io/stored/trees.root"]);
     assert!(String::from_utf8_lossy(&output.stdout).ends_with("point: ?unknown}\n"), "{output:?}");
     assert_eq!(output.status.code(), Some(1));
 }

@@ -5,7 +5,7 @@ use std::fs;
 use gawky_kernels::DType;
 use gawky_kernels::spec::{self, Primitive, Role, Spec, Tolerance};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/kernels.md");
+const PAGE: &str = "../docs/kernels.md";
 const MARKER: &str = "<!-- The rest is generated: GAWKY_BLESS=1 cargo test -p gawky-kernels reference -->\n";
 
 #[test]
@@ -33,7 +33,7 @@ fn roles(specs: &[Spec]) -> String {
 
 fn section(primitive: Primitive, specs: &[Spec]) -> String {
     let name = format!("{primitive:?}");
-    let path = format!("{}/src/primitives/{}.rs", env!("CARGO_MANIFEST_DIR"), name.to_lowercase());
+    let path = format!("src/primitives/{}.rs", name.to_lowercase());
     let source = fs::read_to_string(path).unwrap();
     let definition: Vec<&str> =
         source.lines().filter(|line| !line.starts_with("use ") && !line.starts_with("//!")).collect();

@@ -4,7 +4,7 @@ use gawky::{Array, Dataset, ErrorKind, OpenOptions, Result, count_chunks, open, 
 
 use super::{Scratch, assert_fails_with, type_and_values};
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/io/stored/trees.root");
+const SAMPLE: &str = "tests/suite/io/stored/trees.root";
 
 fn tree(name: &str) -> Result<Array> {
     open_with(SAMPLE, &OpenOptions::new().tree(name))

@@ -16,7 +16,7 @@ fn what_version_0_1_saved_opens_whole() -> Result<()> {
         r#"{"hits":[{"x":3.5,"pair":{"0":3,"1":null}}],"grid":[4,5],"when":5,"length":[]}]"#
     );
     for name in ["0.1.parquet", "0.1.arrow"] {
-        let array = gawky::open(format!("{}/tests/suite/io/stored/{name}", env!("CARGO_MANIFEST_DIR")))?;
+        let array = gawky::open(format!("tests/suite/io/stored/{name}"))?;
         let (found_type, found_values) = type_and_values(&array)?;
         assert_eq!((&found_type[..], &found_values[..]), (expected_type, expected_values), "{name}");
     }
