@@ -19,7 +19,7 @@ pub(super) struct Basket {
     pub entries: usize,
     pub data: Vec<u8>,
     /// Where each entry starts, counted from the header's start, unless all have one size.
-    starts: Vec<u64>,
+    starts: Vec<u32>,
     header_size: usize,
 }
 
@@ -40,7 +40,7 @@ impl Header {
         Ok(Header { key, entries: bytes.count()?, stop: bytes.count()?, flag: bytes.number(1)? })
     }
 
-    fn basket(&self, data: Vec<u8>, starts: Vec<u64>) -> Basket {
+    fn basket(&self, data: Vec<u8>, starts: Vec<u32>) -> Basket {
         Basket { entries: self.entries, data, starts, header_size: self.key.header_size }
     }
 }
@@ -63,9 +63,9 @@ impl Place {
     }
 }
 
-fn starts(table: &mut Cursor) -> Result<Vec<u64>> {
+fn starts(table: &mut Cursor) -> Result<Vec<u32>> {
     let count = table.count()?;
-    table.numbers(count, 4)
+    Ok(table.take(count.saturating_mul(4))?.as_chunks().0.iter().copied().map(u32::from_be_bytes).collect())
 }
 
 impl Basket {
@@ -84,16 +84,18 @@ impl Basket {
         Ok(header.basket(data.to_vec(), tables.swap_remove(0)))
     }
 
-    /// The bytes of each entry, in a branch whose entries differ in size.
-    pub fn each_entry(&self) -> Result<impl Iterator<Item = &[u8]>> {
+    /// Where in the data each entry ends, in a branch whose entries differ in size. The last ends with the data.
+    pub fn ends(&self) -> Result<impl Iterator<Item = usize>> {
         let Some(starts) = self.starts.get(..self.entries) else {
             fail!(Format, "a basket does not say where its entries start");
         };
         let (first, last) = (self.header_size, self.header_size + self.data.len());
-        let bounds = starts.iter().map(|&start| start as usize).chain([last]);
-        if bounds.clone().next() != Some(first) || !bounds.clone().is_sorted() {
+        let [least, greatest] =
+            [starts.first(), starts.last()].map(|start| start.map_or(last, |&start| start as usize));
+        if least != first || greatest > last || !starts.is_sorted() {
             return Err(damaged());
         }
-        Ok(bounds.clone().zip(bounds.skip(1)).map(move |(start, stop)| &self.data[start - first..stop - first]))
+        let later = starts.get(1..).unwrap_or_default().iter().map(move |&start| start as usize - first);
+        Ok(later.chain(starts.last().map(|_| self.data.len())))
     }
 }

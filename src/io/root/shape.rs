@@ -115,17 +115,26 @@ impl Entries<'_> {
                 .then_some(())
                 .ok_or_else(damaged);
         }
-        for entry in basket.each_entry()? {
-            let mut entry = Cursor::new(entry);
+        if let Lists::Counted(_) = self.shape.lists {
+            let (before, mut leftovers) = (self.bytes.len() / item_size, 0);
+            self.offsets[0].extend(basket.ends()?.map(|end| {
+                leftovers |= end % item_size;
+                (before + end / item_size) as i64
+            }));
+            self.bytes.extend_from_slice(&basket.data);
+            return (leftovers == 0).then_some(()).ok_or_else(damaged);
+        }
+        let mut start = 0;
+        for end in basket.ends()? {
+            let mut entry = Cursor::new(&basket.data[std::mem::replace(&mut start, end)..end]);
             match self.shape.lists {
-                Lists::Counted(_) => self.items(0, entry.rest.len() / item_size, &mut entry)?,
-                // A leaf stores nothing for an empty string.
-                Lists::None if entry.rest.is_empty() => self.items(0, 0, &mut entry)?,
-                Lists::None => self.list(0, &mut entry)?,
                 Lists::Vectors(_) => {
                     let _size_and_version = entry.take(6)?;
                     self.list(0, &mut entry)?;
                 }
+                // A leaf stores nothing for an empty string.
+                _ if entry.rest.is_empty() => self.items(0, 0, &mut entry)?,
+                _ => self.list(0, &mut entry)?,
             }
             if !entry.rest.is_empty() {
                 return Err(damaged());
