@@ -96,6 +96,25 @@ impl Strings {
         self.offsets.push(self.bytes.len() as i64);
     }
 
+    /// Fails if memory is short, since a file can repeat a long string in a few bits.
+    #[cfg(feature = "parquet")]
+    pub fn extend(&mut self, texts: &[impl AsRef<[u8]>]) -> crate::Result<()> {
+        crate::device::reserve(&mut self.bytes, texts.iter().map(|text| text.as_ref().len()).sum())?;
+        texts.iter().for_each(|text| self.push(text.as_ref()));
+        Ok(())
+    }
+
+    /// Puts an empty string wherever `valued` is false.
+    #[cfg(feature = "parquet")]
+    pub fn spread(&mut self, valued: &[bool]) {
+        let (last, mut taken) = (self.offsets.len() - 1, 0);
+        let ends = valued.iter().map(|&is_valued| {
+            taken += usize::from(is_valued);
+            self.offsets[taken.min(last)]
+        });
+        self.offsets = [0].into_iter().chain(ends).collect();
+    }
+
     pub fn finish(self, utf8: bool) -> Host {
         Host::text(utf8, self.bytes, |bytes| Host::lists(self.offsets, bytes))
     }

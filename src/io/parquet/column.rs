@@ -11,15 +11,19 @@ use parquet::data_type::{
 };
 
 use super::levels::{Levels, Structure};
-use super::values::Stored;
+use super::values::{Stored, Values};
 use super::{Parquet, damaged};
 use crate::device::require_memory;
 use crate::error::{Result, fail};
+use crate::io::assemble::Strings;
 use crate::io::table::Named;
 use crate::layout::Host;
 
 /// Rows are decoded this many at a time, so that their levels stay in the cache.
 const BATCH_ROWS: usize = 4096;
+
+/// Takes the values of each batch.
+type Sink<'a, T> = &'a mut dyn FnMut(&[T]) -> Result<()>;
 
 /// A reader of one column in one row group.
 pub(super) struct Cursor {
@@ -40,6 +44,7 @@ impl Parquet {
             Physical::INT32 => self.decode::<Int32Type>(column, rows, |stored| values.of_int32(stored)),
             Physical::INT64 => self.decode::<Int64Type>(column, rows, |stored| values.of_int64(stored)),
             Physical::INT96 => self.decode::<Int96Type>(column, rows, |stored| values.of_int96(stored)),
+            Physical::BYTE_ARRAY if let Values::Text { utf8 } = values => self.decode_text(column, rows, utf8),
             Physical::BYTE_ARRAY => self.decode::<ByteArrayType>(column, rows, |stored| values.of_bytes(stored)),
             Physical::FIXED_LEN_BYTE_ARRAY => {
                 self.decode::<FixedLenByteArrayType>(column, rows, |stored| values.of_bytes(stored))
@@ -53,6 +58,30 @@ impl Parquet {
         rows: Range<usize>,
         convert: impl FnOnce(Stored<T::T>) -> Result<Host>,
     ) -> Result<Vec<Named>> {
+        let (mut buffers, stored) = self.batches::<T>(column, rows, None)?;
+        buffers.extend(self.leaves[column].form.named(&convert(stored)?));
+        Ok(buffers)
+    }
+
+    /// A decoded string is a handle of 32 bytes that keeps its page alive, so each batch is packed at once.
+    fn decode_text(&self, column: usize, rows: Range<usize>, utf8: bool) -> Result<Vec<Named>> {
+        let mut strings = Strings::default();
+        let (mut buffers, stored) =
+            self.batches::<ByteArrayType>(column, rows, Some(&mut |texts| strings.extend(texts)))?;
+        if let Some(valued) = stored.valued {
+            strings.spread(&valued);
+        }
+        buffers.extend(self.leaves[column].form.named(&strings.finish(utf8)));
+        Ok(buffers)
+    }
+
+    /// The buffers of the lists and options above a column, and the values that no sink has taken.
+    fn batches<T: DataType>(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        mut sink: Option<Sink<T::T>>,
+    ) -> Result<(Vec<Named>, Stored<T::T>)> {
         let leaf = &self.leaves[column];
         let shares = self.bounds.windows(2).map(|group| rows.start.max(group[0])..rows.end.min(group[1]));
         let shares: Vec<_> = shares.enumerate().filter(|(_, share)| !share.is_empty()).collect();
@@ -60,7 +89,7 @@ impl Parquet {
         let (declared, room) = likely.fold((0usize, 0), |all, next| (all.0.saturating_add(next.0), all.1 + next.1));
         // Runs of one value take a few bytes, however long they are.
         require_memory(declared.saturating_mul(size_of::<T::T>()))?;
-        let (mut values, mut levels) = (Vec::with_capacity(room), Levels::default());
+        let (mut values, mut levels) = (Vec::with_capacity(if sink.is_some() { 0 } else { room }), Levels::default());
         gawky_cpu::prefer_huge_pages(values.spare_capacity_mut());
         let mut structure = Structure::new(&leaf.steps, rows.len().min(room));
 
@@ -70,9 +99,13 @@ impl Parquet {
                 levels.definition.clear();
                 levels.repetition.clear();
                 let (definition, repetition) = (Some(&mut levels.definition), Some(&mut levels.repetition));
-                let (rows, values, _) =
+                let (rows, decoded, _) =
                     reader.read_records(count, definition, repetition, &mut values).map_err(damaged)?;
-                structure.extend(&mut levels, values).map(|()| rows)
+                if let Some(sink) = &mut sink {
+                    sink(&values)?;
+                    values.clear();
+                }
+                structure.extend(&mut levels, decoded).map(|()| rows)
             };
             for start in share.clone().step_by(BATCH_ROWS) {
                 let count = BATCH_ROWS.min(share.end - start);
@@ -89,9 +122,8 @@ impl Parquet {
             }
         }
 
-        let (mut buffers, valued) = structure.finish();
-        buffers.extend(leaf.form.named(&convert(Stored { values, valued })?));
-        Ok(buffers)
+        let (buffers, valued) = structure.finish();
+        Ok((buffers, Stored { values, valued }))
     }
 
     /// The values that some of a group's rows declare, and room for them that is never far more than the file has.
