@@ -41,6 +41,18 @@ fn types_and_values_survive_a_file() -> Result<()> {
 }
 
 #[test]
+fn missing_strings_keep_their_places_across_batches() -> Result<()> {
+    let scratch = Scratch::new();
+    let path = scratch.path("a.parquet");
+    let text = |number: usize| (number % 7 != 3).then(|| "é".repeat(number % 5));
+    let rows: Vec<Vec<_>> = (0..10_000).map(|row| (row..row + row % 3).map(text).collect()).collect();
+    let array = Array::from_json(&serde_json::to_string(&rows).unwrap())?;
+    array.save(&path)?;
+    assert_eq!(type_and_values(&open(&path)?)?, type_and_values(&array)?);
+    Ok(())
+}
+
+#[test]
 fn nested_columns_are_selected() -> Result<()> {
     let scratch = Scratch::new();
     let rides = r#"[{"ride": {"km": 2.5, "stops": [1, 2]}, "id": 1}, {"ride": null, "id": 2},
