@@ -10,9 +10,10 @@ import timeit
 from pathlib import Path
 
 import awkward as ak
-import gawky
 import numpy as np
 import uproot
+
+import gawky
 
 BASKETS = 50
 EVENTS_IN_BASKET = 20_000
