@@ -86,8 +86,8 @@ impl Place {
             DataType::LargeUtf8 => text(true, array.as_string::<i64>().offsets(), array.as_string::<i64>().values()),
             DataType::Binary => text(false, array.as_binary::<i32>().offsets(), array.as_binary::<i32>().values()),
             DataType::LargeBinary => text(false, array.as_binary::<i64>().offsets(), array.as_binary::<i64>().values()),
-            DataType::Utf8View => copied(true, array.as_string_view().iter().map(|text| text.map(str::as_bytes))),
-            DataType::BinaryView => copied(false, array.as_binary_view().iter()),
+            DataType::Utf8View => copied(true, array.as_string_view().iter().map(|text| text.map(str::as_bytes)))?,
+            DataType::BinaryView => copied(false, array.as_binary_view().iter())?,
             DataType::FixedSizeBinary(size) => {
                 let bytes = shared(Storage::U8, array.as_fixed_size_binary().values());
                 Host::text(false, bytes, |bytes| Host::regular(*size as usize, length, bytes))
@@ -220,10 +220,12 @@ fn text<O: OffsetSizeTrait>(utf8: bool, bounds: &OffsetBuffer<O>, bytes: &Buffer
     Host::text(utf8, shared(Storage::U8, bytes), |bytes| Host::lists(offsets(bounds), bytes))
 }
 
-fn copied<'a>(utf8: bool, items: impl Iterator<Item = Option<&'a [u8]>>) -> Host {
+fn copied<'a>(utf8: bool, items: impl Iterator<Item = Option<&'a [u8]>> + Clone) -> Result<Host> {
+    // Any number of views may show the same bytes.
+    require_memory(items.clone().flatten().fold(0, |total, item| item.len().saturating_add(total)))?;
     let mut strings = Strings::default();
     items.for_each(|item| strings.push(item.unwrap_or_default()));
-    strings.finish(utf8)
+    Ok(strings.finish(utf8))
 }
 
 fn primitives(array: &dyn Array) -> Result<Host> {

@@ -7,7 +7,7 @@ use gawky::{Array, ArrowArray, ArrowSchema, Result, open, s, zip};
 
 use super::{Scratch, assert_fails_with, type_and_values};
 
-fn imported(array: &dyn arrow_array::Array) -> Result<Array> {
+pub fn imported(array: &dyn arrow_array::Array) -> Result<Array> {
     let (mut array, mut schema) = to_ffi(&array.to_data()).unwrap();
     // SAFETY: both structures are Arrow's own, and were made together.
     unsafe {

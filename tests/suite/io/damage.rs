@@ -79,6 +79,15 @@ fn a_tiny_file_of_more_nulls_than_memory_holds_is_refused() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn views_that_repeat_more_bytes_than_memory_holds_are_refused() {
+    let mut views = arrow_array::builder::BinaryViewBuilder::new();
+    let block = views.append_block(vec![7u8; 1 << 25].into());
+    (0..1 << 20).for_each(|_| views.try_append_view(block, 0, 1 << 25).unwrap());
+    assert_fails_with(super::arrow::imported(&views.finish()), "free on the host");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn overlapping_lists_that_no_memory_could_unpack_are_not_sent_to_arrow() -> Result<()> {
     let form = r#"{"class": "ListArray", "starts": "i32", "stops": "i32", "form_key": "x",
                    "content": {"class": "RecordArray", "contents": []}}"#;
