@@ -279,7 +279,9 @@ fn places_are_written_wide_in_one_instruction() {
 fn lists_share_a_domain_only_if_all_their_offsets_are_equal() {
     let mut rng = Rng::with_seed(8);
     let counts: Vec<usize> = [3, 1].into_iter().chain((0..300).map(|_| rng.usize(..6))).collect();
-    for (moved, programs) in [(0, 2), (1, 1)] {
+    // The stage is the same each time, so only merging can make it a second program.
+    let cpu = cpu(1, None, InstructionSet::Baseline);
+    for (moved, programs) in [(1, 1), (0, 2), (1, 2)] {
         let (mut job, lists) = Job::of_counts(&counts);
         let mut offsets = job.arguments.inputs[0].host().unwrap().as_slice::<i64>().to_vec();
         offsets[1] -= moved;
@@ -294,7 +296,6 @@ fn lists_share_a_domain_only_if_all_their_offsets_are_equal() {
         results.into_iter().for_each(|result| job.store(result));
         job.assert_matches_interpreter();
 
-        let cpu = cpu(1, None, InstructionSet::Baseline);
         job.run(&cpu).unwrap();
         assert_eq!(cpu.counters().compilations.get(), programs);
     }
