@@ -6,6 +6,7 @@
 //! This crate is internal to gawky and promises no stable interface.
 
 mod kernels;
+mod long_writes;
 mod lower;
 mod memory;
 mod native;

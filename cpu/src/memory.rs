@@ -12,9 +12,6 @@ use crate::Room;
 
 pub const CACHE_LINE: usize = 64;
 
-/// A result of more bytes would push its inputs out of the last cache, and then its own start.
-pub const TOO_LONG_TO_CACHE: usize = 12 << 20;
-
 /// Blocks up to this size go back to the thread that frees them, whose cache they are likely in.
 const SMALL: usize = 1 << 20;
 const MOST_IDLE_IN_THREAD: usize = 16 << 20;

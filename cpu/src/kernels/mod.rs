@@ -63,6 +63,7 @@ pub mod cast;
 mod cell;
 pub mod combinations;
 pub mod compact;
+mod concatenate;
 mod counts;
 mod divide;
 mod element;
@@ -82,29 +83,8 @@ mod short;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use gawky_kernels::Result;
+pub use concatenate::concatenate;
 pub use lists::{Span, Spans};
-
-use crate::memory::{Block, TOO_LONG_TO_CACHE};
-use crate::workers::Workers;
-
-/// Joins bytes end to end.
-pub fn concatenate(workers: &Workers, parts: &[&[u8]]) -> Result<Block> {
-    const BYTES_IN_JOB: usize = 1 << 20;
-    let mut joined = Block::new(parts.iter().map(|part| part.len()).sum(), 1)?;
-    let is_streamed = joined.len() > TOO_LONG_TO_CACHE;
-    let workers = if joined.len() > BYTES_IN_JOB { workers } else { &Workers::Caller };
-    let mut rest = &mut joined[..];
-    let sources = parts.iter().flat_map(|part| part.chunks(BYTES_IN_JOB));
-    let jobs = sources.map(|source| (split_front(&mut rest, source.len()), source)).collect();
-    workers.map(jobs, &|(out, source): (&mut [u8], &[u8])| {
-        let is_done: bool = is_streamed && on_x86!(copy_past_caches(out, source));
-        if !is_done {
-            out.copy_from_slice(source);
-        }
-    });
-    Ok(joined)
-}
 
 /// Removes the first `len` elements from a slice, and returns them.
 fn split_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {

@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use super::assembler::{Assembler, Opcode, Operand, Register};
 use super::formula::{Address, Formula, Last, Pointer, Step, Value};
 use super::{MOST_SLOTS, STEP, VECTOR_BYTES, Workspace};
+use crate::long_writes::LongWrites;
 use crate::memory::BYTES_AHEAD;
 
 const SCRATCH: [Register; 2] = [0, 11];
@@ -57,7 +58,7 @@ struct Emitter<'a> {
     ahead: usize,
 }
 
-/// `None` if the workspace is too small for it. The loop writes around the caches through the `streamed` pointers.
+/// `None` if the workspace is too small for it. The loop makes [`LongWrites`] through the `streamed` pointers.
 pub(super) fn emit(formula: &Formula, streamed: &[Pointer]) -> Option<Vec<u8>> {
     let mut readers = vec![Vec::new(); formula.steps.len()];
     for (number, step) in formula.steps.iter().enumerate() {
@@ -101,7 +102,7 @@ impl Emitter<'_> {
         let start = self.out.code.len();
         self.load_held(|held| matches!(held, Held::Row(_)));
         if !self.streamed.is_empty() {
-            self.prefetch_operands();
+            self.prefetch_columns();
         }
         for ahead in (0..STEP).step_by(VECTOR_BYTES / self.formula.width) {
             (self.ahead, self.vectors) = (ahead, [None; 16]);
@@ -119,13 +120,22 @@ impl Emitter<'_> {
     }
 
     /// The processor's own guesses start anew with each tile, which is slow when memory is busy.
-    fn prefetch_operands(&mut self) {
+    fn prefetch_columns(&mut self) {
         for step in &self.formula.steps {
-            if let Step::Memory(Address::Elements { of, size }) = *step {
-                let base = self.holding(Held::Pointer(of), SCRATCH[0]);
-                self.out.prefetch(at(base, Some((POSITION, size)), BYTES_AHEAD));
-            }
+            let (of, size) = match *step {
+                Step::Memory(Address::Elements { of, size }) => (of, size),
+                Step::Store { to: Address::Elements { of, size }, .. } if self.writes(of, LongWrites::Requested) => {
+                    (of, size)
+                }
+                _ => continue,
+            };
+            let base = self.holding(Held::Pointer(of), SCRATCH[0]);
+            self.out.prefetch(at(base, Some((POSITION, size)), BYTES_AHEAD));
         }
+    }
+
+    fn writes(&self, pointer: Pointer, way: LongWrites) -> bool {
+        self.streamed.contains(&pointer) && LongWrites::quickest() == way
     }
 
     /// In the workspace, they need no register to point at them.
@@ -166,9 +176,9 @@ impl Emitter<'_> {
                 self.out.code.extend(last);
             }
             Step::Store { to, value, is_bool: false } => {
-                let is_streamed = matches!(to, Address::Elements { of, .. } if self.streamed.contains(&of));
+                let is_past = matches!(to, Address::Elements { of, .. } if self.writes(of, LongWrites::PastCaches));
                 let (from, to) = (self.in_register(value), self.address(to));
-                self.out.vector(if is_streamed { STORE_PAST_CACHES } else { STORE }, from, 0, to);
+                self.out.vector(if is_past { STORE_PAST_CACHES } else { STORE }, from, 0, to);
             }
             Step::Store { to, value, is_bool: true } => {
                 let (mask, [table, bits]) = (self.in_register(value), SCRATCH);

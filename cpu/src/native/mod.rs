@@ -31,7 +31,7 @@ struct Workspace {
 
 pub struct Loop {
     code: Mmap,
-    /// Where a second version begins in the code, which writes around the caches through some pointers.
+    /// Where a second version begins in the code, which writes results that are too long for the caches.
     streaming: usize,
     streamed: Vec<Pointer>,
     /// The pointers that move with the position.

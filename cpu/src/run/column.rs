@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::memory::CACHE_LINE;
+use crate::memory::{BYTES_AHEAD, CACHE_LINE, prefetch};
 
 /// Elements of one size that something else owns.
 #[derive(Clone, Copy)]
@@ -56,6 +56,11 @@ impl Column {
     /// How many elements come before the first that starts a cache line.
     pub fn before_next_line(self) -> usize {
         self.start.addr().wrapping_neg() % CACHE_LINE / self.size
+    }
+
+    /// Asks for as many bytes as it has, a little further on.
+    pub fn request_ahead(self) {
+        prefetch(self.start.wrapping_add(BYTES_AHEAD), self.len * self.size);
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use super::piece::Piece;
 use crate::kernels::lanes::{self, LANES, MOST_TERMS, Term};
 use crate::kernels::map::Operands;
 use crate::kernels::{bin, combinations, expand, gather, map};
+use crate::long_writes::LongWrites;
 use crate::lower::{Code, Home, Instruction, Lookup, Map, Node, NodeId, Pass, PlaceId, Pointee, Work};
 use crate::memory::{Block, CACHE_LINE};
 use crate::native::end_streaming;
@@ -32,6 +33,8 @@ pub(super) struct Frame<'a> {
     simd: Simd,
     /// The pass's, if the run streams.
     streamed: Option<NodeId>,
+    /// The outputs whose lines are asked for before a tile writes them. A native loop asks for its own.
+    requested: Vec<NodeId>,
     _memory: Block,
 }
 
@@ -55,6 +58,9 @@ impl<'a> Frame<'a> {
         });
         let places = places.collect();
         let moves = pass.places.iter().map(|place| if let Home::Register = place.home { 0 } else { usize::MAX });
+        let run = piece.run;
+        let requests = run.is_streaming && pass.streamed.is_none() && LongWrites::quickest() == LongWrites::Requested;
+        let requested = pass.columns.iter().copied().filter(|id| requests && run.program.kept.contains(id));
         let frame = Frame {
             piece,
             pass,
@@ -64,8 +70,9 @@ impl<'a> Frame<'a> {
             rows: Vec::new(),
             tile,
             span,
-            simd: piece.run.cpu.simd,
-            streamed: pass.streamed.filter(|_| piece.run.is_streaming),
+            simd: run.cpu.simd,
+            streamed: pass.streamed.filter(|_| run.is_streaming),
+            requested: requested.collect(),
             _memory: memory,
         };
         // SAFETY: a constant reads nothing and fills a register, which holds a tile.
@@ -86,10 +93,12 @@ impl<'a> Frame<'a> {
         let (mut start, mut most) = (0, if head == 0 { self.tile } else { head.min(self.tile) });
         while start < span.len() {
             let len = most.min(span.len() - start);
+            let tile = span.start + start..span.start + start + len;
+            self.requested.iter().for_each(|&id| self.piece.column(id).slice(tile.clone()).request_ahead());
             for instruction in &self.pass.instructions {
                 self.piece.ahead.request(len);
                 // SAFETY: a register holds a tile, and every other place the span. No node reads what is streamed.
-                unsafe { self.execute(instruction, span.start + start, start, len) };
+                unsafe { self.execute(instruction, tile.start, start, len) };
             }
             (start, most) = (start + len, self.tile);
         }

@@ -23,8 +23,9 @@ use self::extent::Extent;
 use self::partial::{Partial, Pile};
 use crate::kernels::concatenate;
 use crate::kernels::scan::{self, Sharing};
+use crate::long_writes::TOO_LONG_TO_CACHE;
 use crate::lower::{NodeId, Program, Sink, Work};
-use crate::memory::{Block, TOO_LONG_TO_CACHE};
+use crate::memory::Block;
 use crate::{Cpu, MORSEL, Room};
 
 /// Enough to balance many threads, and few enough that merging them costs nothing.
@@ -48,7 +49,7 @@ struct Run<'a> {
     /// The elements in a piece.
     morsel: usize,
     room: &'a Room,
-    /// Whether the outputs are so long that they are best written around the caches.
+    /// Whether the outputs are too long for the caches.
     is_streaming: bool,
     /// For each kept node, its final buffer if its domain is addressable.
     finals: Vec<Option<Column>>,

@@ -218,17 +218,16 @@ pub fn ends_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> (usize, u3
     if simd.has(Avx2) { unsafe { run(out.as_chunks_mut().0, counts.as_chunks().0) } } else { (0, 0) }
 }
 
-/// Copies without reading the target's cache lines first, or keeping them.
-pub fn copy_past_caches(out: &mut [u8], source: &[u8]) -> bool {
-    let (front, vectors, back) = bytemuck::pod_align_to_mut::<u8, __m128i>(out);
+/// Copies without reading the target's cache lines first, or keeping them. Returns how many bytes it has copied.
+pub fn copy_past_caches(out: &mut [u8], source: &[u8]) -> usize {
+    let (front, vectors, _) = bytemuck::pod_align_to_mut::<u8, __m128i>(out);
     let (head, rest) = source.split_at(front.len());
-    let (chunks, tail) = rest.as_chunks::<16>();
+    let chunks = rest.as_chunks::<16>().0;
     front.copy_from_slice(head);
-    back.copy_from_slice(tail);
     // SAFETY: every x86-64 has SSE2, the vectors are aligned, and the fence comes before any other use of them.
     unsafe {
         vectors.iter_mut().zip(chunks).for_each(|(out, &chunk)| _mm_stream_si128(out, cast(chunk)));
         _mm_sfence();
     }
-    true
+    head.len() + size_of_val(vectors)
 }
