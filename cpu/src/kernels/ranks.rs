@@ -7,7 +7,7 @@ use crate::memory::Block;
 use crate::simd::{Simd, vectorized};
 
 /// The words that may be read past the last.
-pub(super) const PADDING: usize = 8;
+pub(super) const PADDING: usize = 16;
 
 /// Booleans as bits, 32 to a word, and for each word how many are set before it.
 #[derive(Clone, Copy)]
@@ -49,4 +49,24 @@ pub fn count_lists(simd: Simd, out: &mut [u32], mask: &[u8], starts: &[u32]) -> 
         }
     });
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::InstructionSet;
+
+    /// Lists of about 32 items end where a vector's window of words does.
+    #[test]
+    fn lists_are_counted_on_both_sides_of_a_window() {
+        for (&set, mean) in InstructionSet::ALL.iter().flat_map(|set| (0..70).map(move |mean| (set, mean))) {
+            let starts: Vec<u32> = (0..=100).map(|list| 5 + list * mean + list * list % 7 * mean / 7).collect();
+            let mask: Vec<u8> = (starts[0]..starts[100]).map(|item| u8::from(item * item % 11 < 4)).collect();
+            let list = |ends: &[u32]| &mask[(ends[0] - starts[0]) as usize..(ends[1] - starts[0]) as usize];
+            let expected = starts.windows(2).map(|ends| list(ends).iter().map(|&item| u32::from(item)).sum::<u32>());
+            let mut counts = vec![0; 100];
+            count_lists(Simd::detect(Some(set)), &mut counts, &mask, &starts).unwrap();
+            assert_eq!(counts, Vec::from_iter(expected), "{set:?}, {mean} items");
+        }
+    }
 }

@@ -23,7 +23,7 @@ pub fn bits(simd: Simd, mask: &[u8; 32]) -> Option<u32> {
     if simd.has(Avx2) { Some(unsafe { to_bits(*mask) }) } else { None }
 }
 
-/// Counts eight lists at a time, since the ends of so many short ones lie in eight words. Returns how many it has done.
+/// Counts a vector of lists at a time, since the ends of short ones lie in as many words. Returns how many it has done.
 pub fn count_lists(simd: Simd, out: &mut [u32], ranks: Ranks, starts: &[u32]) -> usize {
     #[target_feature(enable = "avx2,bmi2,popcnt")]
     fn run<const SKIPS: bool>(out: &mut [[u32; 8]], ranks: Ranks, first: u32, ends: &[[u32; 8]]) -> usize {
@@ -54,20 +54,60 @@ pub fn count_lists(simd: Simd, out: &mut [u32], ranks: Ranks, starts: &[u32]) ->
         }
         8 * out.len()
     }
-    let run =
-        if are_mostly_empty(out.len(), (starts[out.len()] - starts[0]) as usize) { run::<true> } else { run::<false> };
+    let (skips, ends) = (are_mostly_empty(out.len(), (starts[out.len()] - starts[0]) as usize), &starts[1..]);
+    let run = if skips { run::<true> } else { run::<false> };
     // SAFETY: `simd` proves the features.
-    if simd.has(Avx2) { unsafe { run(out.as_chunks_mut().0, ranks, starts[0], starts[1..].as_chunks().0) } } else { 0 }
+    unsafe {
+        match (simd.has(Avx512) && !skips, simd.has(Avx2)) {
+            (true, _) => count_sixteen_lists(out.as_chunks_mut().0, ranks, starts[0], ends.as_chunks().0),
+            (_, true) => run(out.as_chunks_mut().0, ranks, starts[0], ends.as_chunks().0),
+            _ => 0,
+        }
+    }
 }
 
-/// Looks each half of a byte up in a table.
+#[target_feature(enable = "avx512f,avx512bw,bmi2,popcnt")]
+fn count_sixteen_lists(out: &mut [[u32; 16]], ranks: Ranks, first: u32, ends: &[[u32; 16]]) -> usize {
+    let splat = |value: u32| _mm512_set1_epi32(value as i32);
+    let last = ends.last().map_or(0, |ends| (ends[15] - first) as usize / 32);
+    assert!(last + PADDING <= ranks.words.len().min(ranks.before.len()));
+    // SAFETY: ends never decrease, so no window starts after that last word.
+    let window = |words: &[u32], start: u32| unsafe { _mm512_loadu_si512(words.as_ptr().add(start as usize).cast()) };
+    let mut earlier = splat(0);
+    for (out, ends) in out.iter_mut().zip(ends) {
+        let (least, greatest) = ((ends[0] - first) / 32, (ends[15] - first) / 32);
+        let found = if greatest - least < 16 {
+            let places = _mm512_sub_epi32(recast(*ends), splat(first + 32 * least));
+            let read = |words| _mm512_permutexvar_epi32(_mm512_srli_epi32::<5>(places), window(words, least));
+            let later = _mm512_sllv_epi32(splat(!0), _mm512_and_si512(places, splat(31)));
+            _mm512_add_epi32(read(ranks.before), count_ones_wide(_mm512_andnot_si512(later, read(ranks.words))))
+        } else {
+            recast(ends.map(|end| ranks.at(end - first)))
+        };
+        *out = recast(_mm512_sub_epi32(found, _mm512_alignr_epi32::<15>(found, earlier)));
+        earlier = found;
+    }
+    16 * out.len()
+}
+
+const ONES_IN_HALF_BYTE: [u8; 16] = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+
 #[inline]
 #[target_feature(enable = "avx2")]
 fn count_ones(words: __m256i) -> __m256i {
-    let table: __m256i = cast([[0u8, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]; 2]);
+    let table: __m256i = cast([ONES_IN_HALF_BYTE; 2]);
     let count = |halves| _mm256_shuffle_epi8(table, _mm256_and_si256(halves, _mm256_set1_epi8(15)));
     let bytes = _mm256_add_epi8(count(words), count(_mm256_srli_epi16::<4>(words)));
     _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1)), _mm256_set1_epi16(1))
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn count_ones_wide(words: __m512i) -> __m512i {
+    let table: __m512i = recast([ONES_IN_HALF_BYTE; 4]);
+    let count = |halves| _mm512_shuffle_epi8(table, _mm512_and_si512(halves, _mm512_set1_epi8(15)));
+    let bytes = _mm512_add_epi8(count(words), count(_mm512_srli_epi16::<4>(words)));
+    _mm512_madd_epi16(_mm512_maddubs_epi16(bytes, _mm512_set1_epi8(1)), _mm512_set1_epi16(1))
 }
 
 /// Copies the values where a mask is true, while `out` has room for a whole block. Returns how many it has read, and

@@ -5,6 +5,7 @@
 
 mod cell;
 mod mask;
+mod running;
 
 use std::arch::x86_64::*;
 
@@ -12,7 +13,7 @@ use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
 pub use self::cell::{choose, fold, lens, less, side_by_side, swap_lanes};
 pub use self::mask::{bits, count_lists, keep};
-use super::element::{Folder, Max, Sum};
+pub use self::running::{ends_of_counts, running_max};
 use crate::InstructionSet::{Avx2, Avx512};
 use crate::simd::Simd;
 
@@ -173,49 +174,6 @@ unsafe fn transpose_words(half: impl Fn(usize, usize) -> *const f32) -> [__m256;
         }
         transposed
     }
-}
-
-/// The sum or the maximum of each lane with all before it, and with `carry`, which becomes that of the last.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn running<F: Folder>(vector: __m256i, carry: &mut __m256i) -> [u32; 8] {
-    let is_sum = F::FOLD == gawky_kernels::Fold::Sum;
-    let join = |a, b| if is_sum { _mm256_add_epi32(a, b) } else { _mm256_max_epu32(a, b) };
-    let totals = join(vector, _mm256_slli_si256::<4>(vector));
-    let totals = join(totals, _mm256_slli_si256::<8>(totals));
-    let halves = _mm256_shuffle_epi32::<0xff>(totals);
-    let swapped = _mm256_permute2x128_si256::<1>(halves, halves);
-    let totals = join(totals, _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), swapped));
-    let before = std::mem::replace(carry, join(*carry, join(halves, swapped)));
-    cast(join(totals, before))
-}
-
-/// Replaces each element by the maximum of all up to it. Returns how many it has replaced.
-pub fn running_max(simd: Simd, elements: &mut [u32]) -> usize {
-    #[target_feature(enable = "avx2")]
-    fn run(vectors: &mut [[u32; 8]]) -> usize {
-        let mut carry = _mm256_setzero_si256();
-        vectors.iter_mut().for_each(|vector| *vector = running::<Max>(cast(*vector), &mut carry));
-        8 * vectors.len()
-    }
-    // SAFETY: `simd` proves the feature.
-    if simd.has(Avx2) { unsafe { run(elements.as_chunks_mut().0) } } else { 0 }
-}
-
-/// Where lists with these counts end, modulo 2^32. A negative count is 0. Returns how many it has written, and the
-/// greatest of those counts.
-pub fn ends_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> (usize, u32) {
-    #[target_feature(enable = "avx2")]
-    fn run(out: &mut [[u32; 8]], counts: &[[i32; 8]]) -> (usize, u32) {
-        let [zero, mut carry, mut most] = [_mm256_setzero_si256(); 3];
-        for (out, &counts) in out.iter_mut().zip(counts) {
-            let counts = _mm256_max_epi32(cast(counts), zero);
-            (*out, most) = (running::<Sum>(counts, &mut carry), _mm256_max_epi32(most, counts));
-        }
-        (8 * out.len().min(counts.len()), cast::<_, [u32; 8]>(most).into_iter().fold(0, u32::max))
-    }
-    // SAFETY: `simd` proves the feature.
-    if simd.has(Avx2) { unsafe { run(out.as_chunks_mut().0, counts.as_chunks().0) } } else { (0, 0) }
 }
 
 /// Copies without reading the target's cache lines first, or keeping them. Returns how many bytes it has copied.
