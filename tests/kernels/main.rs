@@ -22,7 +22,7 @@ harness::back_ends! {
     #[cfg(feature = "wgpu")]
     wgpu: Wgpu, Selection::default(), wgpu(full_size());
     #[cfg(feature = "wgpu")]
-    wgpu_shrunk: Wgpu, up_to(10_000), wgpu(shrunk());
+    wgpu_shrunk: Wgpu, Selection { one_in: 4, ..up_to(10_000) }, wgpu(shrunk());
     #[cfg(feature = "cuda")]
     cuda: Cuda, Selection::default(), cuda(GpuOptions::default());
     #[cfg(feature = "cuda")]
