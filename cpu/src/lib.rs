@@ -10,6 +10,7 @@ mod long_writes;
 mod lower;
 mod memory;
 mod native;
+mod processor;
 mod room;
 mod run;
 mod simd;
@@ -21,8 +22,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 use gawky_kernels::{Arguments, Backend, BackendKind, Buffer, Counters, DType, DeviceInfo, Kernel, Result, Stage};
 use rustc_hash::FxHashMap;
 
+pub use crate::long_writes::LongWrites;
 use crate::lower::Program;
 pub use crate::memory::prefer_huge_pages;
+use crate::processor::Processor;
 pub use crate::room::Room;
 pub use crate::simd::InstructionSet;
 use crate::simd::Simd;
@@ -42,6 +45,8 @@ pub struct CpuOptions {
     pub morsel: Option<usize>,
     /// The widest instructions to use. By default, the widest that the processor has.
     pub instruction_set: Option<InstructionSet>,
+    /// How stages write long results. By default, in the quickest way. Tests take both, on any processor.
+    pub long_writes: Option<LongWrites>,
 }
 
 /// The back end that computes in host memory. Its results do not depend on the number of threads.
@@ -49,6 +54,7 @@ pub struct Cpu {
     info: DeviceInfo,
     counters: Counters,
     simd: Simd,
+    long_writes: LongWrites,
     workers: Workers,
     morsel: usize,
     programs: RwLock<FxHashMap<Stage, Arc<Program>>>,
@@ -72,17 +78,22 @@ impl Cpu {
             info,
             counters: Counters::default(),
             simd,
+            long_writes: options.long_writes.unwrap_or_else(LongWrites::quickest),
             workers: Workers::new(options.threads)?,
             morsel: options.morsel.unwrap_or(MORSEL).clamp(1, 1 << 24),
             programs: RwLock::default(),
         })
     }
 
+    fn lower(&self, stage: &Stage) -> Result<Program> {
+        Program::lower(stage, Processor { simd: self.simd, long_writes: self.long_writes })
+    }
+
     fn program(&self, stage: &Stage) -> Result<Arc<Program>> {
         if let Some(program) = self.programs.read().unwrap_or_else(PoisonError::into_inner).get(stage) {
             return Ok(program.clone());
         }
-        let program = Arc::new(Program::lower(stage, self.simd)?);
+        let program = Arc::new(self.lower(stage)?);
         self.counters.compilations.add(1);
         let mut programs = self.programs.write().unwrap_or_else(PoisonError::into_inner);
         if programs.len() >= MOST_PROGRAMS {
@@ -112,7 +123,7 @@ impl Backend for Cpu {
     }
 
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>> {
-        Ok(Program::lower(stage, self.simd)?.describe())
+        Ok(self.lower(stage)?.describe())
     }
 
     fn concatenate(&self, dtype: DType, parts: &[Buffer]) -> Result<Buffer> {

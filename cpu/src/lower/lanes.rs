@@ -10,7 +10,7 @@ use super::graph::{Map, Node, NodeId, Sink, Work};
 use super::pass::Pass;
 use super::select::Members;
 use crate::kernels::lanes::{self, DrainKernel, MOST_TERMS};
-use crate::simd::Simd;
+use crate::processor::Processor;
 
 /// Lanes find the rows of every slot, used or not.
 const MOST_SLOTS: u32 = 8;
@@ -70,7 +70,13 @@ pub struct Lanes {
 
 impl Lanes {
     /// Possible if the pass only reduces or collects a `Choose` domain, and nothing depends on a tuple's position.
-    pub fn new(simd: Simd, nodes: &[Node], is_stored: &[bool], domain: DomainId, members: &[NodeId]) -> Option<Lanes> {
+    pub fn new(
+        processor: Processor,
+        nodes: &[Node],
+        is_stored: &[bool],
+        domain: DomainId,
+        members: &[NodeId],
+    ) -> Option<Lanes> {
         let (n, starts, items) = members.iter().find_map(|&id| match nodes[id].work {
             Work::Map(Map::Slot { n, .. }) if n <= MOST_SLOTS => Some((n, nodes[id].whole[0], nodes[id].whole[1])),
             _ => None,
@@ -126,7 +132,7 @@ impl Lanes {
             lookup.table = used.iter().position(|&other| other == table).unwrap_or(used.len());
             used.extend((lookup.table == used.len()).then_some(table));
         }
-        let pass = Pass::new(domain, &Members::new(simd, nodes, is_stored, &[], &members, &lookups));
+        let pass = Pass::new(domain, &Members::new(processor, nodes, is_stored, &[], &members, &lookups));
         let kernels = pass.drains.iter().map(|drain| kernels[&drain.node]).collect();
         Some(Lanes { pass, tables: used, kernels, starts, items, n })
     }

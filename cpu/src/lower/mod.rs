@@ -20,7 +20,7 @@ pub use self::runs::Pointee;
 use self::schedule::{Group, Schedule};
 pub use self::select::Code;
 use self::select::Members;
-use crate::simd::Simd;
+use crate::processor::Processor;
 
 pub struct Program {
     pub nodes: Vec<Node>,
@@ -58,7 +58,7 @@ pub enum Action {
 }
 
 impl Program {
-    pub fn lower(stage: &Stage, simd: Simd) -> Result<Program> {
+    pub fn lower(stage: &Stage, processor: Processor) -> Result<Program> {
         stage.validate()?;
         let graph = Graph::new(stage)?;
         let openers = graph.outputs.iter().filter(|&&id| !graph.nodes[id].is_summary());
@@ -70,8 +70,8 @@ impl Program {
         let can_measure =
             measure.outputs.iter().any(may_dwarf_inputs) && measure.nodes.iter().zip(measure.readers()).all(is_cheap);
         let measure =
-            can_measure.then(|| Box::new(Program { kept: Vec::new(), ..Program::of_graph(stage, simd, measure) }));
-        Ok(Program { measure, ..Program::of_graph(stage, simd, graph) })
+            can_measure.then(|| Box::new(Program { kept: Vec::new(), ..Program::of_graph(stage, processor, measure) }));
+        Ok(Program { measure, ..Program::of_graph(stage, processor, graph) })
     }
 
     /// `lens` has the length of each domain that is addressable.
@@ -87,7 +87,7 @@ impl Program {
         (lens.max().unwrap_or(0) / cached.max().unwrap_or(0).max(1)).clamp(least, 4)
     }
 
-    fn of_graph(stage: &Stage, simd: Simd, graph: Graph) -> Program {
+    fn of_graph(stage: &Stage, processor: Processor, graph: Graph) -> Program {
         let Schedule { groups, is_stored } = Schedule::new(stage, &graph);
         let (readers, Graph { nodes, outputs, .. }) = (graph.readers(), graph);
         let unread: Vec<NodeId> = outputs.iter().copied().filter(|&id| readers[id] == 1).collect();
@@ -99,9 +99,9 @@ impl Program {
                 Group::Pass(domain, members) => {
                     let pass = Pass::new(
                         *domain,
-                        &Members::new(simd, &nodes, &is_stored, &unread, members, &Lookups::default()),
+                        &Members::new(processor, &nodes, &is_stored, &unread, members, &Lookups::default()),
                     );
-                    let lanes = Lanes::new(simd, &nodes, &is_stored, *domain, members);
+                    let lanes = Lanes::new(processor, &nodes, &is_stored, *domain, members);
                     (&members[..], Action::Pass(Box::new(pass), lanes.map(Box::new)))
                 }
                 Group::Whole(id) => {

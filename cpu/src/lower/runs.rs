@@ -85,7 +85,7 @@ pub fn compile(members: &Members, group: &[NodeId], width: usize) -> Option<Sele
             outs.push(id);
         }
     }
-    let code = (run.pointees.len() <= MOST_POINTERS).then(|| Loop::compile(members.simd, &run.formula))??;
+    let code = (run.pointees.len() <= MOST_POINTERS).then(|| Loop::compile(members.processor, &run.formula))??;
     let code = Code::Native { code, pointees: run.pointees, members: group.to_vec() };
     Some(Selected { node: group[0], code, reads: run.reads, outs })
 }

@@ -12,7 +12,7 @@ use crate::kernels::lanes::{self, Finish, LookupKernel};
 use crate::kernels::map::MapKernel;
 use crate::kernels::{cast, map};
 use crate::native::Loop;
-use crate::simd::Simd;
+use crate::processor::Processor;
 
 /// More would not keep their pointers in registers.
 const MOST_BUNDLED: usize = 4;
@@ -46,7 +46,7 @@ pub struct Selected {
 
 /// The maps and sinks of one pass, in the graph's order.
 pub struct Members<'a> {
-    pub simd: Simd,
+    pub processor: Processor,
     pub nodes: &'a [Node],
     pub is_stored: &'a [bool],
     /// The outputs that no node reads.
@@ -58,7 +58,7 @@ pub struct Members<'a> {
 
 impl<'a> Members<'a> {
     pub fn new(
-        simd: Simd,
+        processor: Processor,
         nodes: &'a [Node],
         is_stored: &'a [bool],
         unread: &'a [NodeId],
@@ -69,7 +69,7 @@ impl<'a> Members<'a> {
         for &operand in all.iter().flat_map(|&id| lookups.reads(nodes, id)) {
             *readers.entry(operand).or_default() += 1;
         }
-        Members { simd, nodes, is_stored, unread, all, lookups, readers }
+        Members { processor, nodes, is_stored, unread, all, lookups, readers }
     }
 
     /// The nodes whose tiles a member reads.
@@ -88,7 +88,7 @@ impl<'a> Members<'a> {
 
     /// What needs an instruction or a drain, in order.
     pub fn select(&self) -> Vec<Selected> {
-        if !self.simd.has(InstructionSet::Avx2) {
+        if !self.processor.simd.has(InstructionSet::Avx2) {
             return kernels(self, self.all);
         }
         let select = |(group, width): (Vec<NodeId>, Option<usize>)| {

@@ -45,6 +45,7 @@ enum Held {
 struct Emitter<'a> {
     formula: &'a Formula,
     streamed: &'a [Pointer],
+    long_writes: LongWrites,
     out: Assembler,
     /// For each of the [`FREE`] registers.
     held: Vec<Held>,
@@ -58,14 +59,15 @@ struct Emitter<'a> {
     ahead: usize,
 }
 
-/// `None` if the workspace is too small for it. The loop makes [`LongWrites`] through the `streamed` pointers.
-pub(super) fn emit(formula: &Formula, streamed: &[Pointer]) -> Option<Vec<u8>> {
+/// `None` if the workspace is too small for it. The loop makes `long_writes` through the `streamed` pointers.
+pub(super) fn emit(formula: &Formula, streamed: &[Pointer], long_writes: LongWrites) -> Option<Vec<u8>> {
     let mut readers = vec![Vec::new(); formula.steps.len()];
     for (number, step) in formula.steps.iter().enumerate() {
         step.operands().for_each(|operand| readers[operand].push(number));
     }
     let (out, held, slots) = (Assembler::default(), most_used(formula), vec![None; formula.steps.len()]);
-    let mut emitter = Emitter { formula, streamed, out, held, readers, slots, vectors: [None; 16], now: 0, ahead: 0 };
+    let mut emitter =
+        Emitter { formula, streamed, long_writes, out, held, readers, slots, vectors: [None; 16], now: 0, ahead: 0 };
     emitter.function();
     emitter.slots.iter().flatten().all(|&slot| slot < MOST_SLOTS).then_some(emitter.out.code)
 }
@@ -135,7 +137,7 @@ impl Emitter<'_> {
     }
 
     fn writes(&self, pointer: Pointer, way: LongWrites) -> bool {
-        self.streamed.contains(&pointer) && LongWrites::quickest() == way
+        self.streamed.contains(&pointer) && self.long_writes == way
     }
 
     /// In the workspace, they need no register to point at them.

@@ -13,7 +13,7 @@ use memmap2::{Mmap, MmapMut};
 pub use self::formula::{Address, Formula, Value};
 use self::formula::{Pointer, Step};
 use crate::InstructionSet;
-use crate::simd::Simd;
+use crate::processor::Processor;
 
 /// The positions in one turn of a loop.
 pub const STEP: usize = 8;
@@ -46,12 +46,12 @@ struct Moving {
 
 impl Loop {
     /// `None` if the processor lacks AVX2, the formula is too large, or the system refuses to run new code.
-    pub fn compile(simd: Simd, formula: &Formula) -> Option<Loop> {
-        let mut bytes = simd.has(InstructionSet::Avx2).then(|| emit::emit(formula, &[]))??;
+    pub fn compile(Processor { simd, long_writes }: Processor, formula: &Formula) -> Option<Loop> {
+        let mut bytes = simd.has(InstructionSet::Avx2).then(|| emit::emit(formula, &[], long_writes))??;
         let (mut streaming, streamed) = (0, formula.streamed.clone());
         if !streamed.is_empty() {
             streaming = bytes.len();
-            bytes.extend(emit::emit(formula, &streamed)?);
+            bytes.extend(emit::emit(formula, &streamed, long_writes)?);
         }
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);

@@ -34,7 +34,7 @@ pub(super) struct Frame<'a> {
     /// The pass's, if the run streams.
     streamed: Option<NodeId>,
     /// The outputs whose lines are asked for before a tile writes them. A native loop asks for its own.
-    requested: Vec<NodeId>,
+    requested: Vec<PlaceId>,
     _memory: Block,
 }
 
@@ -59,8 +59,10 @@ impl<'a> Frame<'a> {
         let places = places.collect();
         let moves = pass.places.iter().map(|place| if let Home::Register = place.home { 0 } else { usize::MAX });
         let run = piece.run;
-        let requests = run.is_streaming && pass.streamed.is_none() && LongWrites::quickest() == LongWrites::Requested;
-        let requested = pass.columns.iter().copied().filter(|id| requests && run.program.kept.contains(id));
+        let requests = run.is_streaming && pass.streamed.is_none() && run.cpu.long_writes == LongWrites::Requested;
+        let is_output = |home| matches!(home, Home::Column(id) if run.program.kept.binary_search(&id).is_ok());
+        let written = pass.instructions.iter().flat_map(|instruction| &instruction.outs).copied();
+        let requested = written.filter(|&place| requests && is_output(pass.places[place].home));
         let frame = Frame {
             piece,
             pass,
@@ -93,12 +95,11 @@ impl<'a> Frame<'a> {
         let (mut start, mut most) = (0, if head == 0 { self.tile } else { head.min(self.tile) });
         while start < span.len() {
             let len = most.min(span.len() - start);
-            let tile = span.start + start..span.start + start + len;
-            self.requested.iter().for_each(|&id| self.piece.column(id).slice(tile.clone()).request_ahead());
+            self.requested.iter().for_each(|&place| self.places[place].slice(start..start + len).request_ahead());
             for instruction in &self.pass.instructions {
                 self.piece.ahead.request(len);
                 // SAFETY: a register holds a tile, and every other place the span. No node reads what is streamed.
-                unsafe { self.execute(instruction, tile.start, start, len) };
+                unsafe { self.execute(instruction, span.start + start, start, len) };
             }
             (start, most) = (start + len, self.tile);
         }

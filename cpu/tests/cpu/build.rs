@@ -15,7 +15,8 @@ pub struct Job {
 }
 
 pub fn cpu(threads: usize, morsel: Option<usize>, widest: InstructionSet) -> Cpu {
-    Cpu::new(CpuOptions { threads: Some(threads), morsel, instruction_set: Some(widest) }).unwrap()
+    Cpu::new(CpuOptions { threads: Some(threads), morsel, instruction_set: Some(widest), ..CpuOptions::default() })
+        .unwrap()
 }
 
 impl Job {
