@@ -33,8 +33,10 @@ pub(super) struct Frame<'a> {
     simd: Simd,
     /// The pass's, if the run streams.
     streamed: Option<NodeId>,
-    /// The outputs whose lines are asked for before a tile writes them. A native loop asks for its own.
+    /// The outputs whose lines are asked for before a tile writes them.
     requested: Vec<PlaceId>,
+    /// Whether a native loop asks for its inputs' and outputs' lines. More requests would only wait behind those.
+    loop_requests: bool,
     _memory: Block,
 }
 
@@ -59,10 +61,11 @@ impl<'a> Frame<'a> {
         let places = places.collect();
         let moves = pass.places.iter().map(|place| if let Home::Register = place.home { 0 } else { usize::MAX });
         let run = piece.run;
-        let requests = run.is_streaming && pass.streamed.is_none() && run.cpu.long_writes == LongWrites::Requested;
+        let requests = run.is_streaming && run.cpu.long_writes == LongWrites::Requested;
+        let loop_requests = requests && pass.streamed.is_some();
         let is_output = |home| matches!(home, Home::Column(id) if run.program.kept.binary_search(&id).is_ok());
         let written = pass.instructions.iter().flat_map(|instruction| &instruction.outs).copied();
-        let requested = written.filter(|&place| requests && is_output(pass.places[place].home));
+        let requested = written.filter(|&place| requests && !loop_requests && is_output(pass.places[place].home));
         let frame = Frame {
             piece,
             pass,
@@ -75,6 +78,7 @@ impl<'a> Frame<'a> {
             simd: run.cpu.simd,
             streamed: pass.streamed.filter(|_| run.is_streaming),
             requested: requested.collect(),
+            loop_requests,
             _memory: memory,
         };
         // SAFETY: a constant reads nothing and fills a register, which holds a tile.
@@ -97,7 +101,9 @@ impl<'a> Frame<'a> {
             let len = most.min(span.len() - start);
             self.requested.iter().for_each(|&place| self.places[place].slice(start..start + len).request_ahead());
             for instruction in &self.pass.instructions {
-                self.piece.ahead.request(len);
+                if !self.loop_requests {
+                    self.piece.ahead.request(len);
+                }
                 // SAFETY: a register holds a tile, and every other place the span. No node reads what is streamed.
                 unsafe { self.execute(instruction, span.start + start, start, len) };
             }
