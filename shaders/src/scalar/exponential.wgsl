@@ -149,8 +149,8 @@ fn positive_pow_T(x: T, y: T) -> T {
 }
 
 fn pow_T(x: T, y: T) -> T {
-    let whole = floor(y) == y;
-    let odd = whole & (floor(0.5 * y) != 0.5 * y);
+    let whole = trunc_T(y) == y;
+    let odd = whole & (trunc_T(0.5 * y) != 0.5 * y);
     var size = positive_pow_T(x, y);
     if !is_nonzero_T(x) | is_inf_T(x) {
         size = select(T(0), infinity_T(), is_inf_T(x) != has_sign_T(y));

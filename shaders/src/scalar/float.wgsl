@@ -21,10 +21,35 @@ fn neg_T(x: T) -> T { return negate_if_T(true, x); }
 fn negate_if_T(negate: bool, x: T) -> T { return bitcast<T>(bitcast<Bits>(x) ^ select(Bits(0), SIGN_T, negate)); }
 fn copy_sign_T(x: T, y: T) -> T { return bitcast<T>(magnitude_T(x) | (bitcast<Bits>(y) & SIGN_T)); }
 
-fn floor_T(x: T) -> T { return copy_sign_T(floor(x), x); }
-fn ceil_T(x: T) -> T { return copy_sign_T(ceil(x), x); }
-fn trunc_T(x: T) -> T { return copy_sign_T(trunc(x), x); }
-fn rint_T(x: T) -> T { return copy_sign_T(round(x), x); }
+// Rounding works on the bits, since the built-in functions are wrong on some drivers: without AVX-512, lavapipe rounds
+// the float64 -1.5 to -1, and does not truncate past 2^24.
+
+// The bits of the significand that lie below the binary point, for |x| >= 1. Large numbers, infinity and NaN have none.
+fn below_point_T(x: T) -> Bits { return FRACTION_MASK_T >> u32(clamp(exponent_T(x), 0, i32(FRACTION_T))); }
+
+// Adds to the magnitude's bits and then drops its fraction. A carry out of the significand rightly raises the exponent.
+// A magnitude below 1 has no unit bit, and becomes 1 or 0.
+fn to_whole_T(x: T, increment: Bits, small_is_one: bool) -> T {
+    let large = (magnitude_T(x) + increment) & ~below_point_T(x);
+    let size = select(large, select(Bits(0), ONE_T, small_is_one), magnitude_T(x) < ONE_T);
+    return copy_sign_T(bitcast<T>(size), x);
+}
+
+fn directed_round_T(x: T, away: bool) -> T {
+    return to_whole_T(x, select(Bits(0), below_point_T(x), away), away & is_nonzero_T(x));
+}
+
+fn floor_T(x: T) -> T { return directed_round_T(x, has_sign_T(x)); }
+fn ceil_T(x: T) -> T { return directed_round_T(x, !has_sign_T(x)); }
+fn trunc_T(x: T) -> T { return directed_round_T(x, false); }
+
+// Adds a half to an odd number, and one bit less to an even one. From 1 to 2 the exponent's last bit stands in for the
+// unit bit, and is set.
+fn rint_T(x: T) -> T {
+    let below = below_point_T(x);
+    let is_odd = (magnitude_T(x) & (below + 1)) != 0;
+    return to_whole_T(x, (below + Bits(is_odd)) >> 1u, magnitude_T(x) > ONE_T - FRACTION_MASK_T - 1);
+}
 
 // Hiding `y` stops `x - x` and `x / x` from being folded.
 fn add_T(x: T, y: T) -> T { return opaque_T(x + y); }
@@ -119,7 +144,7 @@ fn mod_T(x: T, y: T) -> T { return signed_remainder_T(x, y, y); }
 fn floor_div_T(x: T, y: T) -> T {
     let rest = fmod_T(x, y);
     let negative = has_sign_T(x) != has_sign_T(y);
-    let quotient = round(abs_T(corrected_div_T(select(x, sub_T(x, rest), is_nonzero_T(y)), y)));
+    let quotient = rint_T(abs_T(corrected_div_T(select(x, sub_T(x, rest), is_nonzero_T(y)), y)));
     return negate_if_T(negative, quotient + T(negative & is_nonzero_T(rest)));
 }
 
@@ -131,7 +156,7 @@ fn sqrt_T(x: T) -> T {
 // A line through [1, 8) is within 13% of the root. Each of Halley's steps triples the digits, and Newton's rounds well.
 fn cbrt_T(x: T) -> T {
     let parts = normalize_T(x);
-    let thirds = floor((parts.y + 0.5) * (1.0 / 3.0));
+    let thirds = floor_T((parts.y + 0.5) * (1.0 / 3.0));
     let cube = parts.x * power_of_two_T(i32(parts.y - 3.0 * thirds));
     var root = 0.95 + 0.15 * cube;
     for (var steps = 0; steps < 2; steps++) {
@@ -158,7 +183,7 @@ fn i32_from_T(x: T) -> i32 { return select(select(i32(x), 0x7fffffff, x >= 0x1p3
 fn u32_from_T(x: T) -> u32 { return select(select(u32(x), 0xffffffffu, x >= 0x1p32), 0u, is_nan_T(x) | has_sign_T(x)); }
 
 fn u64_from_T(x: T) -> vec2<u32> {
-    let high = floor(x * 0x1p-32);
+    let high = trunc_T(x * 0x1p-32);
     let words = vec2(u32_from_T(x - mul_T(high, 0x1p32)), u32_from_T(high));
     return select(select(words, vec2(0xffffffffu), x >= 0x1p64), vec2(0u), is_nan_T(x) | has_sign_T(x));
 }

@@ -1,8 +1,8 @@
 //! The scalar operations as WGSL expressions, and gawky's own math library behind them.
 //!
 //! A driver's built-in functions are loose, lack float64, and may assume that no value is NaN or infinite. So only
-//! `+ - * /`, `sqrt` and rounding come from the driver. Where it flushes subnormal numbers to zero, the library
-//! may too.
+//! `+ - * /`, `sqrt` and conversions come from the driver, and `round` where any nearby whole number serves to reduce
+//! an argument. Where it flushes subnormal numbers to zero, the library may too.
 
 mod definitions;
 

@@ -19,7 +19,7 @@ fn to_bits_f16(x: f32) -> u32 {
     let size = magnitude_f32(x);
     var half = min((size - (112u << 23u) + 0xfffu + ((size >> 13u) & 1u)) >> 13u, 0x7c00u);
     if size < (113u << 23u) {
-        half = u32(round(bitcast<f32>(size) * 0x1p24f));
+        half = u32(rint_f32(bitcast<f32>(size) * 0x1p24f));
     } else if is_nan_f32(x) {
         half = 0x7c00u | max((size >> 13u) & 0x3ffu, 1u);
     }
