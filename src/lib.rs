@@ -62,9 +62,9 @@ pub use io::{
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use location::Location;
 pub use ops::{
-    AsType, Axis, Broadcast, Cartesian, Combinations, Compare, Concatenate, Condition, Ellipsis, FieldPath, Like,
-    NanToNum, NewAxis, Padding, Pattern, Reduce, Selector, Side, Slice, Sort, Span, Strings, ValueSet, Zip, ZipField,
-    argcartesian, broadcast, broadcast_fields, cartesian, concatenate, divmod, grad, if_else, jvp, ufunc,
+    AsType, Axis, Broadcast, Cartesian, Combinations, Compare, Concatenate, Condition, Ellipsis, FieldPath, Interp,
+    Like, NanToNum, NewAxis, Padding, Pattern, Reduce, Selector, Side, Slice, Sort, Span, Strings, ValueSet, Zip,
+    ZipField, argcartesian, broadcast, broadcast_fields, cartesian, concatenate, divmod, grad, if_else, jvp, ufunc,
     value_and_grad, vjp, zip, zip_no_broadcast,
 };
 pub use plan::Explain;

@@ -1,12 +1,13 @@
 """The hooks through which `ak.*` and `np.*` reach gawky."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import awkward as ak
 import numpy as np
 
-from . import _array, _behaviors, _functions, _momentum, _native, _strings
+from . import _array, _behaviors, _functions, _momentum, _native, _numpy, _strings
 from ._errors import OperandTypeError
 from ._fallback import Unsupported, fall_back, on_host
 from ._handles import operand
@@ -53,6 +54,9 @@ def awkward_function(function: Callable[..., Any], array_likes: Any, args: Any, 
 def numpy_function(function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if function in _AWKWARDS_NUMPY:
         return _TRANSLATOR.__array_function__(function, types, args, kwargs)
+    if own := _numpy.FUNCTIONS.get(function):
+        with suppress(Unsupported):
+            return _wrapped(own(*args, **kwargs))
     return fall_back(f"np.{function.__name__}", function, args, kwargs)
 
 

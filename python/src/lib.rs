@@ -14,6 +14,7 @@ mod differentiate;
 mod files;
 mod forth;
 mod histogram;
+mod lookup;
 mod operations;
 mod strings;
 
@@ -32,6 +33,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     files::register(module)?;
     forth::register(module)?;
     histogram::register(module)?;
+    lookup::register(module)?;
     operations::register(module)?;
     strings::register(module)
 }

@@ -4,8 +4,9 @@ use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, error, fail};
 use crate::layout::{Context, Kind, Layout};
 use crate::plan::{Derivatives, Node, Route, Trace};
+use crate::types::{DType, Family};
 
-/// The gradient of a function that gives one number. It has the structure of `at`, with zeros for integers.
+/// The gradient of a function that gives one number. It has the structure of `at`, with float64 for integers.
 ///
 /// It is recorded like any other array, so it is fused, runs on the array's device, and can be differentiated again.
 /// Masks, indexes and sort orders count as constants. Values that are missing or masked away add nothing, even
@@ -115,11 +116,21 @@ fn backward(
     [value, gradient]
 }
 
-/// The same structure, with every node of numbers changed.
+fn has_derivative(dtype: DType) -> bool {
+    matches!(dtype.family(), Family::Integer | Family::Float | Family::Complex)
+}
+
+/// The same structure, with every node of numbers changed, and zeros for booleans and times.
 fn with_numbers(layout: &Layout, change: &mut dyn FnMut(&Node) -> Node) -> Result<Layout> {
     match layout.kind() {
         Kind::Leaf(leaf) => {
-            let changed = Layout::typed_leaf(leaf.dtype(), change(leaf.values()), leaf.imaginary().map(change));
+            let changed = match leaf.dtype() {
+                dtype if !has_derivative(dtype) => leaf.map_parts(|values| values.like(0)),
+                dtype if dtype.is_complex() => {
+                    Layout::typed_leaf(dtype, change(leaf.values()), leaf.imaginary().map(change))
+                }
+                _ => Layout::leaf(change(leaf.values())),
+            };
             Ok(changed.with_parameters(layout.parameters()))
         }
         _ if layout.is_text() => Ok(layout.clone()),
@@ -127,7 +138,7 @@ fn with_numbers(layout: &Layout, change: &mut dyn FnMut(&Node) -> Node) -> Resul
     }
 }
 
-/// Is given real floats of the first operand and the matching numbers of the second, and replaces the first.
+/// Is given real numbers of the first operand and the matching numbers of the second, and replaces the first.
 type Pairing<'a> = &'a mut dyn FnMut(&Node, &Node) -> Node;
 
 fn pair_up(cx: &Context, operands: &[Shaped], pair: Pairing) -> Result<Shaped> {
@@ -147,7 +158,7 @@ fn paired(cx: &Context, layout: &Layout, other: &Layout, pair: Pairing) -> Resul
     let other_items = other.without_option();
     match (layout.kind(), other_items.kind()) {
         _ if layout.is_text() => Ok(layout.clone()),
-        (Kind::Leaf(leaf), _) if !leaf.values().storage().is_float() => Ok(layout.clone()),
+        (Kind::Leaf(leaf), _) if !has_derivative(leaf.dtype()) => Ok(layout.clone()),
         (Kind::Leaf(leaf), Kind::Leaf(numbers)) => {
             let zeros = numbers.values().like(0);
             let mut pair =

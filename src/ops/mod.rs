@@ -27,8 +27,8 @@ pub use combine::{
 };
 pub use compare::Compare;
 pub use differentiate::{grad, jvp, value_and_grad, vjp};
-pub use per_list::Side;
 pub(crate) use per_list::count_while;
+pub use per_list::{Interp, Side};
 pub use records::broadcast_fields;
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};

@@ -116,3 +116,14 @@ fn records_gain_each_others_fields() {
         assert_is(&merged.merge_option_of_records(0).field("x"), "3 * ?float64", "[1.0,null,2.5]");
     }
 }
+
+#[test]
+fn a_plain_integer_never_rounds_uint64() {
+    for device in test_devices() {
+        let ids = Array::from(vec![(1u64 << 60) + 1, u64::MAX]).to_device(&device);
+        let small = ids.lt(i64::MAX as u64);
+        assert_is(&ids.mask(&small).fill_none(0, 0), "2 * uint64", "[1152921504606846977,0]");
+        assert_is(&gawky::if_else(&small, &ids, -1), "2 * int64", "[1152921504606846977,-1]");
+        assert!(failure(&ids.mask(!small).fill_none(-1, 0)).contains("18446744073709551615, at [1]"));
+    }
+}

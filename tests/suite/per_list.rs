@@ -220,3 +220,13 @@ fn the_last_axis_is_the_keys_although_the_items_have_more() {
     let jets = r#"[[{"pt": 1, "hits": [1, 2]}, {"pt": 5, "hits": [3]}], []]"#;
     assert_gives([jets], |[x]| x.min_by(x.field("pt"), -1).field("hits"), "[[1, 2], null]", "2 * option[var * int64]");
 }
+
+#[test]
+fn numbers_are_looked_up_in_a_flat_table() {
+    let (x, edges) = ("[[0.5, 2.0, null], [], [7.0]]", "[1, 2, 5]");
+    assert_gives([x, edges], |[x, set]| x.isin(set), "[[false, true, null], [], [false]]", "3 * var * ?bool");
+    assert_gives([x, edges], |[x, edges]| x.digitize(edges, true), "[[0, 1, null], [], [3]]", "3 * var * ?int64");
+    let squares = |[x, xs]: [Array; 2]| x.interp(gawky::Interp::new(&xs, xs.square()).right(-1));
+    assert_gives([x, edges], squares, "[[1.0, 4.0, null], [], [-1.0]]", "3 * var * ?float64");
+    assert_fails([x, "[1, 3, 2, 4]"], |[x, edges]| x.digitize(edges, false), "digitize: the edges must increase");
+}

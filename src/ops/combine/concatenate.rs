@@ -1,5 +1,5 @@
-use super::arrays_of;
-use crate::array::{Array, Operand, Shaped};
+use super::plain::{exact_dtype, held_by};
+use crate::array::{Array, Operand, Plain, Shaped};
 use crate::error::{Result, error, fail};
 use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, Level, List};
 use crate::ops::Axis;
@@ -46,8 +46,11 @@ crate::ops::from_axis!(Concatenate);
 /// ```
 #[track_caller]
 pub fn concatenate(arrays: impl IntoIterator<Item = impl Into<Operand>>, options: impl Into<Concatenate>) -> Array {
-    let (arrays, Concatenate { axis, mergebool }) = (arrays_of(arrays), options.into());
+    let (arrays, plains): (Vec<Array>, Vec<_>) =
+        arrays.into_iter().map(Into::into).map(|it| (it.array, it.plain)).unzip();
+    let Concatenate { axis, mergebool } = options.into();
     Array::record_all("concatenate", &arrays.iter().collect::<Vec<_>>(), |cx, operands| {
+        let operands = &with_exact_integers(cx, operands, &plains)?;
         let axis = from_top(axis.one()?, operands)?;
         if axis == 0 {
             let layouts: Vec<Layout> = operands.iter().map(|operand| operand.layout.clone()).collect();
@@ -63,6 +66,16 @@ pub fn concatenate(arrays: impl IntoIterator<Item = impl Into<Operand>>, options
             lists.map(|lists| join(cx, &lists, mergebool)).transpose()
         })
     })
+}
+
+fn with_exact_integers(cx: &Context, operands: &[Shaped], plains: &[Option<Plain>]) -> Result<Vec<Shaped>> {
+    let arrays = operands.iter().zip(plains).filter(|(_, plain)| plain.is_none());
+    let dtypes = || arrays.map(|(array, _)| array.layout.item_type().innermost_dtype()).collect::<Option<Vec<_>>>();
+    let plains: Vec<Plain> = plains.iter().flatten().copied().collect();
+    let dtype = (!plains.is_empty()).then(dtypes).flatten().and_then(|dtypes| exact_dtype(&plains, &dtypes));
+    let Some(dtype) = dtype else { return Ok(operands.to_vec()) };
+    let held = |it: &Shaped| held_by(cx, &it.layout, dtype, &Node::constant(it.layout.domain(), true));
+    operands.iter().map(|operand| Ok(Shaped { layout: held(operand)?, ..*operand })).collect()
 }
 
 fn from_top(axis: i64, operands: &[Shaped]) -> Result<usize> {

@@ -1,3 +1,4 @@
+use super::plain::choose;
 use crate::array::{Array, Operand};
 use crate::layout::{Broadcaster, Layout, Missing};
 
@@ -30,7 +31,8 @@ impl<A: Into<Array>> From<A> for Condition {
 /// Takes items from `then` where the condition holds and from `otherwise` elsewhere, like `ak.where`.
 ///
 /// The three are broadcast as deep as the condition goes, and branches whose types do not merge give a union. An item
-/// is missing if the condition or the chosen branch is. A plain number is an int64 or a float64.
+/// is missing if the condition or the chosen branch is. A plain number is an int64 or a float64, but beside uint64
+/// it follows the rule of [`Array::fill_none`].
 ///
 /// ```
 /// let x = gawky::Array::from_json("[[1, -2], [], [-3, null]]")?;
@@ -40,11 +42,13 @@ impl<A: Into<Array>> From<A> for Condition {
 #[track_caller]
 pub fn if_else(condition: impl Into<Condition>, then: impl Into<Operand>, otherwise: impl Into<Operand>) -> Array {
     let Condition { array, mergebool } = condition.into();
-    Array::record_all("if_else", &[&array, &then.into().array, &otherwise.into().array], |cx, operands| {
+    let (then, otherwise): (Operand, Operand) = (then.into(), otherwise.into());
+    Array::record_all("if_else", &[&array, &then.array, &otherwise.array], |cx, operands| {
         Broadcaster { missing: Missing::Kept, ..Broadcaster::new(cx) }.one(operands, |level| {
-            let (condition, branches) = (&level.inputs[0], &level.inputs[1..]);
+            let condition = &level.inputs[0];
             let Some(numbers) = condition.without_option().numbers() else { return Ok(None) };
-            let chosen = Layout::choose(&[numbers.truth()], branches, mergebool)?;
+            let branches = [(level.inputs[1].clone(), then.plain), (level.inputs[2].clone(), otherwise.plain)];
+            let chosen = choose(cx, &numbers.truth(), branches, mergebool)?;
             Ok(Some(if condition.is_option() { Layout::option(&condition.present(), chosen) } else { chosen }))
         })
     })

@@ -6,6 +6,7 @@ mod fill_none;
 mod if_else;
 mod mask;
 mod nonzero;
+mod plain;
 mod with_field;
 mod zip;
 

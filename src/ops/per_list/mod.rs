@@ -5,9 +5,11 @@ mod order;
 mod quantile;
 mod running;
 mod search;
+mod table;
 
 pub use search::Side;
 pub(crate) use search::count_while;
+pub use table::Interp;
 
 use super::{Axis, Ellipsis, Selector, Slice, Span};
 use crate::array::{Array, Shaped};

@@ -2,10 +2,10 @@
 
 use crate::array::Array;
 use crate::error::fail;
-use crate::layout::Layout;
+use crate::layout::{Layout, NOT_A_TIME};
 use crate::ops::Axis;
 use crate::ops::reduce::Numbers;
-use crate::plan::{Domain, Extreme, Node, Scalar, Segments, Unary};
+use crate::plan::{Binary, Domain, Extreme, Node, Scalar, Segments, Unary};
 use crate::types::{DType, Storage};
 
 impl Array {
@@ -24,7 +24,7 @@ impl Array {
     /// The value below which a share `q` of each innermost list lies, interpolated linearly, like `np.quantile`.
     ///
     /// Missing values are skipped, an empty list gives a missing value, and NaN gives NaN. Float32 stays float32,
-    /// and all else becomes float64.
+    /// and other numbers become float64. Times keep their dtype, and are rounded to the nearest tick.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[0, 10], [], [20]]")?;
@@ -42,25 +42,40 @@ impl Array {
             if !(0.0..=1.0).contains(&q) {
                 fail!(Value, "the share must be from 0 to 1, not {q}");
             }
-            if dtype.is_complex() || dtype.time_unit().is_some() {
-                fail!(Type, "needs real numbers, not {dtype}");
+            if dtype.is_complex() {
+                fail!(Type, "needs real numbers or times, not {dtype}");
             }
             let storage = if dtype == DType::Float32 { Storage::F32 } else { Storage::F64 };
             let (outer, lists) = (lists.outer(), Segments::new(lists.outer(), &Domain::projection(&present)));
             let values = values.spread(lists.inner());
             let order = lists.argsort(Extreme::Min, &values);
-            let ranked = |rank: &Node| values.pick(outer, &order.pick(outer, rank)).cast(storage);
+            let ranked = |rank: &Node| values.pick(outer, &order.pick(outer, rank));
 
             let last = lists.counts().sub(&Node::constant(outer, 1));
             let (below, share) = rank(&last, q, storage);
             let (low, high, least) =
                 (ranked(&below), ranked(&below.add(&below.like(1)).minimum(&last)), ranked(&last.like(0)));
-            let exact = share.equal(&share.like(0));
-            let between = low.mul(&share.like(1).sub(&share)).add(&high.mul(&share));
-            let quantiles = least.is_nan().select(&least, &exact.select(&low, &between));
-            Ok(Layout::option(&last.ge(&last.like(0)), Layout::leaf(quantiles)))
+            let quantiles = if dtype.time_unit().is_some() {
+                let ticks = least.equal(&least.like(NOT_A_TIME)).select(&least, &ticks_between(&low, &high, &share));
+                Layout::typed_leaf(dtype, ticks, None)
+            } else {
+                let [low, high, least] = [low, high, least].map(|ranked| ranked.cast(storage));
+                let between = low.mul(&share.like(1).sub(&share)).add(&high.mul(&share));
+                let exact = share.equal(&share.like(0));
+                Layout::leaf(least.is_nan().select(&least, &exact.select(&low, &between)))
+            };
+            Ok(Layout::option(&last.ge(&last.like(0)), quantiles))
         })
     }
+}
+
+/// A float64 share of the way from one time to a later one. Float64 cannot tell today's nanoseconds apart, so only the
+/// distance passes through it, and for a median not even that. A tie goes to the earlier tick.
+fn ticks_between(low: &Node, high: &Node, share: &Node) -> Node {
+    let (distance, half) = (high.sub(low).cast(Storage::U64), share.like_real(0.5));
+    let rounded = distance.cast(Storage::F64).mul(share).sub(&half).unary(Unary::Ceil).cast(Storage::U64);
+    let step = share.equal(&half).select(&distance.binary(Binary::Shr, &distance.like(1)), &rounded.minimum(&distance));
+    low.add(&step.cast(Storage::I64))
 }
 
 /// `q * last` as a whole int32 part and a fraction. Float32 could not count a long list, and not every device has

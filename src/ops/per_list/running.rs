@@ -2,14 +2,15 @@
 
 use crate::array::Array;
 use crate::error::fail;
-use crate::layout::Layout;
+use crate::layout::{Layout, NOT_A_TIME};
 use crate::ops::Axis;
 use crate::ops::reduce::{Numbers, stored, widened};
 use crate::plan::{Fold, Node};
+use crate::types::Family;
 
 impl Array {
     /// The running sum of each innermost list, like `np.cumsum`, with the dtype of [`Array::sum`]. A missing value
-    /// stays missing and adds nothing.
+    /// stays missing and adds nothing. Durations add too, and are NaT from the first NaT on.
     ///
     /// ```
     /// let x = gawky::Array::from_json("[[1, null, 3], [], [4]]")?;
@@ -51,13 +52,20 @@ impl Array {
     fn running(&self, operation: &'static str, axis: Axis, fold: Fold) -> Array {
         self.per_list(operation, axis, |_, lists, items, size| {
             let numbers = Numbers::of(items)?;
-            if numbers.dtype.time_unit().is_some() || fold == Fold::Product && numbers.dtype.is_complex() {
+            let greatest = if fold == Fold::Product { Family::Float } else { Family::Timedelta };
+            if numbers.dtype.family() > greatest {
                 fail!(Type, "is not defined for {}", numbers.dtype);
             }
             let (dtype, storage) = widened(numbers.dtype);
             let identity = Node::constant(lists.inner(), fold.identity(storage));
             let running = |part: &Node| lists.scan(fold, &numbers.present.select(&part.cast(storage), &identity));
-            let totals = stored(dtype, numbers.parts().map(running));
+            let defined = |totals: Node| match dtype.family() {
+                Family::Timedelta => {
+                    lists.scan(Fold::Max, &numbers.is_undefined()).select(&totals.like(NOT_A_TIME), &totals)
+                }
+                _ => totals,
+            };
+            let totals = stored(dtype, numbers.parts().map(running).map(defined));
             Ok(Layout::packed_list(
                 lists,
                 size,

@@ -1,9 +1,9 @@
 //! Binary search.
 
+use super::table::precedes;
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, fail};
 use crate::layout::{Broadcaster, Kind, LONGEST_LIST, Layout, List};
-use crate::ops::reduce::Numbers;
 use crate::plan::{Node, Route};
 use crate::types::Storage;
 
@@ -55,25 +55,12 @@ fn search(lists: &List, values: &Layout, side: Side) -> Result<Layout> {
         }
         return values.map_contents(|content| search(lists, content, side));
     };
-    let dtype = Numbers::of(lists.raw_content())?.dtype;
-    let common = match dtype.promote(leaf.dtype()) {
-        Some(common)
-            if !common.is_complex()
-                && !lists.raw_content().is_option()
-                && (common.time_unit().is_none() || dtype == leaf.dtype()) =>
-        {
-            common.storage().carrier()
-        }
-        _ => fail!(Type, "cannot search {} for {}", lists.raw_content().item_type(), leaf.dtype()),
-    };
-    let common = if common == Storage::Bool { Storage::I32 } else { common };
-    let (needle, counts) = (leaf.values().cast(common), lists.counts().spread(values.domain()));
+    if lists.raw_content().numbers().is_none() {
+        fail!(Type, "cannot search {} for {}", lists.raw_content().item_type(), leaf.dtype());
+    }
+    let counts = lists.counts().spread(values.domain());
     let places = count_while(&counts, lists.size().unwrap_or(LONGEST_LIST as usize), |place| {
-        let item = Numbers::of(&lists.items(place))?.values.cast(common);
-        Ok(match side {
-            Side::Left => item.lt(&needle).or(&item.is_nan().and(&needle.is_nan().not())),
-            Side::Right => item.le(&needle).or(&item.is_nan()),
-        })
+        precedes(&lists.items(place).numbers().expect("taking keeps the kind"), &leaf, side)
     })?;
     Ok(Layout::leaf(places.cast(Storage::I64)))
 }

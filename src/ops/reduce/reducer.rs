@@ -146,11 +146,11 @@ fn ptp(cx: &Context, groups: &Groups, numbers: &Numbers, occupied: Option<&Node>
         if dtype.time_unit().is_some() { unless_undefined(groups, numbers, range) } else { range }
     });
     let Some(occupied) = occupied else { return Ok(stored(dtype, ranges)) };
-    // Awkward fills in an int64 zero, which widens the rest.
+    // Awkward fills in an int64 zero, which widens the rest. It would round uint64.
     let filled = match dtype {
-        _ if dtype.time_unit().is_some() => dtype,
+        _ if dtype.time_unit().is_some() || dtype == DType::UInt64 => dtype,
         _ if dtype.is_complex() => DType::Complex128,
-        _ if dtype.storage().is_float() || dtype == DType::UInt64 => DType::Float64,
+        _ if dtype.storage().is_float() => DType::Float64,
         _ => DType::Int64,
     };
     Ok(stored(filled, ranges.map(|range| occupied.select(&range, &range.like(0)))))

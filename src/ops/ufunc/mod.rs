@@ -125,6 +125,11 @@ pub(super) fn equal_numbers(a: &Leaf, b: &Leaf) -> Option<Node> {
     Some(Ufunc::Equal.on_numbers(&[a.clone(), b.clone()])?.numbers()?.values().clone())
 }
 
+/// NumPy's `<`, if it is defined for the dtypes.
+pub(super) fn less_numbers(a: &Leaf, b: &Leaf) -> Option<Node> {
+    Some(Ufunc::Less.on_numbers(&[a.clone(), b.clone()])?.numbers()?.values().clone())
+}
+
 /// The absolute value of floats or complex numbers.
 pub(super) fn magnitude(z: &Leaf) -> Node {
     z.imaginary().map_or_else(|| z.values().unary(Unary::Abs), |imaginary| z.values().binary(Binary::Hypot, imaginary))

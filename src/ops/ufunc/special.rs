@@ -1,7 +1,7 @@
 //! Element-wise functions that are not ufuncs. They go through records, and leave strings as they are.
 
 use super::{Ufunc, real};
-use crate::array::Array;
+use crate::array::{Array, Operand, Plain};
 use crate::error::{Result, fail};
 use crate::layout::{Kind, Layout, Leaf};
 use crate::plan::{Binary, Node, Scalar, Unary};
@@ -52,6 +52,37 @@ impl From<f64> for NanToNum {
 }
 
 impl Array {
+    /// Raises each number to `low` and then lowers it to `high`, like `np.clip`. NaN stays NaN.
+    ///
+    /// ```
+    /// assert_eq!(gawky::Array::from_json("[[1, 5], [], [9]]")?.clip(2, 6).to_json()?, "[[2,5],[],[6]]");
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn clip(&self, low: impl Into<Operand>, high: impl Into<Operand>) -> Array {
+        Array::compose("clip", &[self], || Ok(self.clip_min(low).clip_max(high)))
+    }
+
+    /// [`Array::clip`] from below alone. Unlike [`Array::maximum`], it takes a plain integer below the dtype's range.
+    #[track_caller]
+    pub fn clip_min(&self, low: impl Into<Operand>) -> Array {
+        Array::compose("clip", &[self], || Ok(self.maximum(self.bound(low.into(), |low, range| low.max(range.0))?)))
+    }
+
+    /// [`Array::clip`] from above alone. Unlike [`Array::minimum`], it takes a plain integer above the dtype's range.
+    #[track_caller]
+    pub fn clip_max(&self, high: impl Into<Operand>) -> Array {
+        Array::compose("clip", &[self], || Ok(self.minimum(self.bound(high.into(), |high, range| high.min(range.1))?)))
+    }
+
+    /// A plain integer that meets integers is moved, given the range of their dtype.
+    fn bound(&self, bound: Operand, moved: fn(i128, (i128, i128)) -> i128) -> Result<Operand> {
+        Ok(match (bound.plain, self.dtype()?.filter(|dtype| dtype.family() == Family::Integer)) {
+            (Some(Plain::Int(plain)), Some(dtype)) => Plain::Int(moved(plain, dtype.storage().range())).into(),
+            _ => bound,
+        })
+    }
+
     /// The real part of each number, like `ak.real`.
     ///
     /// ```

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::plan::node::Op;
 use crate::plan::{Node, Source, Wanted};
+use crate::types::Storage;
 
 /// Kept apart from the plan, which therefore stays short, and only while a trace may ask.
 fn origins() -> MutexGuard<'static, FxHashMap<Source, Node>> {
@@ -16,7 +17,7 @@ fn origins() -> MutexGuard<'static, FxHashMap<Source, Node>> {
 /// Lets derivatives pass from a new source, which no node reads yet, to what it stores.
 pub(crate) fn checkpoint(wanted: &Wanted, source: &Source) {
     if let (Wanted::Elements(node), None) = (wanted, wanted.source())
-        && node.storage().is_float()
+        && node.storage() != Storage::Bool
         && node.latest_trace() > 0
     {
         source.set_latest_trace(node.latest_trace());

@@ -3,7 +3,7 @@
 use gawky_kernels::{Extreme, Fold};
 
 use super::linear::Linear;
-use super::{checkpoint, slopes};
+use super::{checkpoint, real, slopes};
 use crate::plan::node::Op;
 use crate::plan::{Domain, Node, Segments};
 use crate::types::Storage;
@@ -19,11 +19,13 @@ pub(super) fn of(node: &Node) -> Vec<Edge> {
     let (to, Some(x)) = (node.domain(), node.operands().first()) else { return vec![] };
     let from = x.domain().clone();
     let only = |step| vec![(x.clone(), vec![step])];
+    let as_real = |node: &Node| node.cast(real(node));
     match (node.op(), node.operands()) {
+        (Op::Cast, _) if x.storage().is_float() && !node.storage().is_float() => vec![],
         (Op::Variable { .. } | Op::Cast, _) => vec![(x.clone(), vec![])],
-        (Op::Unary(op), _) => slopes::unary(*op, x, node).map_or(vec![], only),
+        (Op::Unary(op), _) => slopes::unary(*op, &as_real(x), &as_real(node)).map_or(vec![], only),
         (Op::Binary(op), [x, y]) => {
-            let steps = [x, y].into_iter().zip(slopes::binary(*op, x, y, node));
+            let steps = [x, y].into_iter().zip(slopes::binary(*op, &as_real(x), &as_real(y), &as_real(node)));
             steps.filter_map(|(operand, steps)| Some((operand.clone(), steps?))).collect()
         }
         (Op::Select, [mask, then, otherwise]) => {
@@ -67,8 +69,8 @@ impl Folding {
     }
 }
 
-fn folded(fold: Fold, x: &Node, result: &Node, folding: Folding) -> Vec<Edge> {
-    let items = x.domain();
+fn folded(fold: Fold, operand: &Node, result: &Node, folding: Folding) -> Vec<Edge> {
+    let (items, x, result) = (operand.domain(), &operand.cast(real(operand)), &result.cast(real(result)));
     let sum = match &folding {
         Folding::Lists(lists) => Linear::Sum(lists.clone()),
         Folding::Running(lists) => Linear::RunningSum(lists.clone()),
@@ -105,5 +107,5 @@ fn folded(fold: Fold, x: &Node, result: &Node, folding: Folding) -> Vec<Edge> {
             vec![vec![Linear::Pick { from: items.clone(), within: lists.outer().clone(), local }]]
         }
     };
-    edges.into_iter().map(|steps| (x.clone(), steps)).collect()
+    edges.into_iter().map(|steps| (operand.clone(), steps)).collect()
 }

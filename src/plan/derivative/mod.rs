@@ -1,5 +1,6 @@
 //! Differentiation of plans. Derivatives are ordinary nodes, so they fuse, run on every device, and can be
-//! differentiated again. Integer nodes, and with them all structure, are constants.
+//! differentiated again. Integers that come from floats, and with them all structure, are constants. Arithmetic on an
+//! integer variable has the derivative of the same arithmetic on real numbers.
 
 mod checkpoint;
 mod edges;
@@ -18,14 +19,16 @@ pub(crate) use self::checkpoint::checkpoint;
 use super::Node;
 use super::node::Op;
 use super::walk::walk;
+use crate::types::Storage;
 
 /// One differentiation, from when its variables are made until their derivatives are recorded.
 pub(crate) struct Trace {
     id: u64,
     variables: u32,
+    has_integers: bool,
 }
 
-/// A tangent or an adjoint for some nodes. Each is on its node's domain, in its node's carrier type.
+/// A tangent or an adjoint for some nodes. Each is on its node's domain, in its node's [`real`] type.
 #[derive(Default)]
 pub(crate) struct Derivatives(FxHashMap<Node, Node>);
 
@@ -39,7 +42,7 @@ impl Trace {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let id = NEXT.fetch_add(1, Relaxed);
         open_traces().insert(id);
-        Trace { id, variables: 0 }
+        Trace { id, variables: 0, has_integers: false }
     }
 
     /// Whether any of some nodes may depend on a variable that is yet to be differentiated by. To replace such a
@@ -49,9 +52,10 @@ impl Trace {
         oldest.is_some_and(|oldest| nodes().into_iter().any(|node| node.latest_trace() >= oldest))
     }
 
-    /// The same floats, as something to differentiate by.
+    /// The same numbers, as something to differentiate by.
     pub fn variable(&mut self, values: &Node) -> Node {
         self.variables += 1;
+        self.has_integers |= values.storage().is_integer();
         Node::new(values.domain(), values.storage(), Op::Variable { trace: self.id, number: self.variables }, &[values])
     }
 
@@ -96,7 +100,8 @@ impl Trace {
     }
 
     fn may_affect(&self, node: &Node) -> bool {
-        node.storage().is_float() && node.latest_trace() >= self.id
+        (node.storage().is_float() || self.has_integers && node.storage().is_integer())
+            && node.latest_trace() >= self.id
     }
 
     /// The nodes between the variables and the outputs, operands first.
@@ -123,13 +128,18 @@ impl Drop for Trace {
 
 impl Derivatives {
     pub fn add(&mut self, node: &Node, term: &Node) {
-        let term = term.cast(node.storage().carrier());
+        let term = term.cast(real(node).carrier());
         self.0.entry(node.clone()).and_modify(|sum| *sum = sum.add(&term)).or_insert(term);
     }
 
-    /// The derivative in the node's own type; zeros if it has none.
+    /// The derivative in the node's [`real`] type; zeros if it has none.
     pub fn of(&self, node: &Node) -> Node {
-        let zeros = || Node::constant(node.domain(), Scalar::zero(node.storage()));
-        self.0.get(node).map_or_else(zeros, |derivative| derivative.cast(node.storage()))
+        let zeros = || Node::constant(node.domain(), Scalar::zero(real(node)));
+        self.0.get(node).map_or_else(zeros, |derivative| derivative.cast(real(node)))
     }
+}
+
+/// The type of a node's derivative.
+fn real(node: &Node) -> Storage {
+    if node.storage().is_float() { node.storage() } else { Storage::F64 }
 }

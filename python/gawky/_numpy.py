@@ -1,0 +1,46 @@
+"""NumPy's element-wise functions that are not ufuncs, and that Awkward Array lacks for ragged arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._fallback import Unsupported
+from ._handles import Holder, handle, optional_operand
+from ._native import Handle
+
+
+def _table(values: Any) -> Handle:
+    """NumPy, unlike Awkward, makes uint64 of a list of large integers, and takes a range."""
+    is_plain = isinstance(values, list | tuple | range | set | frozenset)
+    return handle(np.array(list(values)) if is_plain and not any(isinstance(x, Holder) for x in values) else values)
+
+
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **options: Any) -> Handle:
+    low, high = options.pop("min", a_min), options.pop("max", a_max)
+    if out is not None or options:
+        raise Unsupported(", ".join(options) or "out")
+    return _native.clip(handle(a), optional_operand(low), optional_operand(high))
+
+
+def _isin(
+    element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False, *, kind: Any = None
+) -> Handle:
+    return _native.isin(handle(element), _table(test_elements), bool(invert))
+
+
+def _digitize(x: Any, bins: Any, right: bool = False) -> Handle:
+    return _native.digitize(handle(x), _table(bins), bool(right))
+
+
+def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: float | None = None) -> Handle:
+    return _native.interp(handle(x), (_table(xp), _table(fp)), optional_operand(left), optional_operand(right), period)
+
+
+FUNCTIONS: dict[Callable[..., Any], Callable[..., Handle]] = {
+    np.clip: _clip,
+    np.digitize: _digitize,
+    np.interp: _interp,
+    np.isin: _isin,
+}
