@@ -55,17 +55,17 @@ pub use array::{Array, Element, Operand, eval};
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
 pub use io::{
-    ArrayBuilder, BufferOptions, Buffers, DLPackTensor, Dataset, Format, JsonOptions, OpenOptions, Progress, Row,
-    SaveOptions, TypedBuilder, count_chunks, open, open_chunk, open_with,
+    ArrayBuilder, BufferOptions, Buffers, DLPackTensor, Dataset, Format, JsonOptions, LazyBuffers, OpenOptions,
+    Progress, Row, SaveOptions, TypedBuilder, count_chunks, open, open_chunk, open_with,
 };
 #[cfg(feature = "arrow")]
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use location::Location;
 pub use ops::{
     AsType, Axis, Broadcast, Cartesian, Combinations, Compare, Concatenate, Condition, Ellipsis, FieldPath, Interp,
-    Like, NanToNum, NewAxis, Padding, Pattern, Reduce, Selector, Side, Slice, Sort, Span, Strings, ValueSet, Zip,
-    ZipField, argcartesian, broadcast, broadcast_fields, cartesian, concatenate, divmod, grad, if_else, jvp, ufunc,
-    value_and_grad, vjp, zip, zip_no_broadcast,
+    ItemKind, Like, NanToNum, NewAxis, Padding, Pattern, Reduce, Selector, Side, Slice, Sort, Span, Strings, ValueSet,
+    Zip, ZipField, argcartesian, broadcast, broadcast_fields, cartesian, concatenate, divmod, grad, if_else, jvp,
+    transform, ufunc, value_and_grad, vjp, zip, zip_no_broadcast,
 };
 pub use plan::Explain;
 pub use types::{DType, Form, TimeUnit, Type};

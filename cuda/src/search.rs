@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 /// The variable that names NVRTC's library file, and ends the search.
 pub(crate) const OVERRIDE: &str = "GAWKY_NVRTC";
 
+/// The variable that lists folders of Python packages to look in. The Python package sets it, since the search cannot
+/// see an environment that has not been activated.
+const PACKAGES: &str = "GAWKY_NVRTC_PACKAGES";
+
 /// Names and paths to try for NVRTC, from the given major version of CUDA down to 12.
 pub(crate) fn candidates(newest_major: u32) -> Vec<PathBuf> {
     if let Some(path) = env::var_os(OVERRIDE) {
@@ -52,7 +56,7 @@ fn python_packages() -> Vec<PathBuf> {
     let libraries =
         prefixes.flat_map(|prefix| entries(&prefix.join("lib"), "python3").into_iter().chain([prefix.join("Lib")]));
     let packages = libraries.flat_map(|library| [library.join("site-packages"), library.join("dist-packages")]);
-    paths_in("PYTHONPATH").into_iter().chain(packages).collect()
+    [PACKAGES, "PYTHONPATH"].into_iter().flat_map(paths_in).chain(packages).collect()
 }
 
 /// A relative path is left out: it would load a library from whatever folder the program runs in.

@@ -4,241 +4,155 @@ from __future__ import annotations
 
 import operator
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import awkward as ak
 import numpy as np
 
-from . import _behaviors, _dispatch, _fallback, _handles, _interchange, _momentum, _native
-from ._handles import Holder, device_of, field_path, handle, operand, to_host
-from ._native import Device, Explain, Handle
-from ._operators import Operators
+from . import _classes, _handles, _hooks, _interchange, _named_axes, _native
+from ._buffers import from_layout
+from ._context import Attrs, Behavior, inherited
+from ._handles import Holder, device_of, field_path, handle, to_host
+from ._native import Device, Handle
+from ._value import Container, Value
 
-# No line of Awkward's printing has room for more items than this at each end.
-_PRINTED = 40
+
+def _wrap(held: Handle, behavior: Behavior, attrs: Attrs) -> Any:
+    """As in Awkward, one number is NumPy's, so it is computed now."""
+    if held.ndim() != 0:
+        return Array._of(held, behavior, attrs)
+    if not held.fields():
+        if _handles.is_tracing():
+            return Scalar._of(held)
+        item = to_host(held)[0]
+        if not isinstance(item, ak.Record):
+            return item
+    record = held.to_option()
+    return None if record is None else Record._of(record, behavior, _named_axes.without_names(attrs))
 
 
-class Value(Holder, Operators):
-    """Anything that gawky computes."""
+def wrap(held: Handle, *operands: Any) -> Any:
+    """What the user sees of a result, with the `behavior` and `attrs` of its operands.
 
-    __slots__ = ()
+    The first operand's axes keep their names only if the result has as many.
+    """
+    behavior, attrs = inherited(operands)
+    if _named_axes.has_names(attrs) and getattr(operands[0], "ndim", None) != held.ndim():
+        attrs = _named_axes.without_names(attrs)
+    return _wrap(held, behavior, attrs)
+
+
+class _Result(Value):
+    _wrap = staticmethod(_wrap)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        _handles.refuse_if_tracing("A copy out of gawky")
+        host = to_host(_native.plain("to_packed", self._handle))
+        values = host[0] if self._handle.ndim() == 0 else host
+        attrs = {key: value for key, value in (self._attrs or {}).items() if not key.startswith("@")}
+        state = (_hooks.vector.picklable(self._behavior), attrs) if self._behavior or attrs else None
+        return from_awkward, (values,), state
+
+    def __setstate__(self, state: tuple[Behavior, Attrs]) -> None:
+        behavior, self.attrs = state
+        if "_handle" in vars(self):
+            self.behavior = behavior
+
+
+class Scalar(_Result):
+    """One number inside a function that is being differentiated, where it must stay lazy."""
 
     @classmethod
-    def _of(cls, held: Handle) -> Self:
+    def _of(cls, held: Handle) -> Scalar:
         value = object.__new__(cls)
         value._handle = held
         return value
 
-    @property
-    def device(self) -> Device:
-        """The device that it is stored or will be computed on."""
-        return self._handle.device()
-
-    def to_device(self, device: str | Device) -> Self:
-        """The same value on another device, where what is computed from it will run. Pending work runs first."""
-        return self._of(self._handle.to_device(device_of(device)))
-
-    def eval(self) -> Self:
-        """Computes it now and keeps the result, from which later operations start."""
-        _native.eval([self._handle])
-        return self
-
-    def explain(self) -> Explain:
-        """The stages and kernels that evaluating it would run, with the lines that they come from."""
-        return self._handle.explain()
-
-    def preload(self) -> None:
-        """Reads the columns that its pending work needs, and copies them to its device. It computes nothing."""
-        self._handle.preload()
-
-    def layout_dump(self) -> str:
-        """How it is stored: its tree of nodes, with each buffer's dtype, length and device. It runs nothing."""
-        return self._handle.layout_dump()
-
-    def to_list(self) -> Any:
-        """Its values, as Python's lists, dicts, tuples and numbers."""
-        # A user who calls it means to read a constant, but Awkward calls it on what it finds in a list or a dict.
-        if _handles.is_tracing() and sys._getframe(1).f_globals.get("__name__", "").startswith("awkward."):
-            _handles.refuse_if_tracing("An array made from a list or a dict of gawky's values")
-        return ak.to_list(_evaluated(self))
-
-    tolist = to_list
-
-    @property
-    def type(self) -> Any:
-        """Its type, as one of `ak.types`."""
-        return ak.types.ScalarType(self._item_type())
-
-    @property
-    def typestr(self) -> str:
-        """Its type, as text."""
-        return self._handle.item_type()
-
-    def _item_type(self) -> Any:
-        return ak.types.from_datashape(self._handle.item_type(), highlevel=False)
-
-    def __awkward_function__(self, function: Callable[..., Any], array_likes: Any, args: Any, kwargs: Any) -> Any:
-        return _dispatch.awkward_function(function, array_likes, args, kwargs)
-
-    def __array_function__(self, function: Callable[..., Any], types: Any, args: Any, kwargs: Any) -> Any:
-        return _dispatch.numpy_function(function, types, args, kwargs)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        host = to_awkward(self)
-        numbers = ak.to_numpy(host, allow_missing=False) if isinstance(host, ak.Array) else host
-        return np.array(numbers, dtype=dtype, copy=copy)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return from_awkward, (to_awkward(self._of(_native.plain("to_packed", self._handle))),)
-
-    def __copy__(self) -> Self:
-        return self._of(self._handle)
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self._of(self._handle)
-
-    def __str__(self) -> str:
-        return str(self._printed())
-
-    def __repr__(self) -> str:
-        device = self._handle.device()
-        place = f":{device}" if device.is_gpu else ""
-        typestr = self.typestr
-        shortened = typestr if len(typestr) <= 200 else typestr[:197] + "..."
-        return f"<gawky.{type(self).__name__}{place} {self} type={shortened!r}>"
-
-    def _printed(self, room: int = _PRINTED) -> Any:
-        return _evaluated(self)
-
-
-class Scalar(Value):
-    """One number inside a function that is being differentiated, where it must stay lazy."""
-
-    __slots__ = ()
-
     def __bool__(self) -> bool:
-        return bool(_evaluated(self))
+        return bool(self._on_host())
 
     def __float__(self) -> float:
         return float(to_awkward(self))
 
     def __format__(self, spec: str) -> str:
-        return format(_evaluated(self), spec)
+        return format(self._on_host(), spec)
 
     def __index__(self) -> int:
-        return operator.index(_evaluated(self))
+        return operator.index(self._on_host())
 
     def __int__(self) -> int:
-        return int(_evaluated(self))
+        return int(self._on_host())
 
 
-class Container(Value):
-    """What has fields, and takes an index."""
-
-    __slots__ = ()
-
-    @property
-    def fields(self) -> list[str]:
-        """The names of the outermost records' fields."""
-        return self._handle.fields()
-
-    @property
-    def is_tuple(self) -> bool:
-        """Whether the outermost records are tuples."""
-        return self._handle.is_tuple()
-
-    @property
-    def behavior(self) -> None:
-        """None, since it has no behaviours but those in `ak.behavior`."""
-
-    @property
-    def nbytes(self) -> int:
-        """The size of its buffers, once it is evaluated."""
-        return int(_evaluated(self).nbytes)
-
-    @property
-    def layout(self) -> Any:
-        """Its evaluated values, as one of Awkward's layouts."""
-        _fallback.warn("The attribute layout")
-        return to_awkward(self).layout
-
-    def show(self, limit_rows: int = 20, limit_cols: int = 80, **options: Any) -> Any:
-        """Prints it on several lines, like `ak.Array.show`."""
-        needs_whole = any(map(options.get, ("type", "nbytes", "all")))
-        shown = _evaluated(self) if needs_whole else self._printed(max(limit_rows, limit_cols))
-        return shown.show(limit_rows, limit_cols, **options)
-
-    def __getitem__(self, where: Any) -> Any:
-        if isinstance(where, str):
-            return wrap(self._handle.field(where))
-        return wrap(self._handle.slice(_handles.selectors(where)))
-
-    def __setitem__(self, where: str | tuple[str, ...], what: Any) -> None:
-        changed = _native.with_field(self._handle, _assigned_path(where), operand(what))
-        if isinstance(self, Record) and changed.ndim() != 0:
-            raise ValueError("the field of one record is set to one value, not to an array")
-        self._handle = changed
-
-    def __delitem__(self, where: str | tuple[str, ...]) -> None:
-        self._handle = _native.without_field(self._handle, _assigned_path(where))
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "_handle" or hasattr(type(self), name):
-            return object.__getattribute__(self, name)
-        is_field = name in self.fields
-        if own := _momentum.attributes(self._handle).get(name):
-            return self[name] if is_field and own in _momentum.COORDINATES else getattr(_momentum.Momentum(self), own)
-        if _behaviors.defines(self._handle, name):
-            return _behaviors.attribute(self, name)
-        if is_field:
-            return self[name]
-        raise AttributeError(f"no field named {name!r}")
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name != "_handle":
-            raise AttributeError(f"a field is set by array[{name!r}] = value")
-        object.__setattr__(self, name, value)
-
-    def __dir__(self) -> list[str]:
-        methods = _momentum.attributes(self._handle)
-        return sorted({*super().__dir__(), *methods, *(name for name in self.fields if name.isidentifier())})
-
-    def _ipython_key_completions_(self) -> list[str]:
-        return self.fields
+class _Convertible(_Result, Container):
+    def _convert(
+        self, data: Any, name: str | None, behavior: Behavior, attrs: Attrs, device: Any, copy: bool | None
+    ) -> None:
+        """Starts it as one of gawky's or Awkward's arrays or records, with what the constructor was given."""
+        if not isinstance(behavior, Mapping | None) or not isinstance(attrs, Mapping | None):
+            raise TypeError("behavior and attrs are mappings or None")
+        source = data if isinstance(data, Holder) else _hooks.coffea.importable_layout(data)
+        held = source._handle if isinstance(source, Holder) else from_layout(source, copy)
+        held = held if name is None else _native.with_name(held, name)
+        held = held if device is None else held.to_device(device_of(device))
+        self.attrs = data.attrs if attrs is None else attrs
+        self._become(held, data.behavior if behavior is None else behavior)
+        if not isinstance(data, Holder):
+            _hooks.coffea.link(self, data)
 
 
-class Record(Container):
+class Record(_Convertible, ak.Record, metaclass=_classes.Metaclass):
     """One record of an array, like `ak.Record`. It comes from a dict, an `ak.Record` or an index."""
 
-    __slots__ = ()
     __module__ = "gawky"
     __iter__ = None
 
-    def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
-        self._handle = _made(data._handle if isinstance(data, Record) else handle(ak.Record(data)), with_name, device)
+    def __init__(
+        self,
+        data: Any,
+        *,
+        with_name: str | None = None,
+        behavior: Behavior = None,
+        attrs: Attrs = None,
+        device: str | Device | None = None,
+        copy: bool | None = None,
+    ) -> None:
+        self._convert(
+            data if isinstance(data, ak.Record) else ak.Record(data), with_name, behavior, attrs, device, copy
+        )
 
     def __bool__(self) -> bool:
         raise ValueError("a record is neither true nor false")
 
 
-class Array(Container, _interchange.Shareable):
-    """A nested, variable-length array that stands in for `ak.Array`.
+class Array(_Convertible, _interchange.Shareable, ak.Array, metaclass=_classes.Metaclass):
+    """A nested, variable-length array that is an `ak.Array`, and is made from whatever that takes.
 
-    It is made from whatever `ak.Array` takes, and shares the memory of NumPy's and Awkward's arrays. Operations only
-    record a plan, which runs, fused, when a value is asked for.
+    Operations only record a plan, which runs, fused, when a value is asked for. So memory that could be written to
+    meanwhile is copied. `copy=False` shares it, on the promise that it will not change.
     """
 
-    __slots__ = ()
     __module__ = "gawky"
 
-    def __init__(self, data: Any, *, with_name: str | None = None, device: str | Device | None = None) -> None:
+    def __init__(
+        self,
+        data: Any,
+        *,
+        with_name: str | None = None,
+        behavior: Behavior = None,
+        attrs: Attrs = None,
+        named_axis: Any = None,
+        device: str | Device | None = None,
+        copy: bool | None = None,
+    ) -> None:
         if isinstance(data, dict) and _has_arrays(data):
-            data = ak.zip({name: Array(column) for name, column in data.items()}, depth_limit=1)
+            data = ak.zip({name: Array(column, copy=copy) for name, column in data.items()}, depth_limit=1)
         elif _handles.is_tensor(data):
-            data = from_dlpack(data)
-        self._handle = _made(data._handle if isinstance(data, Array) else handle(ak.Array(data)), with_name, device)
+            data = from_dlpack(data, copy=copy)
+        self._convert(data if isinstance(data, ak.Array) else ak.Array(data), with_name, behavior, attrs, device, copy)
+        if named_axis:
+            self.attrs = ak.with_named_axis(self, named_axis).attrs
 
     @property
     def ndim(self) -> int:
@@ -246,22 +160,17 @@ class Array(Container, _interchange.Shareable):
         return self._handle.ndim() or -1
 
     @property
-    def type(self) -> Any:
-        """Its type, as an `ak.types.ArrayType`. Only its length is computed."""
-        return ak.types.ArrayType(self._item_type(), len(self))
-
-    @property
-    def typestr(self) -> str:
-        """Its type, as text. Only its length is computed."""
-        return f"{len(self)} * {self._handle.item_type()}"
+    def positional_axis(self) -> tuple[int, ...]:
+        """The numbers of its axes, those inside records included."""
+        return tuple(range(self.layout.minmax_depth[1]))
 
     @property
     def mask(self) -> _Mask:
         """`array.mask[condition]` has a missing value wherever the condition is false."""
-        return _Mask(self._handle)
+        return _Mask(self._like(self._handle))
 
     def to_numpy(self, allow_missing: bool = True) -> np.ndarray:
-        """Its values, like `ak.to_numpy`. The result is read-only if it shares gawky's memory."""
+        """A copy of its values, like `ak.to_numpy`."""
         return ak.to_numpy(self, allow_missing=allow_missing)
 
     def __len__(self) -> int:
@@ -271,16 +180,13 @@ class Array(Container, _interchange.Shareable):
         if self.ndim == 1 and not self.fields and not _handles.is_tracing():
             device = self._handle.device()
             return (from_awkward(x, device) if isinstance(x, ak.Record) else x for x in to_awkward(self))
-        whole = Array.eval(self)._handle
-        return (wrap(whole.slice([row])) for row in range(whole.length()))
+        whole = Value.eval(self)._handle
+        return (wrap(whole.slice([row]), self) for row in range(whole.length()))
 
     def __bool__(self) -> bool:
         if len(self) != 1:
             raise ValueError("only an array of one item is true or false; use ak.any or ak.all")
         return bool(self[0])
-
-    def _printed(self, room: int = _PRINTED) -> Any:
-        return _evaluated(self[np.r_[:room, -room:0]] if len(self) > 2 * room else self)
 
 
 class _UnlessField:
@@ -290,86 +196,73 @@ class _UnlessField:
         self.name, self.attribute = name, attribute
 
     def __get__(self, value: Container | None, owner: type) -> Any:
-        if value is not None and self.name in value.fields:
+        if value is not None and value._handle.has_field(self.name):
             return value[self.name]
         return self.attribute.__get__(value, owner)
 
 
 for _own, _awkwards in [(Array, ak.Array), (Record, ak.Record)]:
+    _own._plain_class = _own
+    _own.__doc__ = _classes.Docstring(_own.__doc__)  # type: ignore[assignment]
     for _name in set(dir(_own)) - set(dir(_awkwards)):
         if not _name.startswith("_"):
             setattr(_own, _name, _UnlessField(_name, getattr(_own, _name)))
 
 
 class _Mask:
-    def __init__(self, array: Handle) -> None:
+    def __init__(self, array: Array) -> None:
         self._array = array
 
-    def __getitem__(self, condition: Any) -> Array:
-        return Array._of(_native.mask(self._array, handle(condition), True))
+    def __getitem__(self, condition: Any) -> Any:
+        return ak.mask(self._array, condition)
 
 
 def _has_arrays(columns: dict[str, Any]) -> bool:
     return any(isinstance(x, Array) or isinstance(x, dict) and _has_arrays(x) for x in columns.values())
 
 
-def _made(held: Handle, name: str | None, device: str | Device | None) -> Handle:
-    held = held if name is None else _native.with_name(held, name)
-    return held if device is None else held.to_device(device_of(device))
+def from_awkward(array: Any, device: str | Device = "cpu", *, copy: bool | None = None) -> Any:
+    """An `ak.Array` or `ak.Record` as gawky's, on a device, with its behaviours, `attrs` and named axes.
 
-
-def _assigned_path(where: Any) -> list[str]:
-    if not (isinstance(where, str) or isinstance(where, tuple) and where and all(isinstance(x, str) for x in where)):
-        raise TypeError("only a field can be set or deleted; gawky.assign gives an array with other items")
-    return field_path(where)
-
-
-def wrap(held: Handle) -> Any:
-    """What the user sees of a result. As in Awkward, one number is NumPy's, so it is computed now."""
-    if held.ndim() != 0:
-        return Array._of(held)
-    if not held.fields():
-        if _handles.is_tracing():
-            return Scalar._of(held)
-        item = to_host(held)[0]
-        if not isinstance(item, ak.Record):
-            return item
-    record = held.to_option()
-    return None if record is None else Record._of(record)
-
-
-def from_awkward(array: Any, device: str | Device = "cpu") -> Any:
-    """An `ak.Array` or `ak.Record` as gawky's, on a device. On the CPU it shares the buffers, which must not change."""
-    return (Record if isinstance(array, ak.Record | ak.record.Record | Record) else Array)(array, device=device)
+    Virtual buffers stay unread until a result needs them. Memory that can be written to is copied; `copy=False` shares
+    it, on the promise that it will not change.
+    """
+    plain = Record if isinstance(array, ak.Record | ak.record.Record) else Array
+    try:
+        _native.check_process()
+    except RuntimeError:
+        # An error in unpickling ends a pool's worker and leaves the pool waiting, so it comes at the first use instead.
+        return object.__new__(plain)
+    return plain(array, device=device, copy=copy)
 
 
 # Pickles name it, and outlive private modules.
 from_awkward.__module__ = "gawky"
 
 
-def from_dlpack(tensor: Any, /) -> Any:
-    """Shares a tensor of NumPy, CuPy, PyTorch, JAX or the like, on its device. It must not change afterwards.
+def from_dlpack(tensor: Any, /, *, copy: bool | None = None) -> Any:
+    """A tensor of NumPy, CuPy, PyTorch, JAX or the like, on its device.
 
-    Its dimensions become regular lists, and a tensor with none becomes a number.
+    Its dimensions become regular lists, and a tensor with none becomes a number. Memory that can be written to is
+    copied on that device; `copy=False` shares it, on the promise that it will not change.
     """
-    return wrap(_handles.from_dlpack(tensor))
+    return wrap(_handles.from_dlpack(tensor, copy))
 
 
-def from_arrow(data: Any, /) -> Array:
-    """Shares an array, a table or a stream of pyarrow, Polars, DuckDB or the like. Several batches are copied."""
-    return Array._of(_interchange.from_arrow(data))
+def from_arrow(data: Any, /, *, copy: bool | None = None) -> Array:
+    """An array, a table or a stream of pyarrow, Polars, DuckDB or the like.
+
+    Its memory may be that of a NumPy array, so it is copied. `copy=False` shares a single batch, on the promise that it
+    will not change.
+    """
+    return Array._of(_interchange.from_arrow(data, copy))
 
 
 def to_awkward(array: Any) -> Any:
-    """Evaluates an array or a record, and gives Awkward's. From the CPU it shares the buffers."""
+    """Evaluates an array or a record, and gives Awkward's. From the CPU it shares the buffers, which are read-only."""
     _handles.refuse_if_tracing("A copy out of gawky")
-    return _evaluated(array)
-
-
-def _evaluated(value: Any) -> Any:
-    held = handle(value)
-    host = to_host(held)
-    return host[0] if held.ndim() == 0 else host
+    value = array if isinstance(array, Holder) else wrap(handle(array), array)
+    return value._on_host() if isinstance(value, Holder) else value
 
 
 _Evaluated = TypeVar("_Evaluated")

@@ -8,9 +8,9 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from . import _array, _momentum, _native
+from . import _native
 from ._fallback import Unsupported
-from ._handles import Holder, device_of, dtype_name, field_path, handle, operand, optional_operand
+from ._handles import Holder, device_of, dtype_name, field_path, handle, operand, optional_operand, to_host
 from ._native import Handle
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
@@ -36,6 +36,12 @@ def _plain(name: str, array: Any) -> Handle:
 
 @implements("copy without_named_axis")
 def _copy(_: str, array: Any) -> Handle:
+    return handle(array)
+
+
+@implements("with_named_axis")
+def _with_named_axis(_: str, array: Any, named_axis: Any) -> Handle:
+    """The names of a result's axes are set by the caller, as for every function."""
     return handle(array)
 
 
@@ -92,11 +98,7 @@ def _reduce(name: str, array: Any, axis: int | None, keepdims: bool, masks: bool
 
 @implements("all any count count_nonzero nanprod nansum prod sum")
 def _total(name: str, array: Any, axis: Any = None, *, keepdims: bool = False, mask_identity: bool = False) -> Any:
-    def total(numbers: Any) -> Handle:
-        return _reduce(name, numbers, axis, keepdims, mask_identity)
-
-    records = handle(array)
-    return _momentum.summed(records, total) if name == "sum" and _momentum.is_momentum(records) else total(records)
+    return _reduce(name, array, axis, keepdims, mask_identity)
 
 
 @implements("argmax argmin nanargmax nanargmin ptp")
@@ -167,9 +169,20 @@ def _round(_: str, array: Any, decimals: int = 0, out: None = None) -> Handle:
 
 @implements("nan_to_num")
 def _nan_to_num(_: str, array: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Handle:
-    if not all(isinstance(value, int | float | np.number | None) for value in (nan, posinf, neginf)):
-        raise Unsupported("arrays of replacements")
-    return _native.nan_to_num(handle(array), nan, posinf, neginf)
+    replacements = [nan, posinf, neginf]
+    is_number = [isinstance(value, int | float | np.number | None) for value in replacements]
+    values = handle(array)
+    if all(is_number):
+        return _native.nan_to_num(values, *replacements)
+    if not (dtype := values.dtype() or "").startswith("float"):
+        raise Unsupported("arrays of replacements for what is not a float")
+    result = _native.nan_to_num(values, *(x if plain else 0 for x, plain in zip(replacements, is_number, strict=True)))
+    tests = [("isnan", [values]), ("equal", [values, np.inf]), ("equal", [values, -np.inf])]
+    for replacement, plain, (test, operands) in zip(replacements, is_number, tests, strict=True):
+        if not plain:
+            found = handle(_native.ufunc(test, operands))
+            result = _native.if_else(found, _native.values_astype(handle(replacement), dtype, False), result, True)
+    return result
 
 
 @implements("isclose")
@@ -184,7 +197,7 @@ def _equal(name: str, left: Any, right: Any, tolerance: Any, equal_nan: bool, **
         bool(checks.get(x, True)) for x in ("dtype_exact", "check_parameters", "check_regular")
     )
     same = _native.compare(name, handle(left), handle(right), tolerance, bool(equal_nan), (exact, parameters, regular))
-    return bool(_array.wrap(same))
+    return bool(to_host(same)[0])
 
 
 @implements("almost_equal")
@@ -221,14 +234,10 @@ def _zip(
     right_broadcast: bool = False,
     optiontype_outside_record: bool = False,
 ) -> Handle:
-    others = dict(parameters or {})
-    record = others.pop("__record__", None)
-    if others:
-        raise Unsupported("parameters")
     fields, values = _named(arrays)
     limit = None if depth_limit is None else max(depth_limit, 0)
     flags = bool(right_broadcast), bool(optiontype_outside_record)
-    return _native.zip(name, fields, map(operand, values), record if with_name is None else with_name, limit, *flags)
+    return _native.zip(name, map(operand, values), (fields, _parameters(parameters, with_name)), limit, *flags)
 
 
 @implements("unzip")
@@ -237,9 +246,7 @@ def _unzip(_: str, array: Any, *, how: type = tuple) -> Any:
         raise ValueError(f"how must be tuple or dict, not {how!r}")
     records = handle(array)
     fields = _native.unzip(records)
-    return (
-        tuple(fields) if how is tuple else dict(zip(records.fields() or ["0"], map(_array.wrap, fields), strict=True))
-    )
+    return tuple(fields) if how is tuple else dict(zip(records.fields() or ["0"], fields, strict=True))
 
 
 @implements("broadcast_arrays")
@@ -250,17 +257,16 @@ def _broadcast_arrays(
     broadcast_parameters_rule: str = "one_to_one",
     left_broadcast: bool = True,
     right_broadcast: bool = True,
-) -> list[Any]:
+) -> list[Handle]:
     if broadcast_parameters_rule != "one_to_one":
         raise Unsupported(f"the rule {broadcast_parameters_rule!r}")
     limit = None if depth_limit is None else max(depth_limit, 0)
-    results = _native.broadcast(map(operand, arrays), limit, bool(left_broadcast), bool(right_broadcast))
-    return list(map(_array.wrap, results))
+    return _native.broadcast(map(operand, arrays), limit, bool(left_broadcast), bool(right_broadcast))
 
 
 @implements("broadcast_fields")
-def _broadcast_fields(_: str, *arrays: Any) -> list[Any]:
-    return list(map(_array.wrap, _native.broadcast_fields(list(map(handle, arrays)))))
+def _broadcast_fields(_: str, *arrays: Any) -> list[Handle]:
+    return _native.broadcast_fields(list(map(handle, arrays)))
 
 
 @implements("concatenate")

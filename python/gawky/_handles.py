@@ -3,7 +3,7 @@
 import datetime
 import operator
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -11,6 +11,7 @@ import awkward as ak
 import numpy as np
 
 from . import _native
+from ._buffers import from_layout, is_immutable, to_layout
 from ._native import Device, Handle
 
 # Plain numbers stay plain, so that they take the dtype of what they meet.
@@ -18,10 +19,25 @@ Operand: TypeAlias = Handle | bool | int | float | complex | str | bytes
 
 
 class Holder:
-    """What gawky's arrays, records and lazy scalars have in common."""
+    """What gawky's arrays, records and lazy scalars have in common.
 
-    __slots__ = ("__weakref__", "_handle")
+    The modules that the classes are built on know them only as this, and make new ones through `_wrap`.
+    """
+
     _handle: Handle
+    _behavior: Mapping[Any, Any] | None = None
+    _attrs: Any = None
+
+    @staticmethod
+    def _wrap(held: Handle, behavior: Mapping[Any, Any] | None, attrs: Mapping[str, Any] | None) -> Any:
+        """What the user sees of a result."""
+        raise NotImplementedError
+
+    def _on_host(self, *, writable: bool = False, lazily: bool = False) -> Any:
+        """Awkward's array or record, or NumPy's number. The options are those of `to_layout`."""
+        layout = to_layout(self._handle, writable=writable, lazily=lazily)
+        host = ak.Array(layout, behavior=self._behavior, attrs=self._attrs)
+        return host[0] if self._handle.ndim() == 0 else host
 
 
 class _Tracing(threading.local):
@@ -58,21 +74,14 @@ def dtype_name(dtype: Any) -> str:
     return np.dtype(dtype).name
 
 
-def from_layout(layout: Any) -> Handle:
-    """Shares the buffers of one of Awkward's layouts or low-level records."""
-    if isinstance(layout, ak.record.Record):
-        return from_layout(layout.array[layout.at : layout.at + 1]).slice([0])
-    form, length, buffers = ak.to_buffers(layout, backend="cpu")
-    # Times have no buffer protocol, and bytes do.
-    flat = {name: np.ascontiguousarray(buffer).reshape(-1).view(np.uint8) for name, buffer in buffers.items()}
-    return _native.from_buffers(form.to_json(), length, flat)
-
-
 def to_host(handle: Handle) -> ak.Array:
     """Evaluates it, and shares its buffers with Awkward. A scalar or a record is an array of one item."""
-    form, length, buffers = _native.to_buffers(handle)
-    flat = {name: np.frombuffer(buffer, np.uint8) for name, buffer in buffers.items()}
-    return ak.from_buffers(form, length, flat, allow_noncanonical_form=True)
+    return ak.Array(to_layout(handle))
+
+
+def item_form(handle: Handle) -> Any:
+    """One of `ak.forms` that has the type of its items."""
+    return ak.forms.from_json(handle.item_form())
 
 
 def is_tensor(value: Any) -> bool:
@@ -81,24 +90,35 @@ def is_tensor(value: Any) -> bool:
     return hasattr(type(value), "__dlpack_device__") and not is_richer
 
 
-def from_dlpack(tensor: Any) -> Handle:
+def from_dlpack(tensor: Any, copy: bool | None = None) -> Handle:
+    """By default it is copied, on its own device, unless its memory is immutable."""
     if not hasattr(tensor, "__dlpack__"):
         raise TypeError(f"a {type(tensor).__name__} has no __dlpack__")
-    try:
-        capsule = tensor.__dlpack__(max_version=(1, 0))
-    except TypeError:
-        capsule = tensor.__dlpack__()
-    return _native.from_dlpack(capsule)
+    if copy is None:
+        # DLPack's read-only flag binds only the receiver, so the owner has to be known.
+        is_from_jax = type(tensor).__module__.partition(".")[0] in ("jax", "jaxlib")
+        copy = not (is_from_jax or isinstance(tensor, Holder) or is_immutable(tensor))
+    if isinstance(tensor, Holder):
+        refuse_if_tracing("DLPack")
+        capsule = _native.to_dlpack(tensor._handle, False, False)
+    else:
+        try:
+            capsule = tensor.__dlpack__(max_version=(1, 0))
+        except TypeError:
+            capsule = tensor.__dlpack__()
+    shared = _native.from_dlpack(capsule)
+    return _native.from_dlpack(_native.to_dlpack(shared, True, False)) if copy else shared
 
 
 def operand(value: Any) -> Operand:
     if isinstance(value, Holder):
         return value._handle
+    if type(value) in (bool, int, float):
+        return value
     if value is None or value is np.ma.masked:
         return from_layout(ak.to_layout([None])).slice([0])
     if isinstance(value, np.ndarray):
-        # The caller may write to it before the plan has run.
-        return operand(value[()]) if value.ndim == 0 else from_layout(ak.to_layout(value.copy(), regulararray=False))
+        return operand(value[()]) if value.ndim == 0 else from_layout(ak.to_layout(value, regulararray=False))
     if isinstance(value, np.datetime64 | np.timedelta64):
         return _native.scalar(int(value.astype(np.int64)), value.dtype.name)
     if isinstance(value, np.number | np.bool_):
@@ -110,9 +130,9 @@ def operand(value: Any) -> Operand:
         # pandas' times have nanoseconds, which NumPy's conversion drops.
         return operand(convert(getattr(value, "asm8", value)))
     if is_tensor(value):
-        # Copied for the same reason, on its own device.
-        return _native.from_dlpack(_native.to_dlpack(from_dlpack(value), True, False))
-    return from_layout(ak.to_layout(list(value) if isinstance(value, tuple) else value))
+        return from_dlpack(value)
+    layout = ak.to_layout(list(value) if isinstance(value, tuple) else value)
+    return layout._handle if isinstance(layout, Holder) else from_layout(layout)
 
 
 def optional_operand(value: Any) -> Operand | None:
@@ -142,4 +162,4 @@ def _selector(item: Any) -> Any:
     if isinstance(item, list | tuple) and item and all(isinstance(name, str) for name in item):
         return list(item)
     index = handle(item)
-    return to_host(index).to_list() if index.item_type() == "string" else index
+    return to_host(index).to_list() if index.item_kind() == "text" else index

@@ -182,7 +182,9 @@ class Momentum:
 
     def zipped(self, fields: dict[str, Any], missing_whole: bool) -> Any:
         values = map(operand, fields.values())
-        return _array.wrap(_native.zip("zip", list(fields), values, self.name, None, False, missing_whole))
+        return _array.wrap(
+            _native.zip("zip", values, (list(fields), [("__record__", f'"{self.name}"')]), None, False, missing_whole)
+        )
 
     def _alike(self, other: Any) -> Momentum:
         vectors = Momentum(other)

@@ -1,4 +1,4 @@
-"""NumPy's element-wise functions that are not ufuncs, and that Awkward Array lacks for ragged arrays."""
+"""NumPy's functions that are not ufuncs, and that Awkward Array leaves to NumPy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _native
 from ._fallback import Unsupported
-from ._handles import Holder, handle, optional_operand
+from ._handles import Holder, handle, operand, optional_operand
 from ._native import Handle
 
 
@@ -38,9 +38,17 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, perio
     return _native.interp(handle(x), (_table(xp), _table(fp)), optional_operand(left), optional_operand(right), period)
 
 
+def _repeat(a: Any, repeats: Any, axis: int | None = None) -> Handle:
+    items = handle(a)
+    if items.ndim() != 1 or axis not in (None, 0, -1):
+        raise Unsupported("more than one dimension")
+    return _native.repeat(items, operand(repeats))
+
+
 FUNCTIONS: dict[Callable[..., Any], Callable[..., Handle]] = {
     np.clip: _clip,
     np.digitize: _digitize,
     np.interp: _interp,
     np.isin: _isin,
+    np.repeat: _repeat,
 }

@@ -1,15 +1,16 @@
-"""Finding the NVRTC that `gawky[cuda]` installs."""
+"""Finding the NVRTC that pip has installed."""
 
 import os
 from importlib.util import find_spec
 from pathlib import Path
 
-_LIBRARIES = ["cuda_nvrtc/lib/libnvrtc.so.12", "cuda_nvrtc/bin/nvrtc64_120_0.dll"]
-
 
 def announce() -> None:
-    """Names it to the native library, whose own search cannot see an environment that has not been activated."""
+    """Adds the folders that hold NVIDIA's wheels to the native library's search.
+
+    That search knows the wheels for CUDA 12 and 13, and which suits the driver, but cannot see an environment that has
+    not been activated.
+    """
     spec = find_spec("nvidia")
-    for folder in spec and spec.submodule_search_locations or []:
-        for library in filter(Path.is_file, (Path(folder, name) for name in _LIBRARIES)):
-            os.environ.setdefault("GAWKY_NVRTC", str(library.absolute()))
+    if folders := [str(Path(folder).absolute().parent) for folder in spec and spec.submodule_search_locations or []]:
+        os.environ["GAWKY_NVRTC_PACKAGES"] = os.pathsep.join(folders)

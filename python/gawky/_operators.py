@@ -1,6 +1,7 @@
 """Python's operators, and NumPy's ufuncs, on gawky's values."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,36 +9,50 @@ import numpy as np
 from . import _dispatch
 
 
+def _applied(value: Any, ufunc: np.ufunc, *inputs: Any) -> Any:
+    # Going through NumPy costs time, and matters only to a behaviour that has a hook of its own.
+    return _dispatch.ufunc(value, ufunc, inputs, {}) if _has_plain_hook(value) else ufunc(*inputs)
+
+
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Any]:
-    return lambda self: _dispatch.ufunc(ufunc, self)
+    return lambda self: _applied(self, ufunc, self)
 
 
 def _binary(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
-    return lambda self, other: _dispatch.ufunc(ufunc, self, other)
+    return lambda self, other: _applied(self, ufunc, self, other)
 
 
 def _both_ways(ufunc: np.ufunc) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
-    return _binary(ufunc), lambda self, other: _dispatch.ufunc(ufunc, other, self)
+    return _binary(ufunc), lambda self, other: _applied(self, ufunc, other, self)
 
 
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
-    return _dispatch.ufunc(ufunc, *inputs, **kwargs) if method == "__call__" else NotImplemented
+    return _dispatch.ufunc(self, ufunc, inputs, kwargs) if method == "__call__" else NotImplemented
+
+
+def _has_plain_hook(value: Any) -> bool:
+    return type(value).__array_ufunc__ is _array_ufunc
 
 
 class _UfuncHook:
     """NumPy finds the hook on the class. Awkward's operators look on the instance, and give way if it is None there.
 
-    So gawky runs `ak_array * gawky_array` too.
+    So gawky runs `ak_array * gawky_array` too. A behaviour that overrides the hook still finds it through `super`.
     """
 
     def __get__(self, instance: Any, owner: type) -> Any:
-        return _array_ufunc if instance is None else None
+        if instance is None:
+            return _array_ufunc
+        return None if _has_plain_hook(instance) else partial(_array_ufunc, instance)
+
+
+def _not_in_place(self: Any, other: Any) -> Any:
+    return NotImplemented
 
 
 class Operators:
     """None works in place, so `x += 1` names a new value."""
 
-    __slots__ = ()
     __array_ufunc__ = _UfuncHook()
 
     __abs__ = _unary(np.absolute)
@@ -66,3 +81,6 @@ class Operators:
     __and__, __rand__ = _both_ways(np.bitwise_and)
     __xor__, __rxor__ = _both_ways(np.bitwise_xor)
     __or__, __ror__ = _both_ways(np.bitwise_or)
+
+    __iadd__ = __isub__ = __imul__ = __imatmul__ = __itruediv__ = __ifloordiv__ = __imod__ = _not_in_place
+    __ipow__ = __ilshift__ = __irshift__ = __iand__ = __ixor__ = __ior__ = _not_in_place

@@ -1,6 +1,6 @@
 //! The native array, and what can be asked of it.
 
-use gawky::{Array, DType, Operand, Selector, Slice};
+use gawky::{Array, DType, ItemKind, Operand, Selector, Slice};
 use pyo3::prelude::*;
 
 use crate::arguments::Arg;
@@ -38,6 +38,10 @@ impl Handle {
         record(py, || Ok(self.0.to_device(&device.0)))
     }
 
+    fn deep_copy(&self, py: Python) -> PyResult<Handle> {
+        record(py, || self.0.deep_copy())
+    }
+
     fn to_option(&self, py: Python) -> PyResult<Option<Handle>> {
         run(py, || Ok(self.0.to_option()?.map(Handle)))
     }
@@ -68,6 +72,39 @@ impl Handle {
 
     fn item_type(&self) -> PyResult<String> {
         Ok(self.0.item_type().map_err(exception)?.to_string())
+    }
+
+    /// A Form of its items' type, as JSON.
+    fn item_form(&self) -> PyResult<String> {
+        Ok(self.0.item_type().map_err(exception)?.to_form().to_json())
+    }
+
+    fn item_kind(&self) -> PyResult<&'static str> {
+        Ok(match self.0.item_kind().map_err(exception)? {
+            ItemKind::Number => "number",
+            ItemKind::Text => "text",
+            ItemKind::List => "list",
+            ItemKind::Option => "option",
+            ItemKind::Record => "record",
+            ItemKind::Union => "union",
+            _ => "unknown",
+        })
+    }
+
+    fn dtype(&self) -> PyResult<Option<String>> {
+        Ok(self.0.dtype().map_err(exception)?.map(|dtype| dtype.to_string()))
+    }
+
+    fn has_field(&self, name: &str) -> PyResult<bool> {
+        self.0.has_field(name).map_err(exception)
+    }
+
+    fn has_named_type(&self) -> PyResult<bool> {
+        self.0.has_named_type().map_err(exception)
+    }
+
+    fn outermost_parameter(&self, names: Vec<String>) -> PyResult<Option<String>> {
+        self.0.outermost_parameter(&names.iter().map(String::as_str).collect::<Vec<_>>()).map_err(exception)
     }
 
     fn fields(&self) -> PyResult<Vec<String>> {

@@ -1,7 +1,7 @@
 //! Every call into the library: without the GIL, on behalf of the user's line, and with Awkward's exception classes.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use gawky::{Array, Error, ErrorKind, Location};
 use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
@@ -17,11 +17,11 @@ import_exception!(awkward.errors, FieldNotFoundError);
 import_exception!(gawky._errors, OperandTypeError);
 
 /// The packages through which a user's call passes on its way here.
-const GO_BETWEENS: [&str; 3] = ["gawky", "awkward", "numpy"];
+const GO_BETWEENS: [&str; 6] = ["gawky", "awkward", "numpy", "vector", "coffea", "correctionlib"];
 
 /// Even recording lets go of the GIL, since some operations evaluate.
 pub fn run<T: Send>(py: Python, work: impl FnOnce() -> gawky::Result<T> + Send) -> PyResult<T> {
-    refuse_fork()?;
+    let _call = crate::fork::enter()?;
     let location = users_line(py)?;
     py.detach(|| location.enter(work)).map_err(exception)
 }
@@ -50,7 +50,7 @@ pub fn exception(error: Error) -> PyErr {
         ErrorKind::Field => FieldNotFoundError::new_err(text),
         ErrorKind::Index => PyIndexError::new_err(text),
         ErrorKind::Type => OperandTypeError::new_err(text),
-        ErrorKind::Io => PyOSError::new_err(text),
+        ErrorKind::Io => crate::buffers::failed_fetch().unwrap_or_else(|| PyOSError::new_err(text)),
         ErrorKind::Device => PyRuntimeError::new_err(text),
         ErrorKind::Memory => PyMemoryError::new_err(text),
         _ => PyValueError::new_err(text),
@@ -60,18 +60,6 @@ pub fn exception(error: Error) -> PyErr {
 /// For a name that the Python package passed, and so a fault of gawky's own.
 pub fn unknown<T>(name: &str) -> PyResult<T> {
     Err(PyRuntimeError::new_err(format!("the native module has no operation {name:?}")))
-}
-
-/// A forked process has its parent's thread pools and drivers without their threads, so it would wait for ever.
-fn refuse_fork() -> PyResult<()> {
-    static FIRST_USER: OnceLock<u32> = OnceLock::new();
-    let process = std::process::id();
-    if *FIRST_USER.get_or_init(|| process) == process {
-        return Ok(());
-    }
-    Err(PyRuntimeError::new_err(
-        "gawky cannot run in a fork of a process that has used it; start workers with multiprocessing's \"spawn\"",
-    ))
 }
 
 fn users_line(py: Python) -> PyResult<Location> {

@@ -57,7 +57,9 @@ unsafe extern "C" fn destroy_capsule(capsule: *mut ffi::PyObject) {
 #[pyfunction]
 fn from_dlpack(py: Python, capsule: Capsule) -> PyResult<Handle> {
     let tensor = take_tensor(&capsule)?;
-    record(py, || Array::from_dlpack(tensor))
+    let imported = record(py, || Array::from_dlpack(tensor))?;
+    crate::fork::forbid_if(imported.0.device().is_ok_and(|device| device.is_gpu()));
+    Ok(imported)
 }
 
 #[pyfunction]
@@ -68,7 +70,7 @@ fn to_dlpack(py: Python, array: Handle, copy: bool, legacy: bool) -> PyResult<Ca
     unsafe { PyCapsule::new_with_pointer_and_destructor(py, managed, name, Some(destroy_capsule)) }
 }
 
-/// Keeps an array's memory in place, for a protocol that passes only an address.
+/// A copy of an array, on its device, for a protocol that passes only an address.
 #[pyclass(frozen, module = "gawky._native")]
 struct Tensor(DLPackTensor);
 
@@ -76,7 +78,7 @@ struct Tensor(DLPackTensor);
 impl Tensor {
     #[new]
     fn new(py: Python, array: Handle) -> PyResult<Tensor> {
-        run(py, || array.0.to_dlpack().map(Tensor))
+        run(py, || array.0.to_dlpack_copy().map(Tensor))
     }
 
     /// Its address, shape and dtype.

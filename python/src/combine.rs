@@ -9,7 +9,7 @@ use crate::call::{record, record_all, unknown};
 use crate::operations::named;
 
 crate::exports! {
-    fn zip, broadcast, broadcast_fields, concatenate, if_else, combinations, cartesian, compare;
+    fn zip, broadcast, broadcast_fields, concatenate, if_else, combinations, cartesian, compare, transform;
 }
 
 /// What new records are called. Parameters are JSON text.
@@ -17,23 +17,22 @@ crate::exports! {
 struct Records(Option<Vec<String>>, Vec<(String, String)>);
 
 #[pyfunction]
-#[allow(clippy::too_many_arguments)]
 fn zip(
     py: Python,
     name: &str,
-    fields: Option<Vec<String>>,
     values: Arg<Vec<Operand>>,
-    with_name: Option<&str>,
+    records: Records,
     depth_limit: Option<usize>,
     right_broadcast: bool,
     option_outside: bool,
 ) -> PyResult<Handle> {
     let operation: fn(Zip) -> Array = named!(name, gawky: zip zip_no_broadcast);
-    let options = match fields {
+    let options = match records.0 {
         Some(names) => Zip::new(names.into_iter().zip(values.0)),
         None => Zip::new(values.0),
     };
-    let options = given(given(options, depth_limit, Zip::depth_limit), with_name, Zip::with_name);
+    let options = given(options, depth_limit, Zip::depth_limit);
+    let options = records.1.iter().fold(options, |options, (name, json)| options.with_parameter(name, json));
     record(py, || Ok(operation(options.right_broadcast(right_broadcast).optiontype_outside_record(option_outside))))
 }
 
@@ -127,4 +126,22 @@ fn compare(
     let options = Compare::to(other.0).tolerance(tolerance.0, tolerance.1).equal_nan(equal_nan);
     let options = options.dtype_exact(checks.0).check_parameters(checks.1).check_regular(checks.2);
     record(py, || Ok(operation(&array.0, options)))
+}
+
+/// `visit` takes a list of handles, and gives another or `None`.
+#[pyfunction]
+fn transform(py: Python, arrays: Vec<Handle>, visit: Py<PyAny>) -> PyResult<Vec<Handle>> {
+    let mut raised = None;
+    let ask = |items: &[Array]| {
+        let items: Vec<Handle> = items.iter().cloned().map(Handle).collect();
+        let answer = Python::attach(|py| visit.call1(py, (items,))?.extract::<Option<Vec<Handle>>>(py));
+        // An answer with no results stops the walk there, and is an error in the end.
+        let answer = answer.unwrap_or_else(|error: PyErr| {
+            raised.get_or_insert(error);
+            Some(vec![])
+        });
+        answer.map(|results| results.into_iter().map(Array::from).collect())
+    };
+    let results = record_all(py, || gawky::transform(arrays, ask));
+    raised.map_or(results, Err)
 }

@@ -29,6 +29,7 @@ impl Device {
     fn new(py: Python, name: &str, threads: Option<usize>, memory_budget: Option<u64>) -> PyResult<Device> {
         let options = given(DeviceOptions::named(name), threads, DeviceOptions::threads);
         run(py, || gawky::Device::open(given(options, memory_budget, DeviceOptions::memory_budget)).map(Device))
+            .inspect(|_| crate::fork::forbid_if(name != "cpu" || threads.is_some()))
     }
 
     /// What its maker calls it. `str` gives the name that opens it.
@@ -109,8 +110,8 @@ impl Device {
 
 /// Every device that opens, the CPU first.
 #[pyfunction]
-fn devices(py: Python) -> Vec<Device> {
-    py.detach(gawky::Device::all).into_iter().map(Device).collect()
+fn devices(py: Python) -> PyResult<Vec<Device>> {
+    run(py, || Ok(gawky::Device::all().into_iter().map(Device).collect())).inspect(|_| crate::fork::forbid_if(true))
 }
 
 /// The stages, kernels, compilations and transfers of some work, each with its time and bytes. It prints as a table.

@@ -12,6 +12,7 @@ mod combine;
 mod device;
 mod differentiate;
 mod files;
+mod fork;
 mod forth;
 mod histogram;
 mod lookup;
@@ -31,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     device::register(module)?;
     differentiate::register(module)?;
     files::register(module)?;
+    fork::register(module)?;
     forth::register(module)?;
     histogram::register(module)?;
     lookup::register(module)?;

@@ -8,7 +8,7 @@ use crate::array::Handle;
 use crate::call::{record, record_all, run, unknown};
 
 crate::exports! {
-    fn plain, at_axis, by_key, reduce, sort, ufunc, divmod, unzip, nonzero, pad_none, fill_none, unflatten, round,
+    fn plain, at_axis, by_key, reduce, sort, ufunc, divmod, unzip, nonzero, pad_none, fill_none, unflatten, repeat, round,
         nan_to_num, full_like, values_astype, strings_astype, enforce_type, with_name, with_parameter, with_field,
         without_field, mask, filter, take, assign, top_k, quantile, searchsorted;
 }
@@ -134,6 +134,11 @@ fn fill_none(py: Python, array: Handle, value: Arg<Operand>, axis: Arg<Axis>) ->
 #[pyfunction]
 fn unflatten(py: Python, array: Handle, counts: Arg<Operand>, axis: Arg<Axis>) -> PyResult<Handle> {
     record(py, || Ok(array.0.unflatten(counts.0, axis.0)))
+}
+
+#[pyfunction]
+fn repeat(py: Python, array: Handle, counts: Arg<Operand>) -> PyResult<Handle> {
+    record(py, || Ok(array.0.repeat(counts.0)))
 }
 
 #[pyfunction]

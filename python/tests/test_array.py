@@ -3,7 +3,6 @@
 import copy
 import inspect
 import json
-import os
 import pickle
 import sys
 import threading
@@ -23,23 +22,10 @@ def this_line() -> str:
     return f"{__file__}:{inspect.stack()[1].lineno}"
 
 
-def test_buffers_are_shared_with_awkward_both_ways() -> None:
-    numbers = np.arange(6.0)
-    back = gawky.to_awkward(gawky.from_awkward(ak.unflatten(numbers, [2, 0, 4])))
-    assert np.shares_memory(back.layout.content.data, numbers)
-
-
 def test_a_result_outlives_its_array() -> None:
-    numbers = np.asarray(gawky.Array(np.arange(100_000)) * 2)
+    numbers = np.asarray(gawky.Array(np.arange(100_000)) * 2, copy=False)
     litter = [np.asarray(gawky.Array(np.arange(100_000)) * 3) for _ in range(4)]
     assert (numbers[-1], litter[0][-1], numbers.flags.writeable) == (199_998, 299_997, False)
-
-
-def test_writing_to_an_operand_does_not_change_a_pending_result() -> None:
-    weights = np.ones(2)
-    weighted = gawky.Array([[1, 2], [3]]) * weights
-    weights[:] = 0
-    assert weighted.to_list() == [[1, 2], [3]]
 
 
 def test_strided_numbers_come_in() -> None:
@@ -184,17 +170,3 @@ def test_other_threads_run_during_an_evaluation() -> None:
         sys.setswitchinterval(interval)
     worker.join()
     assert ran_meanwhile
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_process_is_refused_instead_of_hanging() -> None:
-    x = gawky.Array([1, 2])
-    if (child := os.fork()) == 0:
-        try:
-            x.to_list()
-        except RuntimeError as error:
-            os._exit(0 if "spawn" in str(error) else 1)
-        finally:
-            os._exit(1)
-    assert os.waitpid(child, 0)[1] == 0

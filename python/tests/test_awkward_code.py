@@ -46,7 +46,8 @@ np.sum(x); np.sum(x, axis=1); np.mean(x[::2], axis=1); np.max(x); np.argmax(x, a
 np.concatenate([x, x]); np.where(x > 2, x, 0); np.where(flags); np.round(x); np.zeros_like(x); np.full_like(x, 3)
 np.isclose(x, 2); np.nan_to_num(x); np.ravel(x); np.array_equal(x, x); np.broadcast_arrays(x, flat); np.any(x > 9)
 np.asarray(flat); np.asarray(matrix); np.array(flat, dtype="f4"); np.asarray(days)
-np.asarray(text); optional.to_numpy()
+np.asarray(text); optional.to_numpy(); np.repeat(flat, 2); np.repeat(text, flat); np.repeat(flat, [0, 2, 1], axis=0)
+np.repeat(np.arange(3.0), flat); np.histogram(flat, 2); np.shape(matrix)
 """
 PROTOCOLS = """
 len(x); list(x); list(flat); list(text); list(optional); list(union); list(records); list(maybe_records); 3 in flat
@@ -65,16 +66,18 @@ ak.unflatten(flat, np.int64(3)); ak.unflatten([1, 2, 3], flat[:2]); ak.values_as
 ak.enforce_type(flat, ak.types.NumpyType("float32")); ak.mask(flat, flags, valid_when=False); ak.categories(flat)
 ak.backend(x); ak.to_json(x); ak.parameters(text); ak.str.upper(text); ak.str.split_pattern(text, "b")
 ak.str.is_in(text, ["bc"]); ak.str.replace_substring_regex(text, "[ab]", "-", max_replacements=1)
-ak.zip(arrays=(y for y in (x, x))); ak.round(x, 0, None)
+ak.zip(arrays=(y for y in (x, x))); ak.round(x, 0, None); ak.nan_to_num(x / (x > 2) * (x > 1.7), nan=x, posinf=flat)
+ak.zip({"a": x}, parameters={"k": [1]}, with_name="P"); ak.zip([x], parameters={"__record__": "P"})
 """
 FALLBACKS = """
 ak.isclose(flat, 2, atol=np.arange(3)); ak.min(days, initial=np.datetime64("2020-06-01")); ak.moment(x, 0.5)
-ak.nan_to_num(x, nan=x); ak.str.join_element_wise(text); np.cumsum(flat); np.add(x, 1, dtype="f4")
+ak.str.join_element_wise(text); np.cumsum(flat); np.add(x, 1, dtype="f4")
 """
 MISTAKES = """
 x[5]; x[1, 0]; x[:, 0]; x[1.0]; x[::0]; x[[True] * 4]; records.c; records["c"]; records[0].c; len(records[0]); hash(x)
 x + x[::-1]; x + [1, 2]; x == None; records + 1; bool(flat); np.asarray(x); np.asarray(optional); np.add.reduce(x)
 ak.num(x, axis=2); ak.sum(records); ak.flatten(records); ak.unflatten(flat, [1, 1]); ak.where(flags, flat)
+list(np.repeat(flat, -1)); list(np.repeat(flat, [1, 2]))
 """
 
 

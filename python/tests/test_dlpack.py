@@ -1,5 +1,7 @@
+import ctypes
 import gc
 import weakref
+from types import SimpleNamespace
 from typing import Any
 
 import awkward as ak
@@ -29,7 +31,7 @@ def numbers(dtype: str) -> np.ndarray:
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_numpy_arrays_come_and_go_without_a_copy(dtype: str) -> None:
     source = numbers(dtype)
-    array = gawky.from_dlpack(source)
+    array = gawky.from_dlpack(source, copy=False)
     back = np.from_dlpack(array)
     assert (array.typestr, array.to_list()) == (f"2 * 3 * 4 * {dtype}", source.tolist())
     assert (back.ctypes.data, back.shape, back.dtype) == (source.ctypes.data, source.shape, source.dtype)
@@ -40,7 +42,9 @@ def test_numpy_arrays_come_and_go_without_a_copy(dtype: str) -> None:
 def test_views_are_read_as_numpy_reads_them(dtype: str, device: gawky.Device) -> None:
     source = numbers(dtype)
     for view in [*(source[where] for where in VIEWS), source.T, np.broadcast_to(source[0, 0], (5, 4))]:
-        np.testing.assert_array_equal(np.from_dlpack(gawky.from_dlpack(view).to_device(device)), view, strict=True)
+        for copy in (None, False):
+            array = gawky.from_dlpack(view, copy=copy).to_device(device)
+            np.testing.assert_array_equal(np.from_dlpack(array), view, strict=True)
 
 
 def test_a_tensor_with_no_dimensions_is_a_number() -> None:
@@ -50,8 +54,8 @@ def test_a_tensor_with_no_dimensions_is_a_number() -> None:
 def test_the_owner_lives_as_long_as_its_last_user() -> None:
     source = np.arange(6.0)
     owner = weakref.ref(source)
-    array = gawky.from_dlpack(source)
-    users = [array + 1, np.from_dlpack(array), array.__dlpack__(), array.__dlpack__(max_version=(1, 0))]
+    array = gawky.from_dlpack(source, copy=False)
+    users = [array + 1, np.from_dlpack(array), array.__dlpack__(copy=False), array.__dlpack__(max_version=(1, 0))]
     del source, array
     while users:
         gc.collect()
@@ -64,6 +68,30 @@ def test_a_copy_is_the_receivers_own() -> None:
     array = gawky.Array([[1, 2], [3, 4]])
     np.from_dlpack(array, copy=True)[:] = 0
     assert array.to_list() == [[1, 2], [3, 4]]
+
+
+def flags(capsule: Any) -> int:
+    """They follow the version, the context and the deleter."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return ctypes.c_uint64.from_address(address + 8 + 2 * ctypes.sizeof(ctypes.c_void_p)).value
+
+
+def test_a_capsule_says_whether_it_is_a_copy(device: gawky.Device) -> None:
+    read_only, is_copied = 1, 2
+    array = gawky.Array([[1, 2], [3, 4], [5, 6]], device=device)
+    assert flags(array.__dlpack__(max_version=(1, 0))) == (is_copied if device.is_gpu else read_only)
+    assert flags(array.__dlpack__(max_version=(1, 0), copy=True)) == is_copied
+    assert flags(array[::-2].__dlpack__(max_version=(1, 0))) & is_copied
+
+
+def test_a_receiver_that_knows_no_read_only_flag_gets_a_copy() -> None:
+    array = gawky.Array([1, 2])
+    as_pytorch = eval("array.__dlpack__(max_version=(1, 0))", {"__name__": "torch.utils.dlpack", "array": array})
+    for capsule in (array.__dlpack__(), as_pytorch):
+        received = gawky.from_dlpack(SimpleNamespace(__dlpack__=lambda given=capsule, **_: given), copy=False)
+        assert received.to_list() == [1, 2]
+        assert not np.shares_memory(np.from_dlpack(received), np.from_dlpack(array))
 
 
 def test_a_gpu_that_cannot_share_gives_a_copy_unless_told_not_to(device: gawky.Device) -> None:
@@ -93,17 +121,6 @@ def test_a_capsule_is_taken_once() -> None:
         gawky.from_dlpack(Old())
     with pytest.raises(TypeError, match="list has no __dlpack__"):
         gawky.from_dlpack([1])
-
-
-def test_an_operand_may_change_before_the_result_is_computed() -> None:
-    numbers = np.array([1, 2])
-
-    class Tensor:
-        __dlpack__, __dlpack_device__ = numbers.__dlpack__, numbers.__dlpack_device__
-
-    total = gawky.Array([10, 20]) + Tensor()
-    numbers[:] = 0
-    assert total.to_list() == [11, 22]
 
 
 def test_jax_uses_the_same_door() -> None:

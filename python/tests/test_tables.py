@@ -37,7 +37,7 @@ def test_what_arrow_lacks_survives_a_round_trip() -> None:
 
 def test_numbers_are_shared_both_ways() -> None:
     source = pa.array([[1.0, 2.0], [3.0]])
-    assert pa.array(gawky.from_arrow(source)).buffers()[-1].address == source.buffers()[-1].address
+    assert pa.array(gawky.from_arrow(source, copy=False)).buffers()[-1].address == source.buffers()[-1].address
 
 
 def test_streams_of_any_type_are_joined() -> None:

@@ -22,7 +22,7 @@ mod table;
 
 #[cfg(feature = "arrow")]
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
-pub use buffers::{BufferOptions, Buffers};
+pub use buffers::{BufferOptions, Buffers, LazyBuffers};
 pub use builder::{ArrayBuilder, Row, TypedBuilder};
 pub use chunks::{count_chunks, open_chunk};
 pub use dataset::{Dataset, Progress};

@@ -23,7 +23,8 @@ pub use axis::Axis;
 use axis::from_axis;
 pub use combinatorics::{Cartesian, Combinations, argcartesian, cartesian};
 pub use combine::{
-    Broadcast, Concatenate, Condition, FieldPath, Zip, ZipField, broadcast, concatenate, if_else, zip, zip_no_broadcast,
+    Broadcast, Concatenate, Condition, FieldPath, Zip, ZipField, broadcast, concatenate, if_else, transform, zip,
+    zip_no_broadcast,
 };
 pub use compare::Compare;
 pub use differentiate::{grad, jvp, value_and_grad, vjp};
@@ -35,7 +36,7 @@ pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
 pub use sort::Sort;
 pub use strings::{Pattern, Strings, ValueSet};
 pub use structure::Padding;
-pub use types::{AsType, Like};
+pub use types::{AsType, ItemKind, Like};
 pub use ufunc::{NanToNum, divmod, ufunc};
 
 /// Lets a count stand for the options that a constructor makes from it.

@@ -1,5 +1,6 @@
 //! Descriptions of arrays that hold no data: dtypes, types and Forms.
 
+mod canonical;
 mod dtype;
 mod form;
 mod item_type;

@@ -1,6 +1,8 @@
 //! A Form and named buffers: the door through which arrays pass between libraries.
 
 mod container;
+mod copy;
+mod lazy;
 
 use std::collections::BTreeMap;
 
@@ -9,6 +11,7 @@ use bytes::Bytes;
 pub use container::BufferOptions;
 #[cfg(feature = "root")]
 pub(super) use container::byte_swapped;
+pub use lazy::LazyBuffers;
 
 use crate::array::Array;
 use crate::error::{Call, Result, error, fail};

@@ -19,7 +19,7 @@ impl Array {
     ///
     /// An array on CUDA stays there, and is complete for every stream. Its memory is not reused until the tensor has
     /// been dropped and the work that any stream had then been given has finished. An array on wgpu is copied to the
-    /// CPU.
+    /// CPU, and the tensor's flags say so.
     ///
     /// ```
     /// let tensor = gawky::Array::from_json("[[1, 2], [3, 4], [5, 6]]")?.to_dlpack()?;
@@ -47,6 +47,8 @@ impl Array {
         let Some(&(_, code, bits)) = abi::DTYPES.iter().find(|known| known.0 == dtype) else {
             fail!(Type, "DLPack has no type for {dtype}");
         };
+        // Lists that are scattered over their content are packed, and wgpu's memory is read back.
+        let is_in_place = numbers.source().is_some() && (!device.is_gpu() || device.kind() == BackendKind::Cuda);
         let wanted = [Wanted::Length(value.layout.domain().clone()), numbers];
         let sources = plan::evaluate(&device, &cx.finish().1, &wanted, false)?;
         let rows = (!value.scalar).then_some(sources[0].to_host()?.get(0).as_int() as i64);
@@ -71,7 +73,11 @@ impl Array {
             strides: strides.as_ptr(),
             byte_offset: 0,
         };
-        let flags = if copied { abi::IS_COPIED } else { abi::READ_ONLY };
+        let flags = match (copied, is_in_place) {
+            (true, _) => abi::IS_COPIED,
+            (false, true) => abi::READ_ONLY,
+            (false, false) => abi::READ_ONLY | abi::IS_COPIED,
+        };
         Ok(DLPackTensor { tensor, flags, _owner: Box::new((memory, shape, strides)) })
     }
 }

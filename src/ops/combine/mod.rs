@@ -7,6 +7,7 @@ mod if_else;
 mod mask;
 mod nonzero;
 mod plain;
+mod transform;
 mod with_field;
 mod zip;
 
@@ -14,6 +15,7 @@ pub use broadcast::{Broadcast, broadcast};
 pub(super) use concatenate::join;
 pub use concatenate::{Concatenate, concatenate};
 pub use if_else::{Condition, if_else};
+pub use transform::transform;
 pub use with_field::FieldPath;
 pub use zip::{Zip, ZipField, zip, zip_no_broadcast};
 

@@ -4,6 +4,7 @@ use super::{as_arrays, last_axis};
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, fail};
 use crate::layout::{Broadcaster, Context, Layout};
+use crate::plan::Domain;
 use crate::types::{FieldNames, Parameters, TypeKind};
 
 /// One field for [`zip`]: a `(name, value)` pair, or for a tuple just an array or an [`Operand`].
@@ -44,6 +45,8 @@ pub struct Zip {
     fields: Vec<ZipField>,
     depth_limit: Option<usize>,
     name: Option<String>,
+    /// Names and JSON text.
+    parameters: Vec<(String, String)>,
     right: bool,
     option_outside: bool,
 }
@@ -52,7 +55,7 @@ impl Zip {
     /// Records as deep as the fields' lists go.
     pub fn new(fields: impl IntoIterator<Item = impl Into<ZipField>>) -> Zip {
         let fields = fields.into_iter().map(Into::into).collect();
-        Zip { fields, depth_limit: None, name: None, right: false, option_outside: false }
+        Zip { fields, depth_limit: None, name: None, parameters: vec![], right: false, option_outside: false }
     }
 
     /// Puts the records no deeper than this many axes: with 1, at the top of the array.
@@ -63,6 +66,12 @@ impl Zip {
     /// Names the records' type.
     pub fn with_name(self, name: &str) -> Zip {
         Zip { name: Some(name.into()), ..self }
+    }
+
+    /// Sets a parameter of the records to a value given as JSON text.
+    pub fn with_parameter(mut self, name: &str, json: &str) -> Zip {
+        self.parameters.push((name.into(), json.into()));
+        self
     }
 
     /// Whether fields that are regular throughout align on their last axis, as in NumPy. By default they do not.
@@ -93,7 +102,9 @@ impl Zip {
 
     fn records(&self, cx: &Context, operands: &[Shaped]) -> Result<Shaped> {
         let (names, last) = (self.names()?, last_axis(self.depth_limit)?);
-        let parameters = Parameters::one(Parameters::RECORD, self.name.clone());
+        let empty = Layout::record(&Domain::unit(), None, vec![]);
+        let marked = self.parameters.iter().try_fold(empty, |it, (name, json)| it.with_parameter(name, json))?;
+        let parameters = marked.parameters().overlaid(&Parameters::one(Parameters::RECORD, self.name.clone()));
         let records = Broadcaster { right: self.right, ..Broadcaster::new(cx) }.one(&as_arrays(operands), |level| {
             let is_deep_enough = Some(level.axis) == last || level.arrays().all(|it| it.list_depth() == Some(1));
             let has_outer_option = self.option_outside && level.inputs.iter().any(Layout::is_option);

@@ -7,6 +7,7 @@ mod missing;
 mod num;
 mod packed;
 mod regular;
+mod repeat;
 mod run_lengths;
 mod unflatten;
 

@@ -4,6 +4,7 @@ mod astype;
 mod cast;
 mod categories;
 mod enforce;
+mod inspect;
 mod like;
 mod parameters;
 mod time_text;
@@ -11,5 +12,6 @@ mod validity;
 
 pub use astype::AsType;
 pub(super) use cast::cast;
+pub use inspect::ItemKind;
 pub use like::Like;
 pub(super) use time_text::parse_time;

@@ -1,0 +1,86 @@
+"""Awkward's layouts as native handles, and back. This is where memory is copied or shared."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from . import _native
+from ._native import Handle
+
+
+def is_immutable(memory: Any) -> bool:
+    """Whether nobody can write to it. A read-only view does not promise that: its owner must be read-only too."""
+    while True:
+        if isinstance(memory, np.ndarray):
+            if memory.flags.writeable or memory.base is None:
+                return not memory.flags.writeable
+            memory = memory.base
+        elif isinstance(memory, memoryview):
+            memory = memory.obj
+        else:
+            return isinstance(memory, bytes | _native.Buffer)
+
+
+def from_layout(layout: Any, copy: bool | None = None) -> Handle:
+    """One of Awkward's layouts or low-level records. By default it is copied unless its memory is immutable.
+
+    Plans read their buffers long after they are recorded, so a later write would change an earlier result.
+    """
+    if isinstance(layout, ak.record.Record):
+        return from_layout(layout.array[layout.at : layout.at + 1], copy).slice([0])
+    form, length, buffers = ak.to_buffers(layout, backend="cpu")
+    if not all(map(_is_read, buffers.values())):
+        return _from_virtual_buffers(form, length, buffers, copy)
+    flat = {name: _as_bytes(buffer) for name, buffer in buffers.items()}
+    shared = _native.from_buffers(form.to_json(), length, flat)
+    # The import has trimmed the buffers by now, so a short slice of a long array is a short copy.
+    return shared.deep_copy() if any(_needs_copy(buffer, copy) for buffer in flat.values()) else shared
+
+
+def _from_virtual_buffers(form: Any, length: int, buffers: Mapping[str, Any], copy: bool | None) -> Handle:
+    def taken(buffer: Any) -> np.ndarray:
+        flat = _as_bytes(buffer)
+        return flat.copy() if _needs_copy(flat, copy) else flat
+
+    read = {name: taken(buffer) for name, buffer in buffers.items() if _is_read(buffer)}
+    unread = {name: buffer for name, buffer in buffers.items() if name not in read}
+    return _native.from_lazy_buffers(
+        form.to_json(), length, lambda name: read[name] if name in read else taken(unread[name])
+    )
+
+
+def _is_read(buffer: Any) -> bool:
+    return isinstance(buffer, np.ndarray) or getattr(buffer, "is_materialized", False)
+
+
+def _needs_copy(memory: Any, copy: bool | None) -> bool:
+    return not is_immutable(memory) if copy is None else copy
+
+
+def _as_bytes(buffer: Any) -> np.ndarray:
+    """Times have no buffer protocol, and bytes do."""
+    return np.ascontiguousarray(buffer).reshape(-1).view(np.uint8)
+
+
+def to_layout(handle: Handle, *, writable: bool = False, lazily: bool = False) -> Any:
+    """Evaluates it, and gives one of Awkward's layouts. A scalar or a record is an array of one item.
+
+    The buffers are gawky's own and read-only, or else `writable` copies. With `lazily` they are virtual, so that only
+    the fields that are then used are computed.
+    """
+
+    def as_numpy(buffer: _native.Buffer) -> np.ndarray:
+        shared = np.frombuffer(buffer, np.uint8)  # type: ignore[call-overload]
+        return shared.copy() if writable else shared
+
+    container: dict[str, Any]
+    if lazily:
+        form, length, pending = _native.to_lazy_buffers(handle)
+        container = {name: partial(lambda name: as_numpy(pending.get(name)), name) for name in pending.names()}
+    else:
+        form, length, buffers = _native.to_buffers(handle)
+        container = {name: as_numpy(buffer) for name, buffer in buffers.items()}
+    return ak.from_buffers(form, length, container, allow_noncanonical_form=True, highlevel=False)
