@@ -177,7 +177,11 @@ def _nan_to_num(_: str, array: Any, copy: Any = True, nan: Any = 0.0, posinf: An
     if not (dtype := values.dtype() or "").startswith("float"):
         raise Unsupported("arrays of replacements for what is not a float")
     result = _native.nan_to_num(values, *(x if plain else 0 for x, plain in zip(replacements, is_number, strict=True)))
-    tests = [("isnan", [values]), ("equal", [values, np.inf]), ("equal", [values, -np.inf])]
+    tests: list[tuple[str, list[Any]]] = [
+        ("isnan", [values]),
+        ("equal", [values, np.inf]),
+        ("equal", [values, -np.inf]),
+    ]
     for replacement, plain, (test, operands) in zip(replacements, is_number, tests, strict=True):
         if not plain:
             found = handle(_native.ufunc(test, operands))

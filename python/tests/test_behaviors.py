@@ -125,7 +125,8 @@ chain.reversed(); chain + chain; chain[:, :1].reversed(); words == words[::-1]; 
 ak.zip({"x": plain.x, "y": 1}, with_name="Point", behavior=BEHAVIOR).x; ak.with_name(plain, "Point").x
 ak.with_name(plain, "Point", behavior=BEHAVIOR).x; ak.unzip(ak.combinations(p, 2)); ak.cartesian([plain, p])["1"].x
 p.y + plain.y; plain.y + p.y; ak.num(p, attrs={"new": 1}); ak.broadcast_arrays(plain.y, p.y); np.where(p.y > 1, 1, 0)
-copy.copy(p); copy.deepcopy(p).x; w.type; ak.to_list(box); p.layout.purelist_depth; p.layout.purelist_parameter("__record__")
+copy.copy(p); copy.deepcopy(p).x; w.type; ak.to_list(box); p.layout.purelist_depth
+p.layout.purelist_parameter("__record__")
 p.layout.minmax_depth; p.layout.fields; chain.layout.parameters; ak.with_parameter(p.y, "__doc__", "text").__doc__
 """
 NAMED_AXES = """
@@ -147,7 +148,8 @@ def test_results_are_awkwards(expression: str) -> None:
 
 @pytest.mark.parametrize(
     "expression",
-    expressions("""ak.sum(p, axis=0); ak.Array(p).x; p.layout.content.to_list(); ak.transform(lambda *_, **__: None, p).x
+    expressions("""ak.sum(p, axis=0); ak.Array(p).x; p.layout.content.to_list()
+    ak.transform(lambda *_, **__: None, p).x
     isinstance(chain.layout, ak.contents.ListOffsetArray); ak.num(p, highlevel=False).to_list(); theirs[p.y > 1].x"""),
 )
 def test_what_cannot_be_traced_warns_and_is_right(expression: str, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -198,7 +200,7 @@ def test_an_invalid_change_leaves_the_array_as_it_was() -> None:
 
 
 def test_attrs_are_each_arrays_own() -> None:
-    first = gawky.Array([1], attrs={"a": 1})
+    first: Any = gawky.Array([1], attrs={"a": 1})
     second = first + 1
     second.attrs["a"] = 2
     assert (first.attrs["a"], (second + first).attrs["a"]) == (1, 2)
@@ -217,7 +219,8 @@ def test_a_pickle_keeps_behaviours_attrs_and_names() -> None:
 
 @pytest.mark.parametrize(
     "formula",
-    expressions("""a.rotateZ(0.5).x; a.rotateZ(ak.firsts(a.phi)).y; ak.firsts(a).rotateX(a.eta).x; a.to_xyzt().to_rhophietatau().eta
+    expressions("""a.rotateZ(0.5).x; a.rotateZ(ak.firsts(a.phi)).y; ak.firsts(a).rotateX(a.eta).x
+    a.to_xyzt().to_rhophietatau().eta
     a.boostZ(beta=0.5).z; a.deltaR(one); (a + one).t; a.to_beta3().unit().x; np.sqrt(a); ak.count(a, axis=1) * 1.0"""),
 )
 def test_the_vector_packages_other_methods_are_traced(formula: str) -> None:
