@@ -29,7 +29,7 @@ use crate::processor::Processor;
 pub use crate::room::Room;
 pub use crate::simd::InstructionSet;
 use crate::simd::Simd;
-use crate::workers::Workers;
+pub use crate::workers::Workers;
 
 /// A morsel's columns fit the second-level cache, and its fixed costs are a few percent of the cheapest stage.
 const MORSEL: usize = 1 << 14;

@@ -25,14 +25,18 @@ impl Room {
     /// Fails unless these bytes fit beside those that are claimed.
     pub fn require(&self, bytes: usize) -> Result<()> {
         let total = self.claimed.load(Relaxed).saturating_add(bytes);
-        // Some is left for the rest of the program, and for what is not counted.
-        let free = || free_bytes(|path| std::fs::read_to_string(path).ok()).map_or(usize::MAX, |free| free / 8 * 7);
-        match (total > SURELY_FREE).then(|| *self.free.get_or_init(free)) {
+        match (total > SURELY_FREE).then(|| self.free()) {
             Some(free) if total > free => {
                 Err(Failure::OutOfMemory(format!("the result needs more than the {} MiB free on the host", free >> 20)))
             }
             _ => Ok(()),
         }
+    }
+
+    /// The bytes that may be claimed. Some is left for the rest of the program, and for what is not counted.
+    pub fn free(&self) -> usize {
+        let free = || free_bytes(|path| std::fs::read_to_string(path).ok()).map_or(usize::MAX, |free| free / 8 * 7);
+        *self.free.get_or_init(free)
     }
 }
 

@@ -1,8 +1,11 @@
 //! The threads that share a job.
 
-use gawky_kernels::{Failure, Result};
+use std::sync::mpsc::{self, RecvTimeoutError};
+
+use gawky_kernels::{Failure, Result, cancel};
 use rayon::prelude::*;
 
+/// The threads that do some jobs, on behalf of the caller's [cancellation token](cancel).
 pub enum Workers {
     /// Only the calling thread.
     Caller,
@@ -36,16 +39,43 @@ impl Workers {
         if jobs.len() < 2 || self.count() == 1 {
             return jobs.into_iter().map(work).collect();
         }
+        let token = cancel::current();
+        let work = |job| cancel::enter(token.clone(), None, || work(job));
         // Jobs are few and uneven, so each may be stolen alone.
-        let share = || jobs.into_par_iter().with_max_len(1).map(work).collect();
+        let share = || Some(jobs.into_par_iter().with_max_len(1).map(work).collect());
         match self {
+            Workers::Own(pool) if must_poll() => pool.in_place_scope(|scope| while_polling(scope, share)),
             Workers::Own(pool) => pool.install(share),
+            _ if must_poll() => rayon::in_place_scope(|scope| while_polling(scope, share)),
             _ => share(),
         }
+        .unwrap_or_default()
     }
 
-    /// As [`Self::map`], with the first failure in the jobs' order.
+    /// As [`Self::map`], with the first failure in the jobs' order. No job starts once the work is cancelled.
     pub fn try_map<J: Send, R: Send>(&self, jobs: Vec<J>, work: &(dyn Fn(J) -> Result<R> + Sync)) -> Result<Vec<R>> {
-        self.map(jobs, work).into_iter().collect()
+        self.map(jobs, &|job| cancel::check().and_then(|()| work(job))).into_iter().collect()
+    }
+}
+
+/// A thread of a pool must not block, since the jobs that it waits for may be its own to run.
+fn must_poll() -> bool {
+    cancel::is_polled() && rayon::current_thread_index().is_none()
+}
+
+/// Runs work in a pool while this thread goes on checking for cancellation. `None` if the work panics, which the scope
+/// then passes on.
+fn while_polling<'a, T: Send + 'a>(
+    scope: &rayon::Scope<'a>,
+    work: impl FnOnce() -> Option<T> + Send + 'a,
+) -> Option<T> {
+    let (sender, results) = mpsc::channel();
+    scope.spawn(move |_| _ = sender.send(work()));
+    loop {
+        _ = cancel::check();
+        match results.recv_timeout(cancel::POLL_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => {}
+            result => return result.ok().flatten(),
+        }
     }
 }

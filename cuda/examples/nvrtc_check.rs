@@ -4,8 +4,9 @@ use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs, io, thread};
 
-use gawky_cuda::{Cache, Compiler};
+use gawky_cuda::Compiler;
 use gawky_kernels::Failure;
+use gawky_shaders::DiskCache;
 
 const NEWEST_CUDA: u32 = 13;
 
@@ -13,13 +14,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let [architecture, folder] = &arguments[..] else { return Err("usage: nvrtc_check 90 FOLDER".into()) };
     let files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    let (compiler, cache) = (Compiler::find(NEWEST_CUDA, architecture.parse()?)?, Cache::from_environment());
+    let (compiler, cache) = (Compiler::find(NEWEST_CUDA, architecture.parse()?)?, DiskCache::from_environment("cuda"));
 
     let (next, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
         while let Some(file) = files.get(next.fetch_add(1, Relaxed)) {
             let source = fs::read_to_string(file).map_err(|error| Failure::Invalid(error.to_string()));
-            if let Err(failure) = source.and_then(|source| cache.load(&compiler, &source, require_machine_code)) {
+            if let Err(failure) =
+                source.and_then(|source| compiler.compile_cached(&cache, &source, require_machine_code))
+            {
                 eprintln!("{}: {failure}", file.display());
                 failures.fetch_add(1, Relaxed);
             }

@@ -4,13 +4,11 @@
 //!
 //! This crate is internal to gawky and promises no stable interface.
 
-mod cache;
 mod driver;
 mod nvrtc;
 mod search;
 mod translate;
 
-pub use cache::Cache;
 pub use driver::CudaDriver;
 pub use nvrtc::Compiler;
 pub use translate::translate;

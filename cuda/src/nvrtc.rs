@@ -5,6 +5,7 @@ use std::path::Path;
 use std::ptr::{null, null_mut};
 
 use gawky_kernels::{Failure, Result};
+use gawky_shaders::DiskCache;
 use libloading::Library;
 
 use crate::search;
@@ -73,8 +74,14 @@ impl Compiler {
     }
 
     /// Without contraction, every operation rounds as it does on the CPU. Division and roots are exact by default.
-    pub(crate) fn options(&self) -> [String; 4] {
+    fn options(&self) -> [String; 4] {
         [format!("--gpu-architecture={}", self.target), "--std=c++17".into(), "--fmad=false".into(), "-w".into()]
+    }
+
+    /// Hands `load` the image of a source, which is compiled only if the cache lacks it.
+    pub fn compile_cached<T>(&self, cache: &DiskCache, source: &str, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
+        let key = DiskCache::key(&format!("{} {:?} {source}", self.version(), self.options()));
+        cache.load_or_build(key, || self.compile(source), load)
     }
 
     /// An image for the driver to load.

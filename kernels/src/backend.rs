@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::{Buffer, Counters, DType, DeviceBuffer, HostBuffer, RegularBins, Scalar, SharedMemory, Stage};
 
+/// For a thread that compiles kernels. Shader compilers recurse, and expect the stack of a main thread.
+pub const COMPILER_STACK_BYTES: usize = 8 << 20;
+
 /// Runs stages on one device. It is shared between threads, and holds no lock while a kernel runs.
 ///
 /// The provided methods suit a back end that computes in host memory.
@@ -17,6 +20,15 @@ pub trait Backend: Send + Sync {
     /// An input is this device's buffer or a host buffer: one too large to keep on the device is sent a
     /// block at a time. Likewise an output too large to keep comes back as a host buffer.
     fn run(&self, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>>;
+
+    /// Runs stages that do not depend on each other, waiting for the device as seldom as it can. One that runs out of
+    /// memory may yet fit alone.
+    fn run_all(&self, runs: &[(&Stage, &Arguments)]) -> Vec<Result<Vec<Buffer>>> {
+        runs.iter().map(|(stage, arguments)| self.run(stage, arguments)).collect()
+    }
+
+    /// Compiles what a stage is likely to need before its arguments are known, until `is_due` says that they are.
+    fn compile_ahead(&self, _stage: &Stage, _is_due: &(dyn Fn() -> bool + Sync)) {}
 
     /// The kernels that `run` would launch for one block of rows. Nothing runs.
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>>;
@@ -130,18 +142,22 @@ pub enum Failure {
     Device(String),
     /// The arguments do not fit the stage, such as an input shorter than its domain.
     Invalid(String),
+    /// See [`cancel`](crate::cancel).
+    Cancelled,
 }
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Failure::Unsupported(cause)
-        | Failure::Limit(cause)
-        | Failure::OutOfMemory(cause)
-        | Failure::Device(cause)
-        | Failure::Invalid(cause)) = self;
-        f.write_str(cause)
+        match self {
+            Failure::Unsupported(cause)
+            | Failure::Limit(cause)
+            | Failure::OutOfMemory(cause)
+            | Failure::Device(cause)
+            | Failure::Invalid(cause) => f.write_str(cause),
+            Failure::Cancelled => f.write_str("the work was cancelled"),
+        }
     }
 }
 

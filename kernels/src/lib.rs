@@ -7,6 +7,7 @@
 mod backend;
 mod bins;
 mod buffer;
+pub mod cancel;
 mod counters;
 mod dtype;
 mod interpreter;
@@ -21,7 +22,7 @@ pub mod suite;
 mod timeline;
 mod validate;
 
-pub use backend::{Arguments, Backend, BackendKind, DeviceInfo, Failure, Kernel, Result};
+pub use backend::{Arguments, Backend, BackendKind, COMPILER_STACK_BYTES, DeviceInfo, Failure, Kernel, Result};
 pub use bins::RegularBins;
 pub use buffer::{Buffer, DeviceBuffer, HostBuffer};
 pub use counters::{Counter, Counters};

@@ -1,13 +1,17 @@
 //! The back end that wgpu and CUDA share.
 
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use gawky_kernels::{
-    Arguments, Backend, Buffer, Counters, DType, DeviceBuffer, DeviceInfo, HostBuffer, Kernel, RegularBins, Result,
-    SharedMemory, Stage,
+    Arguments, Backend, Buffer, COMPILER_STACK_BYTES, Counters, DType, DeviceBuffer, DeviceInfo, HostBuffer, Kernel,
+    RegularBins, Result, SharedMemory, Stage, cancel,
 };
 use rustc_hash::FxHashMap;
 
+use crate::emit::Step;
 use crate::limits::{GpuOptions, Limits};
 use crate::lower::{Estimates, Facts, Interval, Lists, Lowering, Strategy};
 use crate::memory::{Lease, Pool, Resident};
@@ -26,7 +30,8 @@ pub struct Gpu {
     info: DeviceInfo,
     counters: Counters,
     lowerings: Cache<Stage, Vec<(Strategy, Arc<Lowering>)>>,
-    programs: Cache<String, Program>,
+    /// Each is locked while it is compiled, so that other threads wait for it and do not compile it too.
+    programs: Cache<String, Arc<Mutex<Option<Program>>>>,
     edges: Cache<(u32, u64, u64), HostBuffer>,
 }
 
@@ -61,15 +66,56 @@ impl Gpu {
         Ok(lowering)
     }
 
+    /// The strategy depends on the lengths of lists, so this is the lowering for short ones.
+    fn lower_typical(&self, stage: &Stage) -> Result<Arc<Lowering>> {
+        stage.validate()?;
+        let facts = Facts::typical(stage);
+        self.lower(stage, Strategy::new(stage, &facts, &Estimates::new(stage, &facts), &self.limits))
+    }
+
     pub(crate) fn program(&self, name: &str, wgsl: &str) -> Result<Program> {
-        if let Some(program) = lock(&self.programs).get(wgsl) {
+        let entry = lock(&self.programs).entry(wgsl.into()).or_default().clone();
+        let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(program) = &*entry {
             return Ok(program.clone());
         }
         let program =
             self.timed("compile", name, 0, || self.driver.compile(&Shader::parse(name, wgsl, &self.limits.device)?))?;
         self.counters.compilations.add(1);
-        lock(&self.programs).insert(wgsl.into(), program.clone());
-        Ok(program)
+        Ok(entry.insert(program).clone())
+    }
+
+    pub(crate) fn program_of<'a>(&self, step: &'a Step) -> Result<&'a Program> {
+        if let Some(program) = step.program.get() {
+            return Ok(program);
+        }
+        let program = self.program(step.grid.name(), &step.wgsl)?;
+        Ok(step.program.get_or_init(|| program))
+    }
+
+    /// Compiles steps side by side, until `stops`. A step that fails says so when it is launched.
+    pub(crate) fn compile_all<'a>(&self, steps: impl Iterator<Item = &'a Step>, stops: &(dyn Fn() -> bool + Sync)) {
+        let missing: Vec<&Step> = steps.filter(|step| step.program.get().is_none()).collect();
+        if missing.is_empty() {
+            return;
+        }
+        let (next, token) = (AtomicUsize::new(0), cancel::current());
+        let work = || {
+            while let Some(step) = missing.get(next.fetch_add(1, Relaxed))
+                && !stops()
+                && cancel::check().is_ok()
+            {
+                _ = self.program_of(step);
+            }
+        };
+        thread::scope(|scope| {
+            // Not on a pool, whose threads may all be waiting for their turn on this device.
+            for _ in 1..thread::available_parallelism().map_or(1, NonZero::get).min(missing.len()) {
+                let helper = thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
+                _ = helper.spawn_scoped(scope, || cancel::enter(token.clone(), None, work));
+            }
+            work();
+        });
     }
 
     /// The table that `bin.wgsl` searches: the edges as ordered integers, between two sentinels.
@@ -162,14 +208,24 @@ impl Backend for Gpu {
     }
 
     fn run(&self, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>> {
-        run::run(self, stage, arguments)
+        self.run_all(&[(stage, arguments)]).swap_remove(0)
     }
 
-    /// The strategy depends on the lengths of lists, so these are the kernels for short ones.
+    fn run_all(&self, runs: &[(&Stage, &Arguments)]) -> Vec<Result<Vec<Buffer>>> {
+        run::run_all(self, runs)
+    }
+
+    fn compile_ahead(&self, stage: &Stage, is_due: &(dyn Fn() -> bool + Sync)) {
+        // A stage that has run has shown its real strategy, which is a better guess.
+        if !lock(&self.lowerings).contains_key(stage)
+            && let Ok(lowering) = self.lower_typical(stage)
+        {
+            self.compile_all(lowering.steps.iter(), is_due);
+        }
+    }
+
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>> {
-        stage.validate()?;
-        let facts = Facts::typical(stage);
-        let lowering = self.lower(stage, Strategy::new(stage, &facts, &Estimates::new(stage, &facts), &self.limits))?;
+        let lowering = self.lower_typical(stage)?;
         let source = |wgsl| self.driver.source(&Shader::parse("explained", wgsl, &self.limits.device)?);
         lowering
             .steps

@@ -3,6 +3,7 @@
 //! This crate is internal to gawky and promises no stable interface.
 
 mod concatenate;
+mod disk_cache;
 mod driver;
 mod emit;
 mod gpu;
@@ -15,6 +16,7 @@ mod sharing;
 #[cfg(feature = "wgpu")]
 mod wgpu_driver;
 
+pub use disk_cache::DiskCache;
 pub use driver::{Allocation, Binding, Capabilities, Driver, Launch, Program, Shader};
 pub use gpu::Gpu;
 pub use limits::GpuOptions;

@@ -63,6 +63,7 @@ pub mod cast;
 mod cell;
 pub mod combinations;
 pub mod compact;
+pub mod compensated;
 mod concatenate;
 mod counts;
 mod divide;

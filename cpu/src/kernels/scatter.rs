@@ -4,10 +4,14 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Failure, HostBuffer, RegularBins, Result};
 
 use super::bin;
+use super::compensated;
 use super::counts::Counts;
 use super::element::Element;
 use crate::memory::Block;
 use crate::simd::Simd;
+
+/// A longer target is no histogram, and most of its slots get too few terms for their order to matter.
+const MAX_COMPENSATED_SLOTS: usize = 1 << 18;
 
 /// Indexes and their weights.
 #[derive(Clone, Copy)]
@@ -33,12 +37,20 @@ pub struct Tally {
     listed: Vec<(usize, u64)>,
     /// Has a last slot for the indexes that are out of range.
     sums: Option<Block>,
+    /// What rounding has lost of each sum, if they are [`compensated`]. It is empty until they exist.
+    errors: Option<Vec<f64>>,
     counts: Option<Counts>,
 }
 
 impl Tally {
     pub fn new(dtype: DType, length: usize) -> Tally {
-        Tally { dtype, length, listed: Vec::new(), sums: None, counts: None }
+        Tally { dtype, length, listed: Vec::new(), sums: None, errors: None, counts: None }
+    }
+
+    /// For a tally that is absorbed into others: its float64 sums then do not depend on how the entries were shared out.
+    pub fn mergeable(dtype: DType, length: usize) -> Tally {
+        let errors = (dtype == DType::F64 && length <= MAX_COMPENSATED_SLOTS).then(Vec::new);
+        Tally { errors, ..Tally::new(dtype, length) }
     }
 
     /// See [`Counts`] for `meanwhile`.
@@ -107,6 +119,11 @@ impl Tally {
             Some(sums) => {
                 self.sums()?;
                 self.extend_bits(sums.elements().iter().copied().enumerate());
+                self.errors
+                    .iter_mut()
+                    .flatten()
+                    .zip(later.errors.iter().flatten())
+                    .for_each(|(own, more)| *own += more);
             }
             None => {
                 self.make_room(later.listed.len())?;
@@ -119,6 +136,12 @@ impl Tally {
     pub fn finish(mut self) -> Result<HostBuffer> {
         self.settle()?;
         let mut sums = std::mem::take(self.sums()?);
+        if let Some(errors) = self.errors {
+            sums.elements_mut()
+                .iter_mut()
+                .zip(errors)
+                .for_each(|(sum, error)| *sum = compensated::corrected(*sum, error));
+        }
         if self.dtype == DType::F32 {
             let mut narrow = Block::new(self.length, size_of::<f32>())?;
             narrow.elements_mut().iter_mut().zip(sums.elements()).for_each(|(out, &sum)| *out = f32::narrow(sum));
@@ -159,6 +182,7 @@ impl Tally {
     fn sums(&mut self) -> Result<&mut Block> {
         if self.sums.is_none() {
             self.sums = Some(Block::zeroed(self.length.saturating_add(1), size_of::<u64>())?);
+            self.errors.iter_mut().for_each(|errors| errors.resize(self.length + 1, 0.0));
             let listed = std::mem::take(&mut self.listed);
             self.extend_bits(listed.into_iter());
         }
@@ -175,6 +199,13 @@ impl Tally {
 
     fn extend<W: Element + Pod>(&mut self, entries: impl Iterator<Item = (usize, W)>) {
         match &mut self.sums {
+            Some(sums) if let (Some(errors), DType::F64) = (&mut self.errors, W::DTYPE) => {
+                let (sums, errors) = (&mut sums.elements_mut()[..=self.length], &mut errors[..=self.length]);
+                for (index, weight) in entries {
+                    let slot = index.min(self.length);
+                    compensated::add(&mut sums[slot], &mut errors[slot], bytemuck::cast(weight));
+                }
+            }
             Some(sums) => {
                 let sums = &mut sums.elements_mut::<W>()[..=self.length];
                 for (index, weight) in entries {

@@ -88,6 +88,7 @@ pub(super) fn drain(
                 tally.add_values(simd, values, operand(1), &meanwhile)?;
             }
             Summary::Total(fold, total) => *total = fold.apply(*total, reduce::total(simd, *fold, dtype, values)),
+            Summary::Float64Sum(sum) => sum.add_all(simd, cast_slice(values)),
             Summary::Scatter(tally) => {
                 let weights = match operand(1) {
                     Some(mask) if run.program.nodes[node.each[1]].dtype == DType::Bool => Weights::Mask(mask),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use bytemuck::cast_slice;
-use gawky_kernels::{DType, Result, Scalar};
+use gawky_kernels::{DType, Result, Scalar, cancel};
 
 use super::column::Column;
 use super::frame::Frame;
@@ -151,6 +151,9 @@ impl<'a> Batch<'a> {
         let mut standings: Vec<Standing> = drains.iter().map(|_| Standing::default()).collect();
 
         for first in (0..cells).step_by(span) {
+            if (first + span).is_multiple_of(CELLS_IN_BATCH) {
+                cancel::check()?;
+            }
             let window = first..cells.min(first + span);
             self.find_rows(piece, lanes, &mut frame.rows, window.clone());
             frame.compute(0..window.len() * LANES);

@@ -5,6 +5,7 @@ use gawky_kernels::{DType, Fold, HostBuffer, Result, Scalar};
 use super::Run;
 use super::column::Column;
 use crate::Room;
+use crate::kernels::compensated::CompensatedSum;
 use crate::kernels::reduce;
 use crate::kernels::scatter::Tally;
 use crate::lower::{NodeId, Sink, Work};
@@ -12,6 +13,7 @@ use crate::memory::Block;
 
 pub enum Summary {
     Total(Fold, Scalar),
+    Float64Sum(CompensatedSum),
     Scatter(Tally),
 }
 
@@ -19,6 +21,7 @@ impl Summary {
     pub fn finish(self, dtype: DType) -> Result<HostBuffer> {
         match self {
             Summary::Total(_, total) => Ok(HostBuffer::from_scalars(dtype, [total.cast(dtype)])),
+            Summary::Float64Sum(sum) => Ok(vec![sum.value()].into()),
             Summary::Scatter(tally) => tally.finish(),
         }
     }
@@ -30,9 +33,10 @@ pub struct Summaries(pub Vec<Summary>);
 impl Summaries {
     pub fn new(run: &Run) -> Summaries {
         let empty = |&id: &NodeId| match (run.program.nodes[id].work, run.program.nodes[id].dtype) {
+            (Work::Sink(Sink::Total(Fold::Sum)), DType::F64) => Some(Summary::Float64Sum(CompensatedSum::default())),
             (Work::Sink(Sink::Total(fold)), dtype) => Some(Summary::Total(fold, fold.identity(reduce::wide(dtype)))),
             (Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)), dtype) => {
-                Some(Summary::Scatter(Tally::new(dtype, run.size(length))))
+                Some(Summary::Scatter(Tally::mergeable(dtype, run.size(length))))
             }
             _ => None,
         };
@@ -54,6 +58,7 @@ impl Summaries {
         for pair in self.0.iter_mut().zip(later.0) {
             match pair {
                 (Summary::Total(fold, total), Summary::Total(_, later)) => *total = fold.apply(*total, later),
+                (Summary::Float64Sum(sum), Summary::Float64Sum(later)) => sum.absorb(later),
                 (Summary::Scatter(tally), Summary::Scatter(later)) => tally.absorb(later)?,
                 _ => unreachable!("both follow one program"),
             }

@@ -1,6 +1,6 @@
 //! Runs a pass on a piece: cuts its domain into spans, and shares them out if they are many.
 
-use gawky_kernels::Result;
+use gawky_kernels::{Result, cancel};
 
 use super::drain::{Unfinished, drain};
 use super::frame::Frame;
@@ -11,6 +11,9 @@ use crate::lower::{Drain, Lanes, Pass, Sink};
 
 /// Sorting lists into lanes pays only if they have this many tuples on average.
 const TUPLES_FOR_LANES: usize = 3;
+
+/// A check for cancellation may read the clock, which would show in a pass of short spans.
+const SPANS_IN_CHECK: usize = 32;
 
 pub(super) fn run(piece: &Piece, pass: &Pass, lanes: Option<&Lanes>, summaries: &mut Summaries) -> Result<()> {
     let (run, len) = (piece.run, piece.len(pass.domain));
@@ -40,7 +43,10 @@ pub(super) fn run(piece: &Piece, pass: &Pass, lanes: Option<&Lanes>, summaries: 
 
     let job = |spans: &[Span], summaries: &mut Summaries| {
         let (mut frame, mut unfinished) = (Frame::new(piece, pass, size.min(len))?, Unfinished::default());
-        for span in spans {
+        for (number, span) in (1..).zip(spans) {
+            if number % SPANS_IN_CHECK == 0 {
+                cancel::check()?;
+            }
             frame.compute(span.elements.clone());
             pass.drains.iter().try_for_each(|sink| drain(&frame, sink, span, summaries, &mut unfinished))?;
         }

@@ -1,7 +1,7 @@
 //! Runs the whole program on a piece: rows so few that positions under them fit 32 bits.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use gawky_kernels::{Domain, DomainId, Failure, InputId, Result};
+use gawky_kernels::{Domain, DomainId, Failure, InputId, Result, cancel};
 
 use super::ahead::Ahead;
 use super::column::Column;
@@ -32,6 +32,7 @@ impl From<Failure> for Stop {
 
 /// Runs any number of rows, a piece at a time.
 pub(super) fn run_rows(run: &Run, extent: &Extent, partial: &mut Partial) -> Result<()> {
+    cancel::check()?;
     let (weight, morsel) = (extent.weight(), run.morsel);
     let parts = if weight > 2 * morsel && extent.rows().len() > 1 {
         // Bounding the parts bounds the list of them. Each is cut again.

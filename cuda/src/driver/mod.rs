@@ -10,18 +10,18 @@ use std::sync::Arc;
 use cudarc::driver::result;
 use cudarc::driver::sys::CUdeviceptr;
 use gawky_kernels::{DeviceInfo, Failure, Owner, Result, SharedMemory};
-use gawky_shaders::{Allocation, Capabilities, Driver, Launch, Program, Shader};
+use gawky_shaders::{Allocation, Capabilities, DiskCache, Driver, Launch, Program, Shader};
 
 use self::devices::Found;
 use self::stream::{Loan, Memory, Module, Stream};
 use self::transfers::Transfers;
-use crate::{Cache, translate};
+use crate::translate;
 
 pub struct CudaDriver {
     found: Found,
     stream: Arc<Stream>,
     transfers: Transfers,
-    cache: Cache,
+    cache: DiskCache,
 }
 
 struct Kernel {
@@ -43,7 +43,12 @@ impl CudaDriver {
     pub fn open(index: usize) -> Result<CudaDriver> {
         let found = devices::find(index)?;
         let stream = Stream::new(&found)?;
-        Ok(CudaDriver { found, transfers: Transfers::new(&stream)?, stream, cache: Cache::from_environment() })
+        Ok(CudaDriver {
+            found,
+            transfers: Transfers::new(&stream)?,
+            stream,
+            cache: DiskCache::from_environment("cuda"),
+        })
     }
 
     /// The address of a range, checked to lie in this driver's memory: CUDA itself checks nothing.
@@ -143,7 +148,7 @@ impl Driver for CudaDriver {
         // SAFETY: the cache gives out only NVRTC's images, checked against their checksums.
         let load = |image: &[u8]| unsafe { Module::load(&self.stream, image) };
         Ok(Arc::new(Kernel {
-            module: self.cache.load(&self.found.compiler, &translate(shader)?, load)?,
+            module: self.found.compiler.compile_cached(&self.cache, &translate(shader)?, load)?,
             threads: shader.module.entry_points[0].workgroup_size[0],
             strides: translate::strides(shader),
             immediate_words: shader.immediate_words(),

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use gawky_kernels::{Buffer, DType, DomainId, Failure, HostBuffer, InputId, Output, Result, Scalar};
+use gawky_kernels::{Buffer, DType, DomainId, Failure, HostBuffer, InputId, Output, Result, Scalar, cancel};
 use rustc_hash::FxHashMap;
 
 use super::Run;
 use super::extent::len;
 use super::layout::Layout;
-use crate::Binding;
 use crate::concatenate::bind;
 use crate::emit::{Argument, Array, Bound, Grid, Source, Step, Tally, Word, immediate_words};
 use crate::lower::{Counted, Lists, output_domain};
 use crate::memory::{Lease, Resident};
+use crate::{Binding, Gpu};
 
 pub(super) enum Outcome {
     /// One for each output.
@@ -36,6 +36,14 @@ pub(super) struct Block<'a> {
     scratch: Lease,
     state: Lease,
     uploads: FxHashMap<Source, Lease>,
+    parts: Vec<Option<Lease>>,
+}
+
+/// A block whose kernels have been issued. Its scratch has gone back to the pool, for the next to use.
+pub(super) struct Launched<'a> {
+    run: &'a Run<'a>,
+    layout: &'a Layout<'a>,
+    state: Lease,
     parts: Vec<Option<Lease>>,
 }
 
@@ -64,71 +72,25 @@ impl<'a> Block<'a> {
         Ok(Block { run, layout, bases, scratch, state, uploads, parts })
     }
 
-    pub fn execute(mut self) -> Result<Outcome> {
-        let (Run { stage, lowering, .. }, layout) = (self.run, self.layout);
-        self.prepare()?;
-        lowering.steps.iter().try_for_each(|step| self.step(step))?;
-
-        let totals = self.read_totals()?;
-        let outgrown =
-            |id| Some((id, *totals.get(&Counted::Domain(id)).filter(|&&total| total > layout.capacity(id))?));
-        let outgrown: Vec<_> = stage.domain_ids().filter_map(outgrown).collect();
-        if !outgrown.is_empty() {
-            return Ok(Outcome::Overflowed(outgrown));
-        }
-        let mut parts = Vec::new();
-        for (output, part) in std::mem::take(&mut self.parts).into_iter().enumerate() {
-            let buffer = part.map(|part| self.finish(output, part, &totals)).transpose()?;
-            parts.push(Part { buffer, last_offset: totals.get(&Counted::Output(output)).copied().unwrap_or(0) });
-        }
-        Ok(Outcome::Done(parts))
-    }
-
-    /// What each run of counts adds up to. Nothing is read unless the host needs one of them.
-    fn read_totals(&self) -> Result<FxHashMap<Counted, u64>> {
-        let (Run { gpu, stage, .. }, layout) = (self.run, self.layout);
-        let needs_total = |(output, kind): (usize, &Output)| match kind {
-            Output::Offsets(_) if !layout.is_last() => true,
-            Output::Values(_) | Output::Offsets(_) => !stage.is_addressable(output_domain(stage, output)),
-            _ => false,
-        };
-        if !layout.may_overflow && !stage.outputs.iter().enumerate().any(needs_total) {
-            return Ok(FxHashMap::default());
-        }
-        let report = gpu.read(&[(&self.state.allocation, 0, layout.report_bytes)])?.swap_remove(0);
-        let total = |(tally, &place): (&Tally, &u64)| match *tally {
-            Tally::Total(counted) => Some((counted, report[place as usize])),
-            _ => None,
-        };
-        Ok(layout.tallies.iter().filter_map(total).collect())
-    }
-
-    fn finish(&self, output: usize, part: Lease, totals: &FxHashMap<Counted, u64>) -> Result<Buffer> {
-        let (Run { gpu, stage, estimates, .. }, layout) = (self.run, self.layout);
-        let (kind, domain) = (stage.outputs[output], output_domain(stage, output));
-        let positions = totals.get(&Counted::Domain(domain)).copied().unwrap_or(layout.capacity(domain));
-        let (dtype, elements) = match kind {
-            Output::Offsets(_) => (DType::I64, positions + u64::from(layout.is_first())),
-            Output::Total { value, .. } => (stage[value].dtype, self.copy_total(output, stage[value].dtype, &part)?),
-            _ => (stage.output_dtype(&kind), positions),
-        };
-        let mut resident = Resident::new(self.run.trimmed(part, elements * dtype.size() as u64)?);
-        // What is known of an output spares the next stage from measuring it.
-        match (kind, totals.get(&Counted::Output(output))) {
-            (Output::Values(value), _) if dtype.is_integer() => resident.interval = Some(estimates.value(value)),
-            (Output::Offsets(counts), Some(&elements)) if layout.is_first() && layout.is_last() => {
-                let longest = estimates.value(counts).high.clamp(0, elements.into()) as u64;
-                if longest <= gpu.limits.longest_short_list {
-                    resident.lists = Lists { elements, longest }.into();
+    pub fn launch_all(self) -> Result<Launched<'a>> {
+        let (run @ Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
+        let issue = || {
+            gpu.compile_all(lowering.steps.iter().filter(|step| !self.rounds(step).is_empty()), &|| false);
+            self.prepare()?;
+            lowering.steps.iter().try_for_each(|step| self.step(step))?;
+            for (output, (kind, part)) in stage.outputs.iter().zip(&self.parts).enumerate() {
+                if let (Output::Total { value, .. }, Some(part)) = (*kind, part) {
+                    self.copy_total(output, stage[value].dtype, part)?;
                 }
             }
-            _ => {}
-        }
-        Ok(resident.into_buffer(dtype, elements))
+            Ok(())
+        };
+        issue().map_err(final_failure)?;
+        Ok(Launched { run, layout, state: self.state, parts: self.parts })
     }
 
-    /// Copies out a flag, or the total of each workgroup, and gives their number.
-    fn copy_total(&self, output: usize, dtype: DType, part: &Lease) -> Result<u64> {
+    /// Copies out a flag, or the total of each workgroup.
+    fn copy_total(&self, output: usize, dtype: DType, part: &Lease) -> Result<()> {
         let layout = self.layout;
         let (from, start) = match dtype {
             DType::Bool => (&self.state, 8 * layout.tallies[&Tally::Flag(output)]),
@@ -138,7 +100,7 @@ impl<'a> Block<'a> {
         if !bytes.is_empty() {
             self.run.gpu.driver.copy(&from.allocation, bytes, &part.allocation, 0)?;
         }
-        Ok(layout.parts[output])
+        Ok(())
     }
 
     fn prepare(&self) -> Result<()> {
@@ -183,16 +145,22 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// The numbers of a step's launches. One that reads pages has as many as its input needs.
+    fn rounds(&self, step: &Step) -> Range<u64> {
+        match (step.grid, self.layout.groups(step.grid)) {
+            (_, 0) => 0..0,
+            (Grid::Scan(_), groups) => u64::from(groups == 1)..2,
+            (Grid::Merge(domain), _) => 0..self.layout.merge_rounds(domain).into(),
+            _ => 0..1,
+        }
+    }
+
     fn step(&self, step: &Step) -> Result<()> {
         let groups = self.layout.groups(step.grid);
-        let rounds = match step.grid {
-            _ if groups == 0 => 0..0,
-            Grid::Pages { input, .. } => return self.pages(step, input, groups),
-            Grid::Scan(_) => u64::from(groups == 1)..2,
-            Grid::Merge(domain) => 0..self.layout.merge_rounds(domain).into(),
-            _ => 0..1,
-        };
-        rounds.into_iter().try_for_each(|number| self.launch(step, groups, &Round { number, ..Round::default() }))
+        self.rounds(step).try_for_each(|number| match step.grid {
+            Grid::Pages { input, .. } => self.pages(step, input, groups),
+            _ => self.launch(step, groups, &Round { number, ..Round::default() }),
+        })
     }
 
     fn pages(&self, step: &Step, input: InputId, groups: u64) -> Result<()> {
@@ -218,13 +186,8 @@ impl<'a> Block<'a> {
 
     fn launch(&self, step: &Step, groups: u64, round: &Round) -> Result<()> {
         let gpu = self.run.gpu;
-        let program = match step.program.get() {
-            Some(program) => program,
-            None => {
-                let program = gpu.program(step.grid.name(), &step.wgsl)?;
-                step.program.get_or_init(|| program)
-            }
-        };
+        cancel::check()?;
+        let program = gpu.program_of(step)?;
         let words = step.arguments.iter().map(|&argument| Ok(self.argument(argument, groups, round)? as u32));
         let words = words.collect::<Result<Vec<u32>>>()?;
         let (immediates, rest) = words.split_at(words.len().min(immediate_words(&gpu.limits.device)));
@@ -295,5 +258,75 @@ impl<'a> Block<'a> {
                 half(Scalar::float(dtype, arguments.bins[bins.index()].scale).bits(), word)
             }
         })
+    }
+}
+
+/// Once launches begin a scatter may have been added to, so no failure may lead to another attempt.
+fn final_failure(cause: Failure) -> Failure {
+    if cause == Failure::Cancelled { cause } else { Failure::Device(cause.to_string()) }
+}
+
+impl Launched<'_> {
+    /// How blocks have turned out. It waits once for all of them, and not at all unless the host needs a length.
+    pub fn outcomes(gpu: &Gpu, blocks: Vec<Launched>) -> Result<Vec<Outcome>> {
+        let ranges: Vec<_> = blocks.iter().map(|block| (&block.state.allocation, 0, block.report_bytes())).collect();
+        let reports = gpu.read(&ranges).map_err(final_failure)?;
+        blocks.into_iter().zip(reports).map(|(block, report)| block.outcome(&report).map_err(final_failure)).collect()
+    }
+
+    fn report_bytes(&self) -> u64 {
+        let (stage, layout) = (self.run.stage, self.layout);
+        let needs_total = |(output, kind): (usize, &Output)| match kind {
+            Output::Offsets(_) if !layout.is_last() => true,
+            Output::Values(_) | Output::Offsets(_) => !stage.is_addressable(output_domain(stage, output)),
+            _ => false,
+        };
+        if layout.may_overflow || stage.outputs.iter().enumerate().any(needs_total) { layout.report_bytes } else { 0 }
+    }
+
+    fn outcome(mut self, report: &[u64]) -> Result<Outcome> {
+        let layout = self.layout;
+        // What each run of counts adds up to, if that was read.
+        let total = |(tally, &place): (&Tally, &u64)| match *tally {
+            Tally::Total(counted) => Some((counted, *report.get(place as usize)?)),
+            _ => None,
+        };
+        let totals: FxHashMap<Counted, u64> = layout.tallies.iter().filter_map(total).collect();
+        let outgrown =
+            |id| Some((id, *totals.get(&Counted::Domain(id)).filter(|&&total| total > layout.capacity(id))?));
+        let outgrown: Vec<_> = self.run.stage.domain_ids().filter_map(outgrown).collect();
+        if !outgrown.is_empty() {
+            return Ok(Outcome::Overflowed(outgrown));
+        }
+        let mut parts = Vec::new();
+        for (output, part) in std::mem::take(&mut self.parts).into_iter().enumerate() {
+            let buffer = part.map(|part| self.finish(output, part, &totals)).transpose()?;
+            parts.push(Part { buffer, last_offset: totals.get(&Counted::Output(output)).copied().unwrap_or(0) });
+        }
+        Ok(Outcome::Done(parts))
+    }
+
+    fn finish(&self, output: usize, part: Lease, totals: &FxHashMap<Counted, u64>) -> Result<Buffer> {
+        let (Run { gpu, stage, estimates, .. }, layout) = (self.run, self.layout);
+        let (kind, domain) = (stage.outputs[output], output_domain(stage, output));
+        let positions = totals.get(&Counted::Domain(domain)).copied().unwrap_or(layout.capacity(domain));
+        let (dtype, elements) = match kind {
+            Output::Offsets(_) => (DType::I64, positions + u64::from(layout.is_first())),
+            Output::Total { value, .. } => (stage[value].dtype, layout.parts[output]),
+            _ => (stage.output_dtype(&kind), positions),
+        };
+        let mut resident = Resident::new(self.run.trimmed(part, elements * dtype.size() as u64)?);
+        // What is known of an output spares the next stage from measuring it.
+        match (kind, totals.get(&Counted::Output(output))) {
+            (Output::Values(value), _) if dtype.is_integer() => resident.interval = Some(estimates.value(value)),
+            (Output::Offsets(counts), Some(&elements)) if layout.is_first() && layout.is_last() => {
+                let longest = estimates.value(counts).high.clamp(0, elements.into()) as u64;
+                if longest <= gpu.limits.longest_short_list {
+                    resident.lists = Lists { elements, longest }.into();
+                }
+            }
+            _ => {}
+        }
+        Ok(resident.into_buffer(dtype, elements))
     }
 }

@@ -1,4 +1,4 @@
-//! Runs a stage: in one block of rows if that fits the device, and otherwise in as many as it takes.
+//! Runs stages: each in one block of rows if that fits the device, and otherwise in as many as it takes.
 
 mod block;
 mod extent;
@@ -7,10 +7,10 @@ mod merge;
 
 use std::sync::Arc;
 
-use gawky_kernels::{Arguments, Backend, Buffer, Failure, Result, Stage};
+use gawky_kernels::{Arguments, Backend, Buffer, DomainId, Failure, Result, Stage};
 use rustc_hash::FxHashMap;
 
-use self::block::{Block, Outcome, Part};
+use self::block::{Block, Launched, Outcome, Part};
 use self::extent::Extent;
 use self::layout::{Layout, Room};
 use crate::Gpu;
@@ -24,6 +24,8 @@ struct Run<'a> {
     gpu: &'a Gpu,
     stage: &'a Stage,
     arguments: &'a Arguments,
+    /// Of all the rows.
+    whole: Extent,
     estimates: Estimates,
     lowering: Arc<Lowering>,
     /// The sources that every block reads whole and that came from the host, so that they are sent once.
@@ -40,7 +42,48 @@ struct Finished {
     fill: f64,
 }
 
-pub(crate) fn run(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<Vec<Buffer>> {
+/// A stage before its first launch.
+enum Start<'a> {
+    Ready(Box<Run<'a>>),
+    /// The targets of these scatters do not fit.
+    InWindows(Vec<bool>),
+}
+
+/// Launches every stage that fits in one block before it waits for any. The others then run one after another.
+pub(crate) fn run_all(gpu: &Gpu, runs: &[(&Stage, &Arguments)]) -> Vec<Result<Vec<Buffer>>> {
+    let starts: Vec<Result<Start>> = runs.iter().map(|(stage, arguments)| start(gpu, stage, arguments)).collect();
+    let attempts = match attempt_whole(gpu, &starts) {
+        Ok(attempts) => attempts,
+        Err(failure) => return vec![Err(failure); runs.len()],
+    };
+    let finish = |((start, attempt), (stage, arguments)): ((Result<Start>, _), &(&Stage, &Arguments))| match start? {
+        Start::Ready(run) => run.finish(attempt),
+        Start::InWindows(is_large) => merge::in_windows(gpu, stage, arguments, &is_large),
+    };
+    starts.into_iter().zip(attempts).zip(runs).map(finish).collect()
+}
+
+/// For each stage, how it went in a single block, if it fits in one.
+fn attempt_whole(gpu: &Gpu, starts: &[Result<Start>]) -> Result<Vec<Option<Outcome>>> {
+    let has_work = |run: &Run| run.arguments.rows > 0 && !run.stage.outputs.is_empty();
+    let layouts: Vec<Option<(&Run, Layout)>> = (starts.iter())
+        .map(|start| match start {
+            Ok(Start::Ready(run)) if has_work(run) => Some((&**run, Layout::new(run, &run.whole, &Room::default()))),
+            _ => None,
+        })
+        .collect();
+    let bases = vec![0; layouts.iter().flatten().map(|(run, _)| run.stage.outputs.len()).max().unwrap_or(0)];
+    let (mut launched, mut fitted) = (Vec::new(), Vec::new());
+    for ready in &layouts {
+        let block = ready.as_ref().and_then(|(run, layout)| run.prepare(layout, &bases).ok());
+        fitted.push(block.is_some());
+        launched.extend(block.map(|(block, _)| block.launch_all()).transpose()?);
+    }
+    let mut outcomes = Launched::outcomes(gpu, launched)?.into_iter();
+    Ok(fitted.into_iter().map(|fitted| fitted.then(|| outcomes.next()).flatten()).collect())
+}
+
+fn start<'a>(gpu: &'a Gpu, stage: &'a Stage, arguments: &'a Arguments) -> Result<Start<'a>> {
     let (facts, whole) = extent::survey(gpu, stage, arguments)?;
     let target_bytes = |output| {
         merge::slots(output, arguments).map(|slots| slots.saturating_mul(stage.output_dtype(output).size() as u64))
@@ -48,7 +91,7 @@ pub(crate) fn run(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<Vec
     let room = merge::target_room(gpu, stage);
     let is_large: Vec<bool> = stage.outputs.iter().map(|output| target_bytes(output) > Some(room)).collect();
     if is_large.contains(&true) {
-        return merge::in_windows(gpu, stage, arguments, &is_large);
+        return Ok(Start::InWindows(is_large));
     }
 
     let estimates = Estimates::new(stage, &facts);
@@ -63,18 +106,8 @@ pub(crate) fn run(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<Vec
     let targets = stage.outputs.iter().map(|output| target_bytes(output).map(target).transpose());
     let (targets, tables) = (targets.collect::<Result<_>>()?, tables(gpu, stage, arguments, &lowering)?);
     let page = pages_host.then(|| gpu.lease(gpu.limits.device.largest_binding.min(gpu.pool.available() / 4)));
-    let run = Run { gpu, stage, arguments, estimates, lowering, tables, targets, page: page.transpose()? };
-
-    let parts = run.blocks(&whole)?;
-    let Run { targets, .. } = run;
-    let whole_output = |((output, parts), target): ((&_, _), Option<(Lease, u64)>)| {
-        let dtype = stage.output_dtype(output);
-        match target {
-            Some((target, bytes)) => Ok(Resident::new(target).into_buffer(dtype, bytes / dtype.size() as u64)),
-            None => merge::join(gpu, stage, arguments.rows, *output, parts),
-        }
-    };
-    stage.outputs.iter().zip(parts).zip(targets).map(whole_output).collect()
+    let run = Run { gpu, stage, arguments, whole, estimates, lowering, tables, targets, page: page.transpose()? };
+    Ok(Start::Ready(Box::new(run)))
 }
 
 fn tables(gpu: &Gpu, stage: &Stage, arguments: &Arguments, lowering: &Lowering) -> Result<FxHashMap<Source, Buffer>> {
@@ -99,16 +132,35 @@ impl Run<'_> {
         self.tables.get(&source).or(input).expect("edges are among the tables")
     }
 
-    /// The parts of each output. Blocks halve until they fit, and double while they are small.
-    fn blocks(&self, whole: &Extent) -> Result<Vec<Vec<Buffer>>> {
-        let Run { gpu, stage, arguments, .. } = *self;
+    /// Runs what an attempt at all the rows has left to do, and joins the outputs.
+    fn finish(self, attempt: Option<Outcome>) -> Result<Vec<Buffer>> {
+        let parts = match attempt {
+            Some(Outcome::Done(parts)) => parts.into_iter().map(|part| Vec::from_iter(part.buffer)).collect(),
+            Some(Outcome::Overflowed(domains)) => self.blocks(domains)?,
+            None => self.blocks(Vec::new())?,
+        };
+        let Run { gpu, stage, arguments, targets, .. } = self;
+        let whole_output = |((output, parts), target): ((&_, _), Option<(Lease, u64)>)| {
+            let dtype = stage.output_dtype(output);
+            match target {
+                Some((target, bytes)) => Ok(Resident::new(target).into_buffer(dtype, bytes / dtype.size() as u64)),
+                None => merge::join(gpu, stage, arguments.rows, *output, parts),
+            }
+        };
+        stage.outputs.iter().zip(parts).zip(targets).map(whole_output).collect()
+    }
+
+    /// The parts of each output. Blocks halve until they fit, and double while they are small. `outgrown` has the
+    /// positions that domains are known to have under all the rows.
+    fn blocks(&self, mut outgrown: Vec<(DomainId, u64)>) -> Result<Vec<Vec<Buffer>>> {
+        let Run { gpu, stage, arguments, ref whole, .. } = *self;
         let (mut parts, mut bases) = (vec![Vec::new(); stage.outputs.len()], vec![0; stage.outputs.len()]);
         let (mut done, mut rows) = (vec![0..0; stage.domains.len()], arguments.rows);
         let spare = gpu.pool.available();
         while done[0].end < arguments.rows && !stage.outputs.is_empty() {
             rows = rows.min(arguments.rows - done[0].end);
             let extent = extent::advance(gpu, stage, arguments, whole, &done, done[0].end + rows)?;
-            let finished = match self.block(&extent, &bases) {
+            let finished = match self.block(&extent, &bases, std::mem::take(&mut outgrown)) {
                 Err(Failure::Unsupported(_) | Failure::Limit(_) | Failure::OutOfMemory(_)) if rows > 1 => {
                     rows /= 2;
                     continue;
@@ -136,29 +188,32 @@ impl Run<'_> {
     }
 
     /// Runs one block, again with more room for as long as a domain outgrows its own.
-    fn block(&self, extent: &Extent, bases: &[u64]) -> Result<Finished> {
+    fn block(&self, extent: &Extent, bases: &[u64], mut outgrown: Vec<(DomainId, u64)>) -> Result<Finished> {
         let mut room = Room::default();
         loop {
+            if let Some(&(domain, _)) = outgrown.iter().find(|&&(_, needed)| needed > MOST_POSITIONS) {
+                return Err(extent::too_long(domain));
+            }
+            room.needed.extend(outgrown.drain(..));
             let layout = Layout::new(self, extent, &room);
-            let prepared = self.fill(&layout).and_then(|fill| Ok((fill, Block::new(self, &layout, bases)?)));
-            let (fill, block) = match prepared {
+            let (block, fill) = match self.prepare(&layout, bases) {
                 Err(_) if extent::len(&extent[0]) == 1 && layout.may_overflow && !room.frugal => {
                     room.frugal = true;
                     continue;
                 }
                 prepared => prepared?,
             };
-            // Once launches begin a scatter may have been added to, so no failure may lead to another attempt.
-            match block.execute().map_err(|cause| Failure::Device(cause.to_string()))? {
+            match Launched::outcomes(self.gpu, vec![block.launch_all()?])?.swap_remove(0) {
                 Outcome::Done(parts) => return Ok(Finished { parts, fill }),
-                Outcome::Overflowed(domains) => {
-                    if let Some(&(domain, _)) = domains.iter().find(|&&(_, needed)| needed > MOST_POSITIONS) {
-                        return Err(extent::too_long(domain));
-                    }
-                    room.needed.extend(domains);
-                }
+                Outcome::Overflowed(domains) => outgrown = domains,
             }
         }
+    }
+
+    /// A block with its memory, and its [`fill`](Run::fill).
+    fn prepare<'b>(&'b self, layout: &'b Layout, bases: &'b [u64]) -> Result<(Block<'b>, f64)> {
+        let fill = self.fill(layout)?;
+        Ok((Block::new(self, layout, bases)?, fill))
     }
 
     /// The share of the tightest limit that a block takes, or why it does not fit if it is one row.

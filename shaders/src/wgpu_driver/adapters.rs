@@ -56,7 +56,7 @@ fn is_same_device(a: &AdapterInfo, b: &AdapterInfo) -> bool {
 pub(super) fn features(adapter: &Adapter) -> Features {
     let wanted =
         Features::IMMEDIATES | Features::SHADER_F64 | Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS;
-    adapter.features() & wanted
+    adapter.features() & (wanted | Features::PIPELINE_CACHE)
 }
 
 pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {

@@ -9,12 +9,12 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 
-use gawky_kernels::{DeviceInfo, Failure, Result};
+use gawky_kernels::{DeviceInfo, Failure, Result, cancel};
 use wgpu::{BufferUsages, CommandEncoder, ErrorFilter, SubmissionIndex};
 
 use self::adapters::ADAPTERS;
 use self::pipeline::Pipeline;
-use crate::{Allocation, Capabilities, Driver, Launch, Program, Shader};
+use crate::{Allocation, Capabilities, DiskCache, Driver, Launch, Program, Shader};
 
 /// A submission costs as much as dozens of commands, but a long one idles the device and may trip a watchdog.
 const BATCH_COMMANDS: u32 = 32;
@@ -29,6 +29,8 @@ pub struct WgpuDriver {
     device: wgpu::Device,
     queue: wgpu::Queue,
     batch: Mutex<Batch>,
+    /// Where the driver can save its pipelines, which only Vulkan's can.
+    pipelines: Option<DiskCache>,
     /// Why the device's memory can no longer be trusted.
     lost: Arc<OnceLock<String>>,
 }
@@ -76,7 +78,9 @@ impl WgpuDriver {
         device.set_device_lost_callback(move |reason, cause| _ = on_loss.set(format!("{reason:?} {cause}")));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
         let capabilities = adapters::capabilities(adapter);
-        let driver = WgpuDriver { info, capabilities, device, queue, batch: Mutex::default(), lost };
+        let can_save = device.features().contains(wgpu::Features::PIPELINE_CACHE);
+        let pipelines = can_save.then(|| DiskCache::from_environment("wgpu"));
+        let driver = WgpuDriver { info, capabilities, device, queue, batch: Mutex::default(), pipelines, lost };
         if driver.info.software {
             probe::check_loops(&driver)?;
         }
@@ -153,10 +157,31 @@ impl WgpuDriver {
         Ok(submission)
     }
 
+    /// Work that is cancelled is left to finish, since a device cannot be made to drop it.
     fn wait(&self, submission: SubmissionIndex) -> Result<()> {
-        let until = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
-        self.device.poll(until).map_err(|error| self.lose(error))?;
-        self.check_alive()
+        let timeout = cancel::current().map(|_| cancel::POLL_INTERVAL);
+        loop {
+            cancel::check()?;
+            match self.device.poll(wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout }) {
+                Err(wgpu::PollError::Timeout) if timeout.is_some() => {}
+                Err(error) => return Err(self.lose(error)),
+                Ok(_) => return self.check_alive(),
+            }
+        }
+    }
+
+    /// Each kernel has a pipeline cache to itself, so that processes share what any of them has compiled.
+    fn compile_cached(&self, shader: &Shader, disk: &DiskCache) -> Pipeline {
+        let key = DiskCache::key(&format!("{} {} {}", self.info.name, self.info.driver, shader.wgsl));
+        let saved = disk.read(key);
+        let descriptor = wgpu::PipelineCacheDescriptor { label: None, data: saved.as_deref(), fallback: true };
+        // SAFETY: the data is what `get_data` gave for this model and driver, as its key and checksum show.
+        let cache = unsafe { self.device.create_pipeline_cache(&descriptor) };
+        let pipeline = Pipeline::new(&self.device, shader, Some(&cache));
+        if let Some(data) = cache.get_data().filter(|data| Some(data) != saved.as_ref()) {
+            _ = disk.write(key, &data);
+        }
+        pipeline
     }
 }
 
@@ -233,7 +258,10 @@ impl Driver for WgpuDriver {
     }
 
     fn compile(&self, shader: &Shader) -> Result<Program> {
-        Ok(Arc::new(self.guarded(|| Pipeline::new(&self.device, shader))?))
+        Ok(Arc::new(self.guarded(|| match &self.pipelines {
+            Some(disk) => self.compile_cached(shader, disk),
+            None => Pipeline::new(&self.device, shader, None),
+        })?))
     }
 
     fn launch(&self, launch: &Launch) -> Result<()> {

@@ -13,7 +13,7 @@ pub(super) struct Pipeline {
 
 impl Pipeline {
     /// The layout is explicit, since an automatic one drops the bindings that the entry point does not use.
-    pub(super) fn new(device: &wgpu::Device, shader: &Shader) -> Pipeline {
+    pub(super) fn new(device: &wgpu::Device, shader: &Shader, cache: Option<&wgpu::PipelineCache>) -> Pipeline {
         let label = Some(shader.name.as_str());
         let entries: Vec<_> = shader.module.global_variables.iter().filter_map(|(_, global)| entry(global)).collect();
         let bindings = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
@@ -38,7 +38,7 @@ impl Pipeline {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: None,
+            cache,
         });
         Pipeline { pipeline, bindings, immediate_words: shader.immediate_words() }
     }

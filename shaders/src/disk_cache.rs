@@ -1,4 +1,4 @@
-//! Compiled kernels on disk, so that a program pays for NVRTC only on its first run.
+//! Compiled kernels on disk, so that a program pays for compiling only on its first run.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,30 +9,36 @@ use std::{env, fs, io};
 use gawky_kernels::Result;
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
-use crate::Compiler;
-
 /// Thousands of kernels.
 const MOST_BYTES: u64 = 256 << 20;
 
+/// What even the shortest file takes of a disk.
+const BLOCK_BYTES: u64 = 4096;
+
 /// A folder with a file for each kernel: a checksum, then the image. Trouble with it costs only time.
-pub struct Cache {
+pub struct DiskCache {
     folder: Option<PathBuf>,
+    trimmed: Once,
 }
 
-impl Cache {
-    /// In `GAWKY_CACHE_DIR`, or else in the user's cache folder.
-    pub fn from_environment() -> Cache {
+impl DiskCache {
+    /// A folder in `GAWKY_CACHE_DIR`, or else in the user's cache folder.
+    pub fn from_environment(name: &str) -> DiskCache {
         let named = env::var_os("GAWKY_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        Cache { folder: named.or_else(|| Some(dirs::cache_dir()?.join("gawky"))).map(|folder| folder.join("cuda")) }
+        DiskCache::new(named.or_else(|| Some(dirs::cache_dir()?.join("gawky"))).map(|folder| folder.join(name)))
     }
 
-    /// Hands `load` the image of a source. An entry that is missing or damaged, or that `load` refuses, is compiled.
-    pub fn load<T>(&self, compiler: &Compiler, source: &str, load: impl Fn(&[u8]) -> Result<T>) -> Result<T> {
-        let key = xxh3_128(format!("{} {:?} {source}", compiler.version(), compiler.options()).as_bytes());
-        self.load_or_build(key, || compiler.compile(source), load)
+    fn new(folder: Option<PathBuf>) -> DiskCache {
+        DiskCache { folder, trimmed: Once::new() }
     }
 
-    fn load_or_build<T>(
+    /// The key of a kernel, from all that its image depends on: the compiler, its options and the source.
+    pub fn key(description: &str) -> u128 {
+        xxh3_128(description.as_bytes())
+    }
+
+    /// Hands `load` an image. An entry that is missing or damaged, or that `load` refuses, is built.
+    pub fn load_or_build<T>(
         &self,
         key: u128,
         build: impl FnOnce() -> Result<Vec<u8>>,
@@ -46,7 +52,7 @@ impl Cache {
         load(&image)
     }
 
-    fn read(&self, key: u128) -> Option<Vec<u8>> {
+    pub(crate) fn read(&self, key: u128) -> Option<Vec<u8>> {
         let path = self.folder.as_ref()?.join(file_name(key));
         let entry = fs::read(&path).ok()?;
         _ = fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
@@ -55,11 +61,10 @@ impl Cache {
     }
 
     /// Another process sees the whole entry or none of it.
-    fn write(&self, key: u128, image: &[u8]) -> io::Result<()> {
+    pub(crate) fn write(&self, key: u128, image: &[u8]) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
         fs::create_dir_all(folder)?;
-        static TRIMMED: Once = Once::new();
-        TRIMMED.call_once(|| _ = trim(folder, MOST_BYTES));
+        self.trimmed.call_once(|| _ = trim(folder, MOST_BYTES));
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&[&checksum(key, image), image].concat())?;
         file.persist(folder.join(file_name(key)))?;
@@ -72,7 +77,7 @@ fn trim(folder: &Path, most: u64) -> io::Result<()> {
     let entry = |file: fs::DirEntry| {
         let key = u128::from_str_radix(file.file_name().to_str()?, 16).ok()?;
         let facts = file.metadata().ok().filter(|_| file.file_name() == *file_name(key))?;
-        Some((facts.modified().ok()?, facts.len(), file.path()))
+        Some((facts.modified().ok()?, facts.len().next_multiple_of(BLOCK_BYTES), file.path()))
     };
     let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(entry).collect();
     entries.sort_unstable();
@@ -102,7 +107,7 @@ mod tests {
     use super::*;
 
     /// What the cache gives for a key when compiling would give `fresh`. The image `stale` does not load.
-    fn fetch(cache: &Cache, key: u128, fresh: &str) -> Result<String> {
+    fn fetch(cache: &DiskCache, key: u128, fresh: &str) -> Result<String> {
         cache.load_or_build(
             key,
             || Ok(fresh.into()),
@@ -116,7 +121,7 @@ mod tests {
     #[test]
     fn an_entry_is_reused_unless_it_is_damaged_misplaced_or_stale() -> Result<()> {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { folder: Some(folder.path().into()) };
+        let cache = DiskCache::new(Some(folder.path().into()));
         let path = |key| folder.path().join(file_name(key));
         assert_eq!(fetch(&cache, 1, "first")?, "first");
         assert_eq!(fetch(&cache, 1, "second")?, "first");
@@ -138,7 +143,7 @@ mod tests {
     #[test]
     fn trimming_keeps_the_entries_that_were_used_last() -> Result<()> {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { folder: Some(folder.path().into()) };
+        let cache = DiskCache::new(Some(folder.path().into()));
         for key in 1..=3 {
             fetch(&cache, key, "old!")?;
             let file = fs::File::options().write(true).open(folder.path().join(file_name(key))).unwrap();
@@ -147,7 +152,7 @@ mod tests {
         fs::write(folder.path().join("abc"), [0; 100]).unwrap();
         fetch(&cache, 1, "new")?;
 
-        trim(folder.path(), 40).unwrap();
+        trim(folder.path(), 2 * BLOCK_BYTES).unwrap();
         assert_eq!(
             [fetch(&cache, 1, "new")?, fetch(&cache, 2, "new")?, fetch(&cache, 3, "new")?],
             ["old!", "new", "old!"]
@@ -159,7 +164,7 @@ mod tests {
     #[test]
     fn a_folder_that_cannot_be_written_costs_only_time() -> Result<()> {
         let file = tempfile::NamedTempFile::new().unwrap();
-        assert_eq!(fetch(&Cache { folder: Some(file.path().join("cuda")) }, 1, "image")?, "image");
+        assert_eq!(fetch(&DiskCache::new(Some(file.path().join("cuda"))), 1, "image")?, "image");
         Ok(())
     }
 }
