@@ -26,7 +26,10 @@ fn gradients(criterion: &mut Criterion) {
     for device in Device::all().into_iter().filter(|device| !device.is_software()) {
         let jets = jets.to_device(&device);
         assert!(disagreement(&jets).unwrap() < 1e-3, "the gradient is wrong");
-        let run = |results: &[Array]| eval(results).and_then(|_| device.synchronize()).unwrap();
+        let run = |results: &[Array]| {
+            device.forget_kept();
+            eval(results).and_then(|_| device.synchronize()).unwrap();
+        };
 
         let mut group = criterion.benchmark_group(device.to_string());
         group.sample_size(10);

@@ -43,6 +43,8 @@ pub enum ErrorKind {
     Limit,
     /// The caller's own code failed: see [`Error::other`].
     Other,
+    /// The work was stopped by a [`Cancellation`](crate::Cancellation).
+    Cancelled,
 }
 
 /// A user's call: the operation's name and the line that called it.
@@ -172,6 +174,7 @@ pub(crate) fn from_backend(failure: Failure) -> Error {
         Failure::Limit(_) => ErrorKind::Limit,
         Failure::OutOfMemory(_) => ErrorKind::Memory,
         Failure::Invalid(_) => ErrorKind::Value,
+        Failure::Cancelled => ErrorKind::Cancelled,
     };
     Error::new(kind, failure.to_string())
 }

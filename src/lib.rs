@@ -40,6 +40,7 @@
 
 mod analysis;
 mod array;
+mod cancellation;
 mod device;
 mod error;
 pub mod forth;
@@ -52,6 +53,7 @@ mod types;
 
 pub use analysis::{Bins, Histogram, P4};
 pub use array::{Array, Element, Operand, eval};
+pub use cancellation::Cancellation;
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
 pub use io::{

@@ -1,9 +1,10 @@
 //! Every call into the library: without the GIL, on behalf of the user's line, and with Awkward's exception classes.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use gawky::{Array, Error, ErrorKind, Location};
+use gawky::{Array, Cancellation, Error, ErrorKind, Location};
 use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -23,7 +24,19 @@ const GO_BETWEENS: [&str; 6] = ["gawky", "awkward", "numpy", "vector", "coffea",
 pub fn run<T: Send>(py: Python, work: impl FnOnce() -> gawky::Result<T> + Send) -> PyResult<T> {
     let _call = crate::fork::enter()?;
     let location = users_line(py)?;
-    py.detach(|| location.enter(work)).map_err(exception)
+    let outcome = py.detach(|| Cancellation::new().run_polling(has_signal_raised, || location.enter(work)));
+    RAISED_BY_SIGNAL.take().map_or_else(|| outcome.map_err(exception), Err)
+}
+
+thread_local! {
+    /// Such as `KeyboardInterrupt`, from when a handler raises it until the call that it stops has returned.
+    static RAISED_BY_SIGNAL: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Python runs its signal handlers only on its main thread, and only when it is asked to.
+fn has_signal_raised() -> bool {
+    let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
+    raised.map(|raised| RAISED_BY_SIGNAL.set(Some(raised))).is_some()
 }
 
 /// Records an operation. An error that is already known is raised now.

@@ -79,7 +79,20 @@ impl Device {
             ("peak_bytes", counters.peak_bytes),
             ("compilations", counters.compilations),
             ("fallbacks", counters.fallbacks),
+            ("plans", counters.plans),
+            ("reused", counters.reused),
+            ("kept_bytes", counters.kept_bytes),
         ])
+    }
+
+    /// Sets the most bytes of intermediate results that it keeps for later evaluations. With 0 it keeps none.
+    fn set_kept_budget(&self, py: Python, bytes: u64) {
+        py.detach(|| self.0.set_kept_budget(bytes));
+    }
+
+    /// Drops the intermediate results that it has kept. A benchmark calls this before each repeat.
+    fn forget_kept(&self, py: Python) {
+        py.detach(|| self.0.forget_kept());
     }
 
     /// Waits until all submitted work has finished.

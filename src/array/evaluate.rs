@@ -135,8 +135,7 @@ impl Array {
     pub fn len(&self) -> Result<usize> {
         let call = Call::here("len");
         let State { value, device, checks } = self.state()?;
-        let length = value.array().and_then(|layout| plan::read(&device, &checks, &[layout.domain().length()]));
-        Ok(length.map_err(|error| error.during(call))?[0].get(0).as_int() as usize)
+        call.blame(value.array().and_then(|layout| plan::length(&device, &checks, layout.domain())))
     }
 
     /// Whether it has no items.
@@ -180,6 +179,14 @@ impl Array {
         let call = Call::here("preload");
         let state = self.state()?;
         plan::preload(&state.device, &state.checks, &state.wanted()).map_err(|error| error.during(call))
+    }
+
+    /// Tells gawky that another library may write to the memory that this array shares with it. Nothing computed from
+    /// it is then [kept](Device::set_kept_budget) for later evaluations, which would not see the change.
+    /// [`Array::from_dlpack`] does this itself.
+    pub fn set_volatile(&self) -> Result<()> {
+        self.state()?.wanted().iter().filter_map(Wanted::source).for_each(Source::set_volatile);
+        Ok(())
     }
 
     /// How it is stored, as text: its tree of nodes, with each buffer's dtype, length and device. It runs nothing.

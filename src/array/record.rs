@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use super::{Array, State};
 use crate::device::Device;
 use crate::error::{Call, Error, ErrorKind, Result, fail};
-use crate::layout::{Context, Layout};
-use crate::plan::{Checks, Domain};
+use crate::layout::{Context, Kind, Layout};
+use crate::plan::{Checks, Domain, Node};
 
 /// An operand with a longer chain of nodes, or more checks, is evaluated first. That keeps a long loop's cost linear.
 const DEEPEST_PLAN: u32 = 500;
@@ -116,14 +116,34 @@ impl State {
     pub(super) fn is_too_deep(&self) -> bool {
         self.value.layout.plan_depth().max(self.checks.len() as u32) > DEEPEST_PLAN
     }
+
+    /// Whether it sums up data that the user has let go of, and meets a summary of other data. Fusing those gains
+    /// nothing, and a running total over files or chunks would hold every one of them until it was read.
+    fn hoards_among(&self, operands: &[State]) -> bool {
+        let Some(own) = self.grid().filter(|own| own.summarises_abandoned_source()) else { return false };
+        operands.iter().filter_map(State::grid).any(|other| other.known().is_none() && !other.has_anchor_of(own))
+    }
+
+    /// Its numbers, if it is one number or a regular grid of them, as totals and histograms are.
+    fn grid(&self) -> Option<&Node> {
+        let mut layout = &self.value.layout;
+        loop {
+            layout = match layout.kind() {
+                Kind::Leaf(leaf) => return Some(leaf.values()),
+                Kind::List(list) if list.size().is_some() => list.raw_content(),
+                Kind::Option(option) => option.raw_content(),
+                _ => return None,
+            };
+        }
+    }
 }
 
 fn begin(call: Call, operands: &[&Array]) -> Result<(Context, Vec<Shaped>)> {
-    let shallow = |operand: &&Array| match operand.state()? {
-        state if state.is_too_deep() => operand.computed(),
-        state => Ok(state),
-    };
-    let states = operands.iter().map(shallow).collect::<Result<Vec<_>>>()?;
+    let mut states = operands.iter().map(|operand| operand.state()).collect::<Result<Vec<_>>>()?;
+    let is_due: Vec<bool> = states.iter().map(|state| state.is_too_deep() || state.hoards_among(&states)).collect();
+    for ((state, operand), _) in states.iter_mut().zip(operands).zip(is_due).filter(|(_, is_due)| *is_due) {
+        *state = operand.computed()?;
+    }
     let device = Device::meeting(states.iter().map(|state| &state.device));
     let checks = Checks::merged(states.iter().map(|state| &state.checks));
     let rows = states

@@ -5,20 +5,22 @@ mod guests;
 mod host;
 mod open;
 mod profile;
+mod recent;
+mod store;
 mod stored;
 mod turn;
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
-use gawky_kernels::{Backend, BackendKind};
+use gawky_kernels::{Backend, BackendKind, Counter};
 
-#[cfg(feature = "arrow")]
-pub(crate) use host::require_memory;
-pub(crate) use host::reserve;
+pub(crate) use host::{require_memory, reserve};
 pub use open::DeviceOptions;
 pub use profile::Profile;
+pub(crate) use recent::Recent;
+pub(crate) use store::{Contents, Kept, Store};
 pub(crate) use stored::Stored;
 pub(crate) use turn::Turn;
 
@@ -34,6 +36,8 @@ struct Shared {
     backend: Box<dyn Backend>,
     guests: Mutex<guests::Guests>,
     turn: RwLock<()>,
+    store: OnceLock<Mutex<Store>>,
+    plans: Counter,
 }
 
 // A back end holds only caches, pools and counters, which stay valid across a panic.
@@ -57,10 +61,17 @@ pub struct Counters {
     pub compilations: u64,
     /// Pieces of work that ran on the CPU because this device could not run them.
     pub fallbacks: u64,
+    /// Plans that were cut into stages, and not found in a cache.
+    pub plans: u64,
+    /// Buffers that an evaluation found kept from an earlier one.
+    pub reused: u64,
+    /// The bytes that it keeps now for later evaluations: see [`Device::set_kept_budget`].
+    pub kept_bytes: u64,
 }
 
 impl Counters {
-    /// What happened after `earlier` was taken. The peak is still that of the device's whole life.
+    /// What happened after `earlier` was taken. The peak is still that of the device's whole life, and the kept bytes
+    /// are those of now.
     pub fn since(&self, earlier: &Counters) -> Counters {
         Counters {
             launches: self.launches.saturating_sub(earlier.launches),
@@ -70,6 +81,9 @@ impl Counters {
             peak_bytes: self.peak_bytes,
             compilations: self.compilations.saturating_sub(earlier.compilations),
             fallbacks: self.fallbacks.saturating_sub(earlier.fallbacks),
+            plans: self.plans.saturating_sub(earlier.plans),
+            reused: self.reused.saturating_sub(earlier.reused),
+            kept_bytes: self.kept_bytes,
         }
     }
 }
@@ -112,7 +126,7 @@ impl Device {
 
     /// What it has done since it was opened.
     pub fn counters(&self) -> Counters {
-        let counters = self.backend().counters();
+        let (counters, store) = (self.backend().counters(), self.store());
         Counters {
             launches: counters.launches.get(),
             readbacks: counters.readbacks.get(),
@@ -121,6 +135,9 @@ impl Device {
             peak_bytes: counters.peak_bytes.get(),
             compilations: counters.compilations.get(),
             fallbacks: counters.fallbacks.get(),
+            plans: self.0.plans.get(),
+            reused: store.reused,
+            kept_bytes: store.bytes(),
         }
     }
 
@@ -130,7 +147,8 @@ impl Device {
     }
 
     pub(crate) fn new(backend: impl Backend + 'static) -> Device {
-        Device(Arc::new(Shared { backend: Box::new(backend), guests: Mutex::default(), turn: RwLock::default() }))
+        let (guests, turn, store, plans) = Default::default();
+        Device(Arc::new(Shared { backend: Box::new(backend), guests, turn, store, plans }))
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {
@@ -147,6 +165,10 @@ impl Device {
         let chosen =
             devices.clone().find(|device| device.is_gpu()).or(devices.clone().find(|&device| *device != default));
         chosen.cloned().unwrap_or(default)
+    }
+
+    pub(crate) fn count_plan(&self) {
+        self.0.plans.add(1);
     }
 
     /// Counts work that runs on the host in this device's place.

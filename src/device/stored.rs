@@ -1,7 +1,7 @@
 //! A buffer, and its copies on the devices that have used it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use gawky_kernels::{Buffer, Failure, HostBuffer};
 
@@ -20,7 +20,12 @@ pub(super) struct Copies {
     held: Mutex<Vec<(Device, Buffer)>>,
     /// When it was last placed, by [`CLOCK`].
     last_use: AtomicU64,
+    /// See [`Stored::read_together`].
+    companions: OnceLock<Arc<[Weak<Copies>]>>,
 }
+
+/// Copying this much takes about as long as one wait for a GPU.
+const MAX_COMPANION_BYTES: u64 = 256 << 10;
 
 /// Counts placements.
 static CLOCK: AtomicU64 = AtomicU64::new(1);
@@ -44,11 +49,25 @@ impl Stored {
     pub fn new(device: &Device, buffer: Buffer) -> Stored {
         let holder = if matches!(buffer, Buffer::Host(_)) { Device::cpu() } else { device.clone() };
         let (len, bytes, last_use) = (buffer.len(), buffer.byte_len() as u64, CLOCK.load(Ordering::Relaxed).into());
-        Stored(Arc::new(Copies { len, bytes, held: Mutex::new(vec![(holder, buffer)]), last_use }))
+        let held = Mutex::new(vec![(holder, buffer)]);
+        Stored(Arc::new(Copies { len, bytes, held, last_use, companions: OnceLock::new() }))
     }
 
     pub fn len(&self) -> usize {
         self.0.len
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.bytes
+    }
+
+    /// Makes the small ones among some buffers come to the host as soon as any of them is read, in the same wait.
+    pub fn read_together(buffers: &[Stored]) {
+        let is_small = |stored: &&Stored| stored.bytes() <= MAX_COMPANION_BYTES && stored.in_host_memory().is_none();
+        let small: Arc<[_]> = buffers.iter().filter(is_small).map(|stored| Arc::downgrade(&stored.0)).collect();
+        if !small.is_empty() {
+            buffers.iter().for_each(|stored| _ = stored.0.companions.set(small.clone()));
+        }
     }
 
     /// `preferred` if it holds this buffer, and otherwise the device that has held it longest.
@@ -63,7 +82,13 @@ impl Stored {
 
     /// Reads buffers, waiting once for each device that holds some.
     pub fn to_host(buffers: &[Stored]) -> Result<Vec<HostBuffer>> {
-        let originals = buffers.iter().map(|stored| (stored, stored.oldest()));
+        let unread = buffers.iter().filter(|stored| stored.in_host_memory().is_none());
+        let mut groups: Vec<_> = unread.filter_map(|stored| stored.0.companions.get()).collect();
+        groups.sort_by_key(|group| group.as_ptr());
+        groups.dedup_by_key(|group| group.as_ptr());
+        let companions = groups.into_iter().flat_map(|group| group.iter()).filter_map(Weak::upgrade);
+        let companions: Vec<Stored> = companions.map(Stored).collect();
+        let originals = buffers.iter().chain(&companions).map(|stored| (stored, stored.oldest()));
         let mut remote: Vec<_> = originals.filter(|(stored, _)| stored.in_host_memory().is_none()).collect();
         remote.sort_by_key(|(stored, _)| Arc::as_ptr(&stored.0));
         remote.dedup_by_key(|(stored, _)| Arc::as_ptr(&stored.0));

@@ -26,6 +26,14 @@ impl Bulk {
         Bulk { levels: below.levels + level, nodes: below.nodes.saturating_add(1) }
     }
 
+    /// Of fields with a new one, perhaps in place of an old one. `None` if only the other fields can tell.
+    pub fn replacing(self, old: Option<&Layout>, new: &Layout) -> Option<Bulk> {
+        let (old, new) = (old.map_or(Bulk::default(), |old| old.bulk), new.bulk);
+        let nodes = (self.nodes - old.nodes).saturating_add(new.nodes);
+        (old.levels < self.levels || old.levels <= new.levels)
+            .then(|| Bulk { levels: self.levels.max(new.levels), nodes })
+    }
+
     pub fn of_all(layouts: &[Layout]) -> Bulk {
         layouts.iter().fold(Bulk::default(), |all, next| Bulk {
             levels: all.levels.max(next.bulk.levels),

@@ -2,7 +2,7 @@
 
 use super::{Context, Kind, Layout};
 use crate::error::{Result, error};
-use crate::plan::{Domain, Node, Route, Segments};
+use crate::plan::{Domain, Node, Route, RowSelection, Segments};
 use crate::types::{Parameters, Storage};
 
 /// Counts and places are int32, so one list holds no more than this. An array holds more.
@@ -177,6 +177,28 @@ impl List {
         let within = base.and_then(|base| route.anchor(base));
         let (starts, counts) = (route.apply(&self.starts(within.as_ref())), route.apply(&self.counts()));
         List { domain: route.to().clone(), spans: Some(Spans { within, starts, counts }), ..self.clone() }
+    }
+
+    /// Lists that are runs of a whole content leave it as it is.
+    pub(super) fn under(&self, rows: &mut RowSelection) -> List {
+        let spans = self.spans.as_ref().map(|Spans { within, starts, counts }| Spans {
+            within: within.as_ref().map(|within| rows.domain(within)),
+            starts: rows.node(starts),
+            counts: rows.node(counts),
+        });
+        let content = if self.is_row_local() { self.content.under(rows) } else { self.content.clone() };
+        List { domain: rows.domain(&self.domain), size: self.size, spans, content }
+    }
+
+    /// As [`Layout::is_cheap_to_take`].
+    pub(super) fn is_cheap_to_take(&self) -> bool {
+        let is_content_cheap = || self.content.domain().is_addressable() && self.content.is_cheap_to_take();
+        self.spans.iter().all(|spans| spans.starts.is_cheap_to_take() && spans.counts.is_cheap_to_take())
+            && (!self.is_row_local() || is_content_cheap())
+    }
+
+    fn is_row_local(&self) -> bool {
+        self.spans.as_ref().is_none_or(|spans| spans.within.is_some())
     }
 
     pub(super) fn plan_depth(&self) -> u32 {

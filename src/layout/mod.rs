@@ -22,6 +22,7 @@ mod merge;
 mod option;
 mod promote;
 mod record;
+mod select_rows;
 mod take;
 mod union;
 

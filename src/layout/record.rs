@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::{Bulk, Kind, Layout};
 use crate::error::{Result, error};
 use crate::plan::{Domain, Route};
-use crate::types::{FieldNames, field_label};
+use crate::types::{FieldNames, Sequence, field_label};
 
 #[derive(Clone)]
 pub(crate) struct Record {
     names: FieldNames,
-    fields: Arc<[Layout]>,
+    fields: Arc<Sequence<Layout>>,
     /// From the fields to the records. It is applied to a field only when that is asked for, so that selecting
     /// events is one step however many fields they have.
     route: Route,
@@ -27,15 +27,39 @@ impl Layout {
     }
 }
 
+impl From<Record> for Layout {
+    fn from(record: Record) -> Layout {
+        Layout::new(&record.route.to().clone(), Kind::Record(record))
+    }
+}
+
 impl Record {
     #[allow(clippy::new_ret_no_self)]
     fn new(names: FieldNames, fields: Vec<Layout>, raw_domain: Domain, route: Route) -> Layout {
         let fields_depth = fields.iter().map(Layout::plan_depth).max().unwrap_or(0);
         let fields_bulk = Bulk::of_all(&fields);
-        Layout::new(
-            &route.to().clone(),
-            Kind::Record(Record { names, fields: fields.into(), route, raw_domain, fields_depth, fields_bulk }),
-        )
+        Record { names, fields: Arc::new(fields.into()), route, raw_domain, fields_depth, fields_bulk }.into()
+    }
+
+    /// The records under other names, with a field in place of another or after the last. The field is on the records'
+    /// own domain. Done again and again, this takes logarithmic time however wide they are.
+    pub fn with_field(&self, names: FieldNames, place: usize, field: Layout) -> Layout {
+        let replaced = (place < self.len()).then(|| self.fields.get(place));
+        // The depths are maxima, so they are found anew if the field that goes may have set one.
+        let keeps_depth =
+            replaced.is_none_or(|old| old.plan_depth() < self.fields_depth || old.plan_depth() <= field.plan_depth());
+        match self.fields_bulk.replacing(replaced, &field).filter(|_| keeps_depth && self.route.is_identity()) {
+            Some(fields_bulk) => {
+                let fields_depth = self.fields_depth.max(field.plan_depth());
+                let fields = Arc::new(self.fields.with(place, field));
+                Record { names, fields, fields_depth, fields_bulk, ..self.clone() }.into()
+            }
+            None => {
+                let mut fields: Vec<Layout> = self.fields().collect();
+                fields.splice(place..self.len().min(place + 1), [field]);
+                Layout::record(self.route.to(), names, fields)
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -48,7 +72,7 @@ impl Record {
 
     /// A field's name; for a tuple, its number.
     pub fn name(&self, place: usize) -> String {
-        self.names.as_ref().map_or_else(|| place.to_string(), |names| names[place].clone())
+        self.names.as_ref().map_or_else(|| place.to_string(), |names| names.name(place).to_owned())
     }
 
     pub fn place_of(&self, name: &str) -> Option<usize> {
@@ -85,7 +109,7 @@ impl Record {
     }
 
     pub fn field(&self, place: usize) -> Layout {
-        self.fields[place].take(&self.route)
+        self.fields.get(place).take(&self.route)
     }
 
     pub fn fields(&self) -> impl ExactSizeIterator<Item = Layout> {
@@ -94,7 +118,7 @@ impl Record {
 
     /// The fields as they are held, on a domain of their own.
     pub fn raw_fields(&self) -> &[Layout] {
-        &self.fields
+        self.fields.as_slice()
     }
 
     /// The domain of [`Record::raw_fields`].

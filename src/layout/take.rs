@@ -13,6 +13,9 @@ impl Layout {
         if route.is_identity() {
             return self.clone();
         }
+        if let Some((rows, rest)) = self.only_rows_of(route) {
+            return rows.take(&rest);
+        }
         let taken = match self.kind() {
             Kind::Unknown => Layout::unknown(route.to()),
             Kind::Leaf(leaf) => leaf.map_parts(|part| route.apply(part)),

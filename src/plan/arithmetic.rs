@@ -105,6 +105,12 @@ impl Node {
         Node::new(self.domain(), Storage::I32, op, &[self])
     }
 
+    /// Those that [`Node::bin`] was given.
+    pub(super) fn bins(&self) -> Option<RegularBins> {
+        let Op::Bin { count, low, scale } = *self.op() else { return None };
+        Some(RegularBins { count, low: low.as_float(), scale: scale.as_float() })
+    }
+
     /// Folds known operands at once.
     fn map(storage: Storage, op: Op, operands: &[&Node], apply: impl Fn(&[Scalar]) -> Scalar) -> Node {
         let domain = operands[0].domain();

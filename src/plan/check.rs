@@ -30,22 +30,30 @@ pub(crate) struct Culprit {
 
 /// The checks that an array has yet to pass, in program order.
 #[derive(Clone, Default)]
-pub(crate) struct Checks(Vec<(u64, Arc<Check>)>);
+pub(crate) struct Checks(Vec<Arc<Pending>>);
+
+struct Pending {
+    order: u64,
+    check: Check,
+    /// Whether it fails anywhere. It lives as long as the check, so that a device keeps the answer.
+    alarm: Node,
+}
 
 impl Checks {
     pub fn push(&mut self, check: Check) {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let passes = check.failed.known().is_some_and(|failed| !failed.as_bool());
-        if !passes && self.0.iter().all(|(_, earlier)| earlier.failed != check.failed) {
-            self.0.push((NEXT.fetch_add(1, Relaxed), Arc::new(check)));
+        if !passes && self.0.iter().all(|earlier| earlier.check.failed != check.failed) {
+            let (order, alarm) = (NEXT.fetch_add(1, Relaxed), check.failed.total(Fold::Max));
+            self.0.push(Arc::new(Pending { order, check, alarm }));
         }
     }
 
     pub fn merged<'a>(all: impl IntoIterator<Item = &'a Checks>) -> Checks {
         let mut checks: Vec<_> = all.into_iter().flat_map(|checks| checks.0.iter().cloned()).collect();
-        checks.sort_by_key(|(order, _)| *order);
+        checks.sort_by_key(|pending| pending.order);
         let mut seen = rustc_hash::FxHashSet::default();
-        checks.retain(|(_, check)| seen.insert(check.failed.clone()));
+        checks.retain(|pending| seen.insert(pending.alarm.key()));
         Checks(checks)
     }
 
@@ -55,7 +63,7 @@ impl Checks {
 
     /// For each check, whether it fails anywhere.
     pub(super) fn alarms(&self) -> Vec<Node> {
-        self.0.iter().map(|(_, check)| check.failed.total(Fold::Max)).collect()
+        self.0.iter().map(|pending| pending.alarm.clone()).collect()
     }
 
     /// Runs the checks one at a time, so that none is spoilt by what follows it.
@@ -70,7 +78,7 @@ impl Checks {
 
     /// Finds where a check fails. Only a failure pays for this second plan.
     pub(super) fn describe(&self, check: usize, device: &Device) -> Error {
-        let check = &self.0[check].1;
+        let check = &self.0[check].check;
         check.culprit(device).map_or_else(|error| error, |culprit| (check.error)(&culprit)).blamed_on(check.call)
     }
 }

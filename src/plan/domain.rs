@@ -1,11 +1,14 @@
 //! The positions that a node is defined on. Domains form trees: each position owns a list in each child domain.
 
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
-use gawky_kernels::{Fold, Scalar};
+use gawky_kernels::{Binary, Fold, Scalar};
+use rustc_hash::FxHasher;
 
 use super::key::{Key, identified_by_key};
 use super::node::Op;
+use super::source::Anchor;
 use super::{Node, Source};
 use crate::types::Storage;
 
@@ -15,12 +18,16 @@ pub(crate) struct Domain(Arc<DomainData>);
 
 struct DomainData {
     key: Key,
+    shape: u64,
+    anchor: Option<Anchor>,
     parent: Option<Domain>,
     kind: Kind,
     level: u32,
     depth: u32,
     /// Set on a filter that skips missing items, which users do not see as a step in a path.
     hidden: bool,
+    is_addressable: bool,
+    is_tuples: bool,
 }
 
 identified_by_key!(Domain);
@@ -51,6 +58,29 @@ impl Kind {
             _ => None,
         }
     }
+
+    /// Hashes what a schedule depends on, which no length is.
+    pub fn hash_shape(&self, state: &mut impl Hasher) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Kind::Rows(length) => (*length == 1).hash(state),
+            Kind::Choose { n, .. } => n.hash(state),
+            _ => {}
+        }
+    }
+}
+
+/// Whether some counts are products of others, or repeat another list's length for each of a list's items.
+fn multiplies(counts: &Node, reach: u32) -> bool {
+    match (counts.op(), counts.operands()) {
+        (Op::Binary(Binary::Mul), _) => true,
+        (Op::Spread, [outer]) if !outer.domain().is_thinned_to(counts.domain()) => true,
+        (Op::Spread | Op::Binary(_) | Op::Cast | Op::Select, operands) => {
+            let is_count = |operand: &&Node| operand.storage().is_integer();
+            reach > 0 && operands.iter().filter(is_count).any(|operand| multiplies(operand, reach - 1))
+        }
+        _ => false,
+    }
 }
 
 impl Domain {
@@ -62,7 +92,16 @@ impl Domain {
                 (0, Some(node))
             }
         };
+        let mut shape = FxHasher::default();
+        kind.hash_shape(&mut shape);
+        (parent.map(Domain::shape), node.map(Node::shape)).hash(&mut shape);
+        let makes_tuples =
+            matches!(&kind, Kind::Choose { .. }) || matches!(&kind, Kind::Expand(counts) if multiplies(counts, 4));
         Domain(Arc::new(DomainData {
+            shape: shape.finish(),
+            anchor: Anchor::largest(node.and_then(Node::anchor).into_iter().chain(parent.and_then(Domain::anchor))),
+            is_addressable: kind.operand().is_none() && parent.is_none_or(Domain::is_addressable),
+            is_tuples: makes_tuples || parent.is_some_and(Domain::is_tuples),
             key: Key::of((parent, std::mem::discriminant(&kind), number, node)),
             level: parent.map_or(0, |parent| parent.level() + 1),
             depth: node.map(Node::depth).or(parent.map(Domain::depth)).unwrap_or(0),
@@ -195,6 +234,52 @@ impl Domain {
     /// The longest chain of nodes that its lists are computed through.
     pub fn depth(&self) -> u32 {
         self.0.depth
+    }
+
+    /// Whether its positions are known without computing anything: it is rows, or stored or regular lists of such.
+    pub fn is_addressable(&self) -> bool {
+        self.0.is_addressable
+    }
+
+    /// Whether it is, or lies under, combinations or a product of lists, which may be far larger than the data.
+    pub(super) fn is_tuples(&self) -> bool {
+        self.0.is_tuples
+    }
+
+    /// The lowest domain that contains both, which are of one tree.
+    pub(super) fn common_ancestor<'a>(&'a self, other: &'a Domain) -> &'a Domain {
+        let level = self.level().min(other.level());
+        let mut pairs = self.ancestor_at(level).lineage().zip(other.ancestor_at(level).lineage());
+        pairs.find(|(a, b)| a == b).expect("the domains are of one tree").0
+    }
+
+    /// This domain, or if it is a filter, the one above its whole chain of filters.
+    pub(super) fn unfiltered(&self) -> &Domain {
+        self.lineage().find(|domain| !domain.is_filter()).expect("the top is no filter")
+    }
+
+    /// Its parent, with a chain of filters taken as one.
+    pub(super) fn above(&self) -> &Domain {
+        if self.is_filter() { self.unfiltered() } else { self.parent().expect("only a child has a domain above") }
+    }
+
+    /// The computed domains from this one upwards, with each chain of filters taken as one.
+    pub(super) fn computed_links(&self) -> impl Iterator<Item = &Domain> {
+        let chain = std::iter::successors(Some(self), |domain| (!domain.is_addressable()).then(|| domain.above()));
+        chain.filter(|domain| domain.kind().operand().is_some())
+    }
+
+    pub(super) fn key(&self) -> Key {
+        self.0.key
+    }
+
+    /// As [`Node::shape`].
+    pub(super) fn shape(&self) -> u64 {
+        self.0.shape
+    }
+
+    pub(super) fn anchor(&self) -> Option<&Anchor> {
+        self.0.anchor.as_ref()
     }
 
     pub(super) fn kind(&self) -> &Kind {

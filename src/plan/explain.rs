@@ -5,9 +5,10 @@ use std::fmt;
 use gawky_kernels::{Failure, Kernel};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::execute::full_schedule;
+use super::cache::{Plan, Slot};
+use super::execute::full_plan;
 use super::lower::Lowered;
-use super::{Checks, Node, Source, Wanted};
+use super::{Checks, Source, Wanted};
 use crate::device::Device;
 use crate::error::{Result, from_backend};
 
@@ -31,14 +32,15 @@ struct Step {
 }
 
 impl Step {
-    fn stage(device: &Device, lowered: &Lowered) -> Result<Step> {
+    fn stage(device: &Device, plan: &Plan, lowered: &Lowered) -> Result<Step> {
         let (why, kernels) = match device.backend().kernels(&lowered.stage) {
             Err(Failure::Unsupported(why)) => (Some(why), Device::cpu().backend().kernels(&lowered.stage)),
             kernels => (None, kernels),
         };
         // Calls on one line differ only in their columns, which are not shown.
         let mut seen = FxHashSet::default();
-        let calls = lowered.calls.iter().map(|call| format!("from {call}")).filter(|call| seen.insert(call.clone()));
+        let calls = plan.calls(&lowered.credited).into_iter().map(|call| format!("from {call}"));
+        let calls = calls.filter(|call| seen.insert(call.clone()));
         Ok(Step {
             title: why
                 .as_ref()
@@ -65,17 +67,16 @@ fn transfer(source: &Source, device: &Device) -> Option<String> {
 
 impl Explain {
     pub(crate) fn new(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Result<Explain> {
-        let schedule = full_schedule(device, checks, wanted);
-        let mut sources: FxHashMap<&Node, &Source> =
-            schedule.sources.iter().map(|(node, source)| (node, source)).collect();
+        let plan = full_plan(device, checks, wanted);
+        let mut sources: FxHashMap<&Slot, &Source> = plan.schedule.sources.iter().zip(plan.sources()).collect();
         let (mut steps, mut maker) = (Vec::new(), FxHashMap::default());
-        for round in &schedule.rounds {
-            let stages =
-                round.stages.iter().map(|stage| (Step::stage(device, stage), &stage.inputs[..], &stage.outputs[..]));
-            let joins = round.concatenations.iter().map(|node| {
-                let notes = node.call().iter().map(|call| format!("from {call}")).collect();
+        for round in &plan.schedule.rounds {
+            let stages = (round.stages.iter())
+                .map(|stage| (Step::stage(device, &plan, stage), &stage.inputs[..], &stage.outputs[..]));
+            let joins = round.concatenations.iter().map(|join| {
+                let notes = plan.calls(&[join.output]).iter().map(|call| format!("from {call}")).collect();
                 let title = format!("concatenation on {device}");
-                (Ok(Step { title, notes, ..Step::default() }), node.operands(), std::slice::from_ref(node))
+                (Ok(Step { title, notes, ..Step::default() }), &join.parts[..], std::slice::from_ref(&join.output))
             });
             for (step, inputs, outputs) in stages.chain(joins) {
                 let mut step = step?;

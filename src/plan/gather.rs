@@ -67,7 +67,7 @@ impl Node {
         if *index == self.domain().position() {
             return self.clone();
         }
-        if !self.is_formula(&mut { LARGEST_FORMULA }) || self.op().is_whole() {
+        if !self.is_cheap_to_take() || self.op().is_whole() {
             return Node::new(index.domain(), self.storage(), Op::Take, &[self, index]);
         }
         let taken = || self.operands().iter().map(|operand| operand.take(index)).collect::<Vec<_>>();
@@ -81,6 +81,11 @@ impl Node {
             }
             op => Node::new(index.domain(), self.storage(), op.clone(), &taken().iter().collect::<Vec<_>>()),
         }
+    }
+
+    /// Whether [`Node::take`] computes only the elements that it gives.
+    pub fn is_cheap_to_take(&self) -> bool {
+        self.is_formula(&mut { LARGEST_FORMULA })
     }
 
     fn implies(&self, other: &Node, depth: u32) -> bool {

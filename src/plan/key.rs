@@ -7,7 +7,9 @@ use std::hash::{Hash, Hasher};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key(u128);
 
-struct Transcript(Vec<u8>);
+/// All that has been hashed, for [`Transcript::digest`].
+#[derive(Default)]
+pub(super) struct Transcript(Vec<u8>);
 
 impl Hasher for Transcript {
     fn write(&mut self, bytes: &[u8]) {
@@ -15,7 +17,13 @@ impl Hasher for Transcript {
     }
 
     fn finish(&self) -> u64 {
-        Key::digest(self).0 as u64
+        self.digest().0 as u64
+    }
+}
+
+impl Transcript {
+    pub fn digest(&self) -> Key {
+        Key(xxhash_rust::xxh3::xxh3_128(&self.0))
     }
 }
 
@@ -23,11 +31,11 @@ impl Key {
     pub fn of(structure: impl Hash) -> Key {
         let mut transcript = Transcript(Vec::with_capacity(128));
         structure.hash(&mut transcript);
-        Key::digest(&transcript)
+        transcript.digest()
     }
 
-    fn digest(transcript: &Transcript) -> Key {
-        Key(xxhash_rust::xxh3::xxh3_128(&transcript.0))
+    pub fn bits(self) -> u128 {
+        self.0
     }
 }
 

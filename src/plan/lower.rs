@@ -1,45 +1,54 @@
 //! Turns the nodes that one stage computes into a [`Stage`] and its arguments.
 
 use gawky_kernels as ir;
-use gawky_kernels::{Binary, DomainId, InputId, Output, ParamId, RegularBins, Scalar, Stage, ValueId};
+use gawky_kernels::{Binary, DomainId, InputId, Output, ParamId, Stage, ValueId};
 use rustc_hash::FxHashMap;
 
+use super::cache::{Numbering, Slot};
 use super::domain::Kind;
 use super::node::Op;
 use super::schedule::Available;
 use super::walk::{Part, walk};
 use super::{Domain, Node, rewrite};
-use crate::error::Call;
 use crate::types::Storage;
 
+/// A stage, and the parts of a plan that give its arguments.
 pub(super) struct Lowered {
     pub stage: Stage,
-    pub rows: Domain,
-    pub inputs: Vec<Node>,
-    /// Scalars, each known or stored by an earlier round.
-    pub params: Vec<Node>,
-    pub bins: Vec<RegularBins>,
-    pub outputs: Vec<Node>,
-    /// The user's calls that it comes from, each once.
-    pub calls: Vec<Call>,
+    pub rows: Slot,
+    pub inputs: Vec<Slot>,
+    /// Each is a known node, a scalar that an earlier round stores, or a regular domain for its size.
+    pub params: Vec<Slot>,
+    pub bins: Vec<Slot>,
+    pub outputs: Vec<Slot>,
+    /// The nodes that it computes, which name the user's calls that it comes from.
+    pub credited: Vec<Slot>,
 }
 
 struct Builder<'a> {
     lowered: Lowered,
-    available: &'a Available<'a>,
-    inputs: FxHashMap<Node, InputId>,
-    params: FxHashMap<Node, ParamId>,
+    available: Available<'a>,
+    numbering: &'a mut Numbering,
+    inputs: FxHashMap<Slot, InputId>,
+    params: FxHashMap<Slot, ParamId>,
 }
 
-pub(super) fn lower(rows: Domain, outputs: Vec<Node>, available: &Available, optimise: bool) -> Lowered {
+pub(super) fn lower(
+    rows: &Domain,
+    outputs: &[&Node],
+    available: Available,
+    numbering: &mut Numbering,
+    optimise: bool,
+) -> Lowered {
     let mut ids = FxHashMap::from_iter([(Part::Domain(rows.clone()), DomainId::ROWS.0)]);
-    let (inputs, params, bins) = Default::default();
-    let lowered =
-        Lowered { stage: Stage::default(), rows, inputs, params, bins, outputs: Vec::new(), calls: Vec::new() };
-    let mut builder = Builder { lowered, available, inputs: FxHashMap::default(), params: FxHashMap::default() };
-    for node in &outputs {
+    let rows = numbering.number(Part::Domain(rows.clone()));
+    let (stage, inputs, params, bins, credited) = Default::default();
+    let lowered = Lowered { stage, rows, inputs, params, bins, outputs: Vec::new(), credited };
+    let (inputs, params) = Default::default();
+    let mut builder = Builder { lowered, available, numbering, inputs, params };
+    for &node in outputs {
         let mut value = |node: &Node| {
-            let needs = |part: &Part| parts_before(part, available);
+            let needs = |part: &Part| available.parts_before(part);
             ValueId(walk(Part::Node(node.clone()), &mut ids, needs, |part, ids| match part {
                 Part::Node(node) => builder.value(node, ids).0,
                 Part::Domain(domain) => builder.domain(domain, ids).0,
@@ -51,67 +60,47 @@ pub(super) fn lower(rows: Domain, outputs: Vec<Node>, available: &Available, opt
             (Op::Scatter, [index, weight @ ..]) => Output::Scatter {
                 index: value(index),
                 weight: weight.first().map(value),
-                length: builder.param(node.domain().length()),
+                length: builder.param(Part::Node(node.domain().length()), Storage::I64),
             },
             _ => Output::Values(value(node)),
         };
         builder.lowered.stage.outputs.push(output);
-        builder.credit(node);
+        let slot = builder.credit(node);
+        builder.lowered.outputs.push(slot);
     }
     let Lowered { stage, .. } = &builder.lowered;
     let stage = if optimise { rewrite::optimised(stage) } else { rewrite::pruned(stage) };
-    Lowered { stage, outputs, ..builder.lowered }
-}
-
-/// A node's domain comes first, and a domain's parent.
-fn parts_before(part: &Part, available: &Available) -> Vec<Part> {
-    match part {
-        Part::Domain(domain) => {
-            let operand = domain.kind().operand().filter(|_| !available.has_offsets(domain));
-            domain.parent().cloned().map(Part::Domain).into_iter().chain(operand.cloned().map(Part::Node)).collect()
-        }
-        Part::Node(node) => {
-            let mut parts = vec![Part::Domain(node.domain().clone())];
-            if !available.has_elements(node) {
-                let inline = &node.operands()[usize::from(matches!(node.op(), Op::Take))..];
-                parts.extend(inline.iter().cloned().map(Part::Node));
-                if let Op::Count(domain) | Op::Pick { within: domain } = node.op() {
-                    parts.push(Part::Domain(domain.clone()));
-                }
-            }
-            parts
-        }
-    }
+    Lowered { stage, ..builder.lowered }
 }
 
 impl Builder<'_> {
-    fn credit(&mut self, node: &Node) {
-        let calls = &mut self.lowered.calls;
-        calls.extend(node.call().filter(|call| !calls.iter().rev().any(|known| known == call)));
+    fn credit(&mut self, node: &Node) -> Slot {
+        let slot = self.numbering.number(Part::Node(node.clone()));
+        self.lowered.credited.push(slot);
+        slot
     }
 
     fn input(&mut self, node: &Node) -> InputId {
-        *self.inputs.entry(node.clone()).or_insert_with(|| {
-            self.lowered.inputs.push(node.clone());
+        *self.inputs.entry(self.numbering.number(Part::Node(node.clone()))).or_insert_with_key(|&slot| {
+            self.lowered.inputs.push(slot);
             self.lowered.stage.add_input(node.storage())
         })
     }
 
-    fn param(&mut self, scalar: Node) -> ParamId {
-        *self.params.entry(scalar).or_insert_with_key(|scalar| {
-            self.lowered.params.push(scalar.clone());
-            self.lowered.stage.add_param(scalar.storage())
+    /// Numbers on different domains stay apart even if they are equal, which they may not be in the next variation.
+    fn param(&mut self, part: Part, storage: Storage) -> ParamId {
+        *self.params.entry(self.numbering.number(part)).or_insert_with_key(|&slot| {
+            self.lowered.params.push(slot);
+            self.lowered.stage.add_param(storage)
         })
-    }
-
-    fn known_param(&mut self, value: impl Into<Scalar>) -> ParamId {
-        self.param(Node::scalar(&Domain::unit(), value))
     }
 
     fn domain(&mut self, domain: &Domain, ids: &[u32]) -> DomainId {
         let parent = DomainId(ids[0]);
         let lowered = match (domain.kind(), ids.get(1).copied().map(ValueId)) {
-            (Kind::Regular(size), _) => ir::Domain::Regular { parent, size: self.known_param(*size as i32) },
+            (Kind::Regular(_), _) => {
+                ir::Domain::Regular { parent, size: self.param(Part::Domain(domain.clone()), Storage::I32) }
+            }
             (Kind::Expand(_), Some(counts)) => ir::Domain::Expand { parent, counts },
             (Kind::Choose { n, .. }, Some(items)) => ir::Domain::Choose { parent, items, n: *n },
             (Kind::Filter(_), Some(mask)) => ir::Domain::Filter { parent, mask },
@@ -128,7 +117,7 @@ impl Builder<'_> {
         let op = match *node.op() {
             _ if self.available.has_elements(node) => ir::Op::Input(self.input(node)),
             Op::Const(constant) => ir::Op::Const(constant),
-            Op::Param(scalar) => ir::Op::Param(self.known_param(scalar)),
+            Op::Param(_) => ir::Op::Param(self.param(Part::Node(node.clone()), node.storage())),
             Op::Position => ir::Op::Position,
             Op::Local => ir::Op::Local,
             Op::Count(_) => self.count(domain, DomainId(ids[1])),
@@ -140,8 +129,8 @@ impl Builder<'_> {
                 ir::Op::Slot(slot)
             }
             Op::Unrank { n, slot } => ir::Op::Unrank { items: value(0), rank: value(1), n, slot },
-            Op::Bin { count, low, scale } => {
-                self.lowered.bins.push(RegularBins { count, low: low.as_float(), scale: scale.as_float() });
+            Op::Bin { .. } => {
+                self.lowered.bins.push(self.numbering.number(Part::Node(node.clone())));
                 ir::Op::Bin { value: value(0), bins: ir::BinsId(self.lowered.bins.len() as u32 - 1) }
             }
             Op::Spread => ir::Op::Spread(value(0)),

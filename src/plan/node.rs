@@ -1,11 +1,16 @@
 //! A lazy buffer: one element for each position of a domain.
 
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gawky_kernels::{Binary, Extreme, Fold, HostBuffer, Scalar, Unary};
+use rustc_hash::FxHasher;
 
 use super::key::{Key, identified_by_key};
+use super::source::Anchor;
 use super::{Domain, Source};
+use crate::device::Kept;
 use crate::error::Call;
 use crate::types::Storage;
 
@@ -14,6 +19,7 @@ pub(crate) struct Node(Arc<NodeData>);
 
 struct NodeData {
     key: Key,
+    shape: u64,
     domain: Domain,
     storage: Storage,
     op: Op,
@@ -21,6 +27,10 @@ struct NodeData {
     depth: u32,
     latest_trace: u64,
     call: Option<Call>,
+    anchor: Option<Anchor>,
+    /// These two are all that evaluation changes. They bear on speed alone: see `keep`.
+    was_evaluated: AtomicBool,
+    kept: Mutex<Option<Kept>>,
 }
 
 identified_by_key!(Node);
@@ -77,6 +87,15 @@ impl Op {
     pub fn is_whole(&self) -> bool {
         matches!(self, Op::Source(_) | Op::Offsets | Op::Total(_) | Op::Scatter | Op::Concatenate)
     }
+
+    /// Hashes what a stage holds of it: not its buffer, its domains or the user's numbers.
+    pub fn hash_shape(&self, storage: Storage, state: &mut impl Hasher) {
+        (storage, std::mem::discriminant(self)).hash(state);
+        match self {
+            Op::Source(_) | Op::Param(_) | Op::Variable { .. } | Op::Count(_) | Op::Bin { .. } | Op::Pick { .. } => {}
+            _ => self.hash(state),
+        }
+    }
 }
 
 impl Node {
@@ -86,7 +105,16 @@ impl Node {
             Op::Source(source) => source.latest_trace(),
             _ => 0,
         };
+        let mut shape = FxHasher::default();
+        op.hash_shape(storage, &mut shape);
+        operands.iter().map(|operand| operand.shape()).chain([domain.shape()]).for_each(|part| shape.write_u64(part));
+        let own_anchor = if let Op::Source(source) = &op { Some(Anchor::new(source, domain)) } else { None };
+        let anchors = operands.iter().map(|operand| operand.anchor()).chain([domain.anchor(), own_anchor.as_ref()]);
         Node(Arc::new(NodeData {
+            shape: shape.finish(),
+            anchor: Anchor::largest(anchors.flatten()),
+            was_evaluated: false.into(),
+            kept: Mutex::default(),
             latest_trace: operands.iter().map(|operand| operand.latest_trace()).fold(own_trace, u64::max),
             key: Key::of((domain, storage, &op, operands)),
             depth: 1 + operands.iter().map(|operand| operand.depth()).fold(domain.depth(), u32::max),
@@ -140,6 +168,46 @@ impl Node {
             Op::Const(value) | Op::Param(value) => Some(*value),
             _ => None,
         }
+    }
+
+    /// Whether it is much shorter than a large source that nothing but plans can reach any longer, such as the total
+    /// of a file that the user has let go of. Evaluating it would free that source.
+    pub fn summarises_abandoned_source(&self) -> bool {
+        let length = self.domain().known_length();
+        self.anchor().zip(length).is_some_and(|(anchor, length)| anchor.dwarfs(length) && anchor.is_abandoned())
+    }
+
+    /// Whether both have the same largest source.
+    pub fn has_anchor_of(&self, other: &Node) -> bool {
+        self.anchor() == other.anchor()
+    }
+
+    pub(super) fn key(&self) -> Key {
+        self.0.key
+    }
+
+    /// A hash of how it is computed, whatever the buffers and the user's numbers. It is the same for a result's
+    /// variations. Nothing but speed may depend on it, since it can collide.
+    pub(super) fn shape(&self) -> u64 {
+        self.0.shape
+    }
+
+    pub(super) fn anchor(&self) -> Option<&Anchor> {
+        self.0.anchor.as_ref()
+    }
+
+    /// Whether an evaluation has met this very node, and not just an equal one.
+    pub(super) fn was_evaluated(&self) -> bool {
+        self.0.was_evaluated.load(Relaxed)
+    }
+
+    pub(super) fn set_evaluated(&self) {
+        self.0.was_evaluated.store(true, Relaxed);
+    }
+
+    /// Keeps its elements in a device's store for as long as it lives.
+    pub(super) fn hold(&self, kept: &Kept) {
+        let _earlier = self.0.kept.lock().unwrap_or_else(PoisonError::into_inner).replace(kept.clone());
     }
 
     /// The latest trace whose variables it is computed from, or 0.

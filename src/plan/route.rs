@@ -60,6 +60,12 @@ impl Route {
         self.steps.is_empty()
     }
 
+    /// The index that it begins by taking, if it does, and the rest of it.
+    pub fn split_take(&self) -> Option<(&Node, Route)> {
+        let [Step::Take(index), rest @ ..] = &self.steps[..] else { return None };
+        Some((index, Route { to: self.to.clone(), steps: rest.to_vec() }))
+    }
+
     pub fn then(&self, next: &Route) -> Route {
         Route { to: next.to.clone(), steps: self.steps.iter().chain(&next.steps).cloned().collect() }
     }

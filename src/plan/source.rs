@@ -1,12 +1,13 @@
 //! The buffers that plans start from: stored already, or loaded when a plan first needs them.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use gawky_kernels::HostBuffer;
 
+use super::Domain;
 use super::key::identified_by_key;
-use crate::device::Stored;
+use crate::device::{Kept, Stored};
 use crate::error::Result;
 use crate::types::Storage;
 
@@ -20,6 +21,8 @@ struct SourceData {
     loader: Option<Loader>,
     latest_trace: AtomicU64,
     is_full_mask: AtomicBool,
+    is_volatile: AtomicBool,
+    adopted: Mutex<Vec<Kept>>,
 }
 
 identified_by_key!(Source);
@@ -44,6 +47,8 @@ impl Source {
             loader,
             latest_trace: 0.into(),
             is_full_mask: false.into(),
+            is_volatile: false.into(),
+            adopted: Mutex::default(),
         }))
     }
 
@@ -87,6 +92,24 @@ impl Source {
         self.0.is_full_mask.load(Relaxed)
     }
 
+    /// Says that another library may write to its memory, so that nothing computed from it is kept.
+    pub fn set_volatile(&self) {
+        self.0.is_volatile.store(true, Relaxed);
+    }
+
+    pub(super) fn is_volatile(&self) -> bool {
+        self.0.is_volatile.load(Relaxed)
+    }
+
+    /// Keeps something that is computed from it in a device's store, until it goes or the store evicts that.
+    pub(super) fn adopt(&self, kept: &Kept) {
+        let mut adopted = self.0.adopted.lock().unwrap_or_else(PoisonError::into_inner);
+        if adopted.len() == adopted.capacity() {
+            adopted.retain(|kept| !kept.is_evicted());
+        }
+        adopted.push(kept.clone());
+    }
+
     /// The value of a [length](Source::length), if it is at hand.
     pub fn known_length(&self) -> Option<usize> {
         Some(self.loaded()?.in_host_memory()?.get(0).as_int() as usize)
@@ -123,5 +146,46 @@ impl Source {
 impl From<HostBuffer> for Source {
     fn from(buffer: HostBuffer) -> Source {
         Source::stored(buffer.dtype(), buffer.into())
+    }
+}
+
+/// The largest source that a node is computed from, which stands for the data that it belongs to: a file, or a chunk.
+#[derive(Clone)]
+pub(super) struct Anchor {
+    source: Weak<SourceData>,
+    key: u64,
+    /// Its length, or if that is not known yet, the length of its array.
+    pub rows: usize,
+}
+
+impl Anchor {
+    pub fn new(source: &Source, domain: &Domain) -> Anchor {
+        let rows = domain.lineage().find_map(Domain::known_length).unwrap_or(0);
+        Anchor { source: Arc::downgrade(&source.0), key: source.0.key, rows }
+    }
+
+    /// Of equals, the newest, which is likely to go first.
+    pub fn largest<'a>(all: impl Iterator<Item = &'a Anchor>) -> Option<Anchor> {
+        all.max_by_key(|anchor| (anchor.rows, anchor.key)).cloned()
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        self.source.upgrade().map(Source)
+    }
+
+    /// Whether its node alone holds it. An array that it is stored in would too.
+    pub fn is_abandoned(&self) -> bool {
+        self.source.strong_count() == 1
+    }
+
+    /// Hundreds of smaller sources together are not worth an evaluation of their own.
+    pub fn dwarfs(&self, length: usize) -> bool {
+        self.rows >= 4096 && self.rows / 8 >= length
+    }
+}
+
+impl PartialEq for Anchor {
+    fn eq(&self, other: &Anchor) -> bool {
+        self.key == other.key
     }
 }

@@ -9,6 +9,7 @@ mod names;
 mod parameters;
 mod parse;
 mod promote;
+mod sequence;
 
 pub use dtype::{DType, TimeUnit};
 pub(crate) use form::Class;
@@ -22,3 +23,4 @@ pub(crate) use promote::Family;
 
 /// The deepest nesting of JSON, Forms and type strings that is accepted.
 pub(crate) const DEEPEST_NESTING: usize = 100;
+pub(crate) use sequence::Sequence;

@@ -51,6 +51,16 @@ fn the_queries_take_few_launches_and_read_backs_on_a_gpu() {
 }
 
 #[test]
+fn no_timed_repeat_gains_from_an_earlier_one() {
+    for command in [["adl", "--events"], ["bench", "--elements"]] {
+        let output = gawky(&[&command[..], &["4000", "--repeat", "3", "--device", "cpu", "--json"]].concat());
+        let text = String::from_utf8(output.stdout).unwrap();
+        let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert!(lines.len() >= 8 && lines.iter().all(|line| line["reused"] == 0), "{text}");
+    }
+}
+
+#[test]
 fn failures_name_their_cause_and_exit_with_1() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let [whole, cut, absent] =

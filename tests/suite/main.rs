@@ -5,6 +5,7 @@ mod support;
 mod analysis;
 mod broadcast;
 mod buffers;
+mod cancellation;
 mod chains;
 mod combinatorics;
 mod command_line;

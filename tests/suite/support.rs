@@ -24,6 +24,11 @@ pub fn private_gpus() -> Vec<Device> {
     ["wgpu", "cuda"].into_iter().filter(|name| is_present(name)).map(private).collect()
 }
 
+/// The same, after a CPU of its own.
+pub fn private_devices() -> Vec<Device> {
+    std::iter::once(open(DeviceOptions::named("cpu").threads(2))).chain(private_gpus()).collect()
+}
+
 /// An array from JSON, on a device.
 #[track_caller]
 pub fn json(text: &str, device: &Device) -> Array {

@@ -40,6 +40,7 @@ impl Array {
         let import = || {
             let (device, dtype, grid) = (device(&tensor)?, tensor.dtype()?, Grid::of(&tensor)?);
             let (source, is_scalar) = (source(tensor, &device, dtype, &grid)?, grid.shape.is_empty());
+            source.set_volatile();
             let is_as_stored = grid.is_packed && source.storage() == dtype.storage();
             let layout = if is_as_stored { grid.packed(dtype, source) } else { grid.gathered(dtype, &source) };
             Ok(Array::on(device, Shaped { layout, scalar: is_scalar }))

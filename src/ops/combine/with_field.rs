@@ -82,14 +82,7 @@ fn set(record: &Record, name: Option<&String>, value: &Layout) -> Layout {
     let name = name.cloned().unwrap_or_else(|| record.len().to_string());
     let names = record.names().clone().unwrap_or_else(|| (0..record.len()).map(|place| record.name(place)).collect());
 
-    // Not by `place_of`, which would index the names of a record that is asked only once.
-    let (names, fields) = match names.iter().position(|known| *known == name) {
-        Some(place) => {
-            let mut fields: Vec<Layout> = record.fields().collect();
-            fields[place] = value.clone();
-            (names, fields)
-        }
-        None => (names.iter().cloned().chain([name]).collect(), record.fields().chain([value.clone()]).collect()),
-    };
-    Layout::record(value.domain(), (!is_tuple).then_some(names), fields)
+    let (place, names) =
+        names.place_of(&name).map_or_else(|| (names.len(), names.pushed(name)), |place| (place, names.clone()));
+    record.with_field((!is_tuple).then_some(names), place, value.clone())
 }

@@ -1,10 +1,12 @@
 //! The planner's promises: fusing, rewriting, cutting and encoding never change a result, and what is fused stays so.
 
+mod keeping;
 mod programs;
 mod values;
+mod variations;
 
 use fastrand::Rng;
-use gawky::{Array, Bins, BufferOptions, Device, ErrorKind, Form, P4, Reduce, Result, s};
+use gawky::{Array, Bins, BufferOptions, Device, DeviceOptions, ErrorKind, Form, P4, Reduce, Result, s};
 
 use self::programs::Step;
 use self::values::Shape;
@@ -50,14 +52,66 @@ fn random_programs_agree_without_the_masks_that_hide_nothing() -> Result<()> {
     random_programs_agree(400, Shape::optional_throughout, Shape::encode_lazily)
 }
 
+/// Each thread evaluates random values of the program, some as they were first recorded and some recorded anew, so that
+/// what is kept, evicted or being replaced differs every time.
+#[test]
+fn parts_of_random_programs_agree_in_any_order_whatever_is_kept() -> Result<()> {
+    let interpreter = Device::open("interpreter")?;
+    let cpu = Device::open(DeviceOptions::named("cpu").piece_size(4))?;
+    let devices: Vec<Device> = std::iter::once(cpu).chain(private_gpus()).collect();
+    for seed in 0..programs(400) {
+        let rng = &mut Rng::with_seed(seed);
+        let shape = Shape::random(rng, 1 + seed as u32 % 3);
+        let items: Vec<_> = (0..[3, 6, 40][rng.usize(..3)]).map(|_| shape.value(rng)).collect();
+        let input = shape.encode(&items, rng);
+        let (steps, _) = random_program(rng, input.to_device(&interpreter));
+        let expected: Vec<_> = recorded(&steps, input.to_device(&interpreter)).iter().map(outcome).collect();
+
+        for device in devices.iter().filter(|device| !device.is_gpu() || seed % (2 * GPU_SAMPLE) == 0) {
+            device.set_kept_budget([50_000, 200_000, 1 << 30][seed as usize % 3]);
+            let input = input.to_device(device);
+            let first = recorded(&steps, input.clone());
+            let evaluate_parts = |mut rng: Rng| {
+                for _ in 0..6 {
+                    let place = rng.usize(..first.len());
+                    let value =
+                        if rng.bool() { first[place].clone() } else { recorded(&steps, input.clone()).remove(place) };
+                    if rng.bool() {
+                        _ = value.len();
+                    }
+                    assert_eq!(outcome(&value), expected[place], "v{place} of seed {seed} on {device}: {steps:#?}");
+                }
+            };
+            std::thread::scope(|scope| {
+                for rng in [rng.fork(), rng.fork(), rng.fork()] {
+                    scope.spawn(|| evaluate_parts(rng));
+                }
+            });
+        }
+    }
+    assert!(devices[0].counters().reused > programs(400), "too little was kept to test anything");
+    Ok(())
+}
+
+/// The input, and the value of each step.
+fn recorded(steps: &[Step], input: Array) -> Vec<Array> {
+    steps.iter().fold(vec![input], |mut values, step| {
+        values.push(step.apply(&values));
+        values
+    })
+}
+
+fn programs(by_default: u64) -> u64 {
+    std::env::var("GAWKY_PROGRAMS").map_or(by_default, |count| count.parse().unwrap())
+}
+
 fn random_programs_agree(
     count: u64,
     declare: fn(&Shape) -> Shape,
     encode: fn(&Shape, &[serde_json::Value], &mut Rng) -> Array,
 ) -> Result<()> {
-    let count = std::env::var("GAWKY_PROGRAMS").map_or(count, |count| count.parse().unwrap());
     let (devices, interpreter) = (test_devices(), Device::open("interpreter")?);
-    for seed in 0..count {
+    for seed in 0..programs(count) {
         let rng = &mut Rng::with_seed(seed);
         let shape = Shape::random(rng, 1 + seed as u32 % 3);
         let items: Vec<_> = (0..[1, 3, 6, 40][rng.usize(..4)]).map(|_| shape.value(rng)).collect();
@@ -67,10 +121,7 @@ fn random_programs_agree(
         let expected = outcome(&eager);
 
         for device in devices.iter().filter(|device| !device.is_gpu() || seed % GPU_SAMPLE == 0) {
-            let mut values = vec![encode(&shape, &items, rng).to_device(device)];
-            for step in &steps {
-                values.push(step.apply(&values));
-            }
+            let values = recorded(&steps, encode(&shape, &items, rng).to_device(device));
             assert_eq!(outcome(&values[steps.len()]), expected, "seed {seed} on {device}: {steps:#?} of {input:300?}");
         }
     }

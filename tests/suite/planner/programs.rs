@@ -40,6 +40,9 @@ const OPERATIONS: &[(&str, Operation)] = operations! { |a, b, k|
     a.slice(s![..., ..k]);
     a.slice(s![k..;2]);
     a.slice(s![[1, 0, 1]]);
+    a.slice(1..5);
+    a.slice(costly(a).lt(k));
+    a.slice(costly(a).sum(-1).ne(k));
     a.slice(b.argmin(winner(-1)));
     costly(a).slice(a.argmax(winner(k)));
     a.slice(b.argsort(-1));

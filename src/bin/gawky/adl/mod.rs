@@ -125,14 +125,18 @@ impl Analysis<'_> {
         let device = events.device()?;
         let ((), load) = timed(|| self.record(events).preload().and_then(|()| device.synchronize()))?;
         let before = device.counters();
+        device.forget_kept();
         let (mut counts, first) = timed(|| self.counts(events))?;
-        let work = device.counters().since(&before);
+        let mut work = device.counters().since(&before);
         let mut fastest = None;
         for _ in 0..repeats {
             let elapsed;
+            device.forget_kept();
             (counts, elapsed) = timed(|| self.counts(events))?;
             fastest = Some(elapsed.least(fastest));
         }
+        // Of every repeat, to show that none gained from another.
+        work.reused = device.counters().since(&before).reused;
         Ok(Run { events: events.len()?, counts, load, first, fastest: fastest.unwrap_or(first), work })
     }
 }
@@ -156,6 +160,7 @@ fn result_line(number: u8, query: &Query, run: &Run, device: &Device) -> String 
         "launches": run.work.launches,
         "readbacks": run.work.readbacks,
         "fallbacks": run.work.fallbacks,
+        "reused": run.work.reused,
         "histograms": query.histograms.iter().zip(&run.counts).map(histogram).collect::<Vec<_>>(),
     });
     line.to_string()

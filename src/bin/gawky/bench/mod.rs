@@ -51,6 +51,8 @@ struct Measurement {
     /// The bytes of the input and the result for each second, as a share of the device's copy bandwidth.
     bandwidth_share: Option<f64>,
     fallbacks: u64,
+    /// Buffers that one repeat found kept from another, of which there must be none.
+    reused: u64,
     checksum: f64,
 }
 
@@ -116,9 +118,13 @@ impl Arguments {
             device.synchronize().map(|()| moved)
         })?;
         let before = device.counters();
-        let (result, first) = timed(|| work(&input))?;
+        let afresh = || {
+            device.forget_kept();
+            timed(|| work(&input))
+        };
+        let (result, first) = afresh()?;
         let fallbacks = device.counters().since(&before).fallbacks;
-        let again = |best: f64, _| timed(|| work(&input)).map(|(_, elapsed)| best.min(elapsed.wall));
+        let again = |best: f64, _| afresh().map(|(_, elapsed)| best.min(elapsed.wall));
         let seconds = (0..self.repeat.get()).try_fold(first.wall, again)?;
         let measurement = Measurement {
             device: device.to_string(),
@@ -127,6 +133,7 @@ impl Arguments {
             compile_seconds: first.wall - seconds,
             transfer_seconds: transfer.wall,
             fallbacks,
+            reused: device.counters().since(&before).reused,
             ..Default::default()
         };
         Ok((result, measurement))

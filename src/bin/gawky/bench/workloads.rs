@@ -65,8 +65,9 @@ impl Workload {
         if self.pairs { elements / lists.thinning } else { elements }
     }
 
-    /// Computes the result, leaves it on the device, and waits.
+    /// Computes the result from nothing but the input, leaves it on the device, and waits.
     pub fn run(&self, input: &Array) -> Result<Array> {
+        input.device()?.forget_kept();
         let result = (self.record)(input).eval()?;
         input.device()?.synchronize()?;
         Ok(result)

@@ -1,24 +1,12 @@
-//! Cuts a plan into rounds of stages. A node is stored only if it is wanted, or if something needs all of it.
+//! Finds the first round in which each node can be stored. A node is stored only if it is wanted, or if something
+//! needs all of it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::domain::Kind;
-use super::lower::{Lowered, lower};
-use super::node::Op;
-use super::walk::walk;
-use super::{Domain, Node, Source};
-
-pub(super) struct Schedule {
-    pub sources: Vec<(Node, Source)>,
-    pub rounds: Vec<Round>,
-}
-
-/// Work that needs only what earlier rounds stored.
-#[derive(Default)]
-pub(super) struct Round {
-    pub stages: Vec<Lowered>,
-    pub concatenations: Vec<Node>,
-}
+use crate::plan::domain::Kind;
+use crate::plan::node::Op;
+use crate::plan::walk::{Part, walk};
+use crate::plan::{Domain, Node};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Need {
@@ -26,6 +14,8 @@ enum Need {
     Whole(Node),
     /// The node's elements under some rows, inside a stage.
     Inline(Node),
+    /// The same for a shared node, in the one stage that computes it.
+    Computed(Node),
     /// The domain's lists under some rows, inside a stage.
     Lists(Domain),
     /// Stored offsets down to the domain, so that a buffer on it can be cut by rows.
@@ -40,8 +30,24 @@ struct Met {
     level: u32,
 }
 
+/// A node that has a buffer.
+pub(super) struct Whole {
+    pub node: Node,
+    /// How many rounds run before that is there.
+    pub ready: usize,
+    /// The level of the domain where the rows of its stage must be, or above.
+    pub level: u32,
+}
+
+pub(super) struct Needs {
+    met: FxHashMap<Need, Met>,
+    /// Each after those that it reads.
+    pub wholes: Vec<Whole>,
+}
+
 /// What the stages of one round can read from memory.
-pub(super) struct Available<'a> {
+#[derive(Clone, Copy)]
+pub(in crate::plan) struct Available<'a> {
     met: &'a FxHashMap<Need, Met>,
     round: usize,
 }
@@ -59,59 +65,60 @@ impl Available<'_> {
         node.op().is_whole()
             || !node.operands().is_empty()
                 && self.has(&Need::Whole(node.clone()))
-                && (node.domain().lineage().all(|domain| domain.kind().operand().is_none())
-                    || self.has_offsets(node.domain()))
+                && (node.domain().is_addressable() || self.has_offsets(node.domain()))
+    }
+
+    /// What a stage computes before a part: a node's domain comes first, and a domain's parent.
+    pub fn parts_before(&self, part: &Part) -> Vec<Part> {
+        match part {
+            Part::Domain(domain) => {
+                let operand = domain.kind().operand().filter(|_| !self.has_offsets(domain));
+                domain.parent().cloned().map(Part::Domain).into_iter().chain(operand.cloned().map(Part::Node)).collect()
+            }
+            Part::Node(node) => {
+                let mut parts = vec![Part::Domain(node.domain().clone())];
+                if !self.has_elements(node) {
+                    let inline = &node.operands()[usize::from(matches!(node.op(), Op::Take))..];
+                    parts.extend(inline.iter().cloned().map(Part::Node));
+                    if let Op::Count(domain) | Op::Pick { within: domain } = node.op() {
+                        parts.push(Part::Domain(domain.clone()));
+                    }
+                }
+                parts
+            }
+        }
     }
 }
 
-impl Schedule {
-    /// With `optimise` off, stages are the nodes as they were recorded.
-    pub fn new(wanted: &[Node], optimise: bool) -> Schedule {
-        let (mut met, mut stored) = (FxHashMap::default(), Vec::new());
+impl Needs {
+    /// The `shared` nodes are stored too, before anything reads them.
+    pub fn new(wanted: &[Node], shared: &FxHashSet<Node>) -> Needs {
+        let (mut met, mut wholes) = (FxHashMap::default(), Vec::new());
         for node in wanted {
+            let prerequisites = |need: &Need| prerequisites(need, shared);
             walk(Need::Whole(node.clone()), &mut met, prerequisites, |need, before: &[Met]| {
-                let met = meet(need, before);
+                let met = meet(need, before, shared);
                 if let Need::Whole(node) = need {
-                    stored.push((node.clone(), met.round, before.iter().map(|met| met.level).min().unwrap_or(0)));
+                    let level = before.iter().map(|met| met.level).min().unwrap_or(0);
+                    wholes.push(Whole { node: node.clone(), ready: met.round, level });
                 }
                 met
             });
         }
+        Needs { met, wholes }
+    }
 
-        let mut schedule = Schedule { sources: Vec::new(), rounds: Vec::new() };
-        let mut stages: Vec<(usize, Domain, Vec<Node>)> = Vec::new();
-        let mut stage_of_tree = FxHashMap::default();
-        for (node, ready, level) in stored {
-            schedule.rounds.resize_with(ready.max(schedule.rounds.len()), Round::default);
-            match node.op() {
-                Op::Source(source) => schedule.sources.push((node.clone(), source.clone())),
-                _ if ready == 0 => {}
-                Op::Concatenate => schedule.rounds[ready - 1].concatenations.push(node),
-                op => {
-                    let rows = if op.is_whole() { &node.operands()[0] } else { &node }.domain().ancestor_at(level);
-                    let stage = *stage_of_tree.entry((ready, rows.ancestor_at(0).clone())).or_insert(stages.len());
-                    if stage == stages.len() {
-                        stages.push((ready - 1, rows.clone(), Vec::new()));
-                    }
-                    let (_, shared, outputs) = &mut stages[stage];
-                    *shared = rows.lineage().find(|above| above.contains(shared)).unwrap_or(rows).clone();
-                    outputs.push(node);
-                }
-            }
-        }
-        for (round, rows, outputs) in stages {
-            schedule.rounds[round].stages.push(lower(rows, outputs, &Available { met: &met, round }, optimise));
-        }
-        schedule
+    pub fn available(&self, round: usize) -> Available<'_> {
+        Available { met: &self.met, round }
     }
 }
 
 /// A scalar that is known needs no stage.
-pub(super) fn is_known_scalar(node: &Node) -> bool {
+pub(in crate::plan) fn is_known_scalar(node: &Node) -> bool {
     node.known().is_some() && *node.domain() == Domain::unit()
 }
 
-fn prerequisites(need: &Need) -> Vec<Need> {
+fn prerequisites(need: &Need, shared: &FxHashSet<Node>) -> Vec<Need> {
     let inline = |nodes: &[Node]| nodes.iter().cloned().map(Need::Inline).collect::<Vec<_>>();
     match need {
         Need::Whole(node) => match node.op() {
@@ -119,11 +126,12 @@ fn prerequisites(need: &Need) -> Vec<Need> {
             Op::Concatenate => node.operands().iter().cloned().map(Need::Whole).collect(),
             Op::Offsets | Op::Total(_) => inline(node.operands()),
             Op::Scatter => [inline(node.operands()), vec![Need::Whole(node.domain().length())]].concat(),
+            _ if shared.contains(node) => vec![Need::Computed(node.clone())],
             _ => vec![Need::Inline(node.clone())],
         },
-        Need::Inline(node) => {
+        Need::Inline(node) | Need::Computed(node) => {
             let mut needs = match (node.op(), node.operands()) {
-                (op, _) if op.is_whole() => vec![Need::Whole(node.clone()), Need::Address(node.domain().clone())],
+                _ if is_read(need, shared) => vec![Need::Whole(node.clone()), Need::Address(node.domain().clone())],
                 (Op::Position, _) => vec![Need::Address(node.domain().clone())],
                 (Op::Count(child), _) => vec![Need::Lists(child.clone())],
                 (Op::Take, [from, index]) => vec![Need::Whole(from.clone()), Need::Inline(index.clone())],
@@ -147,7 +155,12 @@ fn prerequisites(need: &Need) -> Vec<Need> {
     }
 }
 
-fn meet(need: &Need, before: &[Met]) -> Met {
+/// Whether it is met by reading a node's buffer.
+fn is_read(need: &Need, shared: &FxHashSet<Node>) -> bool {
+    matches!(need, Need::Inline(node) if node.op().is_whole() || shared.contains(node))
+}
+
+fn meet(need: &Need, before: &[Met], shared: &FxHashSet<Node>) -> Met {
     let round = before.iter().map(|met| met.round).max().unwrap_or(0);
     let level = before.iter().map(|met| met.level).min().unwrap_or(u32::MAX);
     match need {
@@ -155,8 +168,9 @@ fn meet(need: &Need, before: &[Met]) -> Met {
             Met { round: 0, level: u32::MAX }
         }
         Need::Whole(_) => Met { round: round + 1, level: u32::MAX },
-        Need::Inline(node) => {
+        Need::Inline(node) | Need::Computed(node) => {
             let own = match node.op() {
+                _ if is_read(need, shared) => node.domain().level(),
                 Op::Local | Op::Scan(_) | Op::ArgSort(_) => node.domain().level() - 1,
                 Op::Pick { within } => within.level(),
                 _ => node.domain().level(),

@@ -1,0 +1,175 @@
+//! Chooses the nodes that an evaluation keeps.
+//!
+//! A first evaluation stays fused, and keeps nothing that it would not have stored anyway. A later one keeps the costly
+//! nodes where its new work meets the old, since what lies beneath those is then never needed. It also keeps the masks,
+//! counts and orders that it computes again, which are small and which every field of a selection needs.
+
+use rustc_hash::FxHashSet;
+
+use super::survey::{MIN_COST, Survey, Visit, home};
+use crate::device::{Device, Store, require_memory};
+use crate::plan::domain::Kind;
+use crate::plan::node::Op;
+use crate::plan::walk::Part;
+use crate::plan::{Domain, Node, cost};
+use crate::types::Storage;
+
+/// Writing a number to memory and reading it back costs about this much, and with new offsets twice that.
+const MIN_VALUE_COST: u32 = 8;
+
+pub(super) struct Choice {
+    pub node: Node,
+    pub reason: Reason,
+    /// The computed domains, from its own upwards, whose offsets must be kept with it.
+    pub unaddressed: Vec<Domain>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reason {
+    /// It is one number, such as a length or the outcome of a check.
+    Total,
+    /// It is stored anyway, and what was recorded from it earlier may follow.
+    Wanted,
+    Expected,
+    /// New work needs it, and an earlier evaluation computed it.
+    NeededAgain,
+    /// An earlier evaluation computed it too, and it gives lists their shape or order.
+    Structure,
+    /// Nodes of its shape have been needed again.
+    Predicted,
+}
+
+impl Reason {
+    /// Whether its equal may well be recorded after the node itself has gone.
+    pub fn outlives_node(self) -> bool {
+        !matches!(self, Reason::Wanted | Reason::Expected)
+    }
+}
+
+/// How near a node is to work that no evaluation has done.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Demand {
+    Interior,
+    Structure,
+    /// Only gathers lie between.
+    Indirect,
+    Direct,
+}
+
+pub(super) fn choose(
+    device: &Device,
+    store: &mut Store,
+    survey: &Survey,
+    wanted: &[Node],
+    expected: &[Node],
+) -> Vec<Choice> {
+    let demands = demands(survey, wanted);
+    let [wanted, expected] = [wanted, expected].map(FxHashSet::from_iter);
+    let (mut choices, mut costs, mut bytes) = (Vec::new(), Vec::<u32>::new(), 0u64);
+    for (visit, demand) in survey.visits.iter().zip(demands) {
+        let Some(node) = visit.part.node().filter(|_| visit.found.is_none()) else {
+            costs.push(0);
+            continue;
+        };
+        // Less than the survey's figure, once an operand has been chosen.
+        let cost = cost::total(node, visit.needs.iter().map(|&need| costs[need]));
+        let reason = match demand {
+            _ if !visit.is_remembered || !can_be_kept(node) => None,
+            _ if matches!(node.op(), Op::Total(_)) => Some(Reason::Total),
+            Demand::Direct if visit.is_seen => Some(Reason::NeededAgain),
+            Demand::Indirect if visit.is_seen && !cost::is_transparent(node) => Some(Reason::NeededAgain),
+            Demand::Structure if visit.is_seen => Some(Reason::Structure),
+            _ if expected.contains(node) => Some(Reason::Expected),
+            _ if !visit.is_seen && store.credit.get(node.shape()) > Some(0) => Some(Reason::Predicted),
+            _ => wanted.contains(node).then_some(Reason::Wanted),
+        };
+        let choice = reason.map(|reason| Choice::new(survey, node, reason)).filter(|choice| choice.pays(cost));
+        let choice = choice.filter(|choice| {
+            let more = bytes.saturating_add(choice.bytes());
+            let is_free = matches!(choice.reason, Reason::Total | Reason::Wanted);
+            // Twice over, since the evaluation needs memory of its own.
+            let has_room = || device.is_gpu() || require_memory((2 * more) as usize).is_ok();
+            is_free || (more <= store.budget() && has_room()).then(|| bytes = more).is_some()
+        });
+        costs.push(if choice.is_some() { 0 } else { cost });
+        choices.extend(choice);
+    }
+    choices
+}
+
+fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {
+    let mut demands = vec![Demand::Interior; survey.visits.len()];
+    wanted.iter().for_each(|node| demands[survey.places[&Part::Node(node.clone())]] = Demand::Direct);
+    for (place, Visit { part, needs, is_seen, .. }) in survey.visits.iter().enumerate().rev() {
+        if matches!(part.node().map(Node::op), Some(Op::ArgSort(_) | Op::ArgReduce(_))) {
+            raise(&mut demands[place], Demand::Structure);
+        }
+        let passed = match (part, demands[place]) {
+            (Part::Domain(_), _) => Demand::Structure,
+            _ if !is_seen => Demand::Direct,
+            (Part::Node(node), own) if !can_be_kept(node) => own,
+            (Part::Node(node), own) if cost::is_transparent(node) => {
+                if own == Demand::Direct {
+                    Demand::Indirect
+                } else {
+                    own
+                }
+            }
+            _ => Demand::Interior,
+        };
+        needs.iter().for_each(|&need| raise(&mut demands[need], passed));
+    }
+    demands
+}
+
+fn raise(demand: &mut Demand, to: Demand) {
+    if *demand < to {
+        *demand = to;
+    }
+}
+
+/// Tuples may outnumber their items by any factor, and computing one takes little longer than reading it.
+fn can_be_kept(node: &Node) -> bool {
+    let is_empty = |domain: &Domain| matches!(domain.kind(), Kind::Regular(0));
+    !node.domain().is_tuples() && !matches!(node.op(), Op::Starts) && !home(node).lineage().any(is_empty)
+}
+
+impl Choice {
+    fn new(survey: &Survey, node: &Node, reason: Reason) -> Choice {
+        let unaddressed = home(node).computed_links().take_while(|link| survey.offsets(link).is_none());
+        Choice { node: node.clone(), reason, unaddressed: unaddressed.cloned().collect() }
+    }
+
+    fn pays(&self, cost: u32) -> bool {
+        let is_as_computed = self.unaddressed.is_empty() && home(&self.node) == self.node.domain();
+        match (self.reason, self.node.storage(), self.unaddressed.is_empty()) {
+            (Reason::Total, ..) => true,
+            (Reason::Wanted, ..) if !is_as_computed => false,
+            (_, Storage::Bool, true) => cost >= MIN_COST,
+            (_, _, true) => cost >= MIN_VALUE_COST,
+            (_, _, false) => cost >= 2 * MIN_VALUE_COST,
+        }
+    }
+
+    /// A guess at the memory that it takes.
+    fn bytes(&self) -> u64 {
+        let offsets = self.unaddressed.iter().map(|link| positions(link.above()).saturating_mul(8));
+        offsets.fold(positions(home(&self.node)).saturating_mul(self.node.storage().size() as u64), u64::saturating_add)
+    }
+}
+
+/// A guess that errs high for filters. A length that only running can tell is taken to be that of the data behind it.
+fn positions(domain: &Domain) -> u64 {
+    let mut factor = 1u64;
+    for domain in domain.lineage() {
+        let each = match (domain.known_length(), domain.kind()) {
+            (Some(length), _) => return factor.saturating_mul(length as u64),
+            (_, Kind::Sized(length)) => length.anchor().map_or(1, |anchor| anchor.rows as u64),
+            (_, Kind::Regular(size)) => *size as u64,
+            (_, Kind::Filter(_)) => 1,
+            _ => cost::TYPICAL_COUNT.into(),
+        };
+        factor = factor.saturating_mul(each);
+    }
+    factor
+}
