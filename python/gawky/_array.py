@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 import awkward as ak
 import numpy as np
 
-from . import _classes, _handles, _hooks, _interchange, _named_axes, _native
-from ._buffers import from_layout
+from . import _classes, _handles, _hooks, _interchange, _named_axes, _native, _pickling
 from ._context import Attrs, Behavior, inherited
 from ._handles import Holder, device_of, field_path, handle, to_host
 from ._native import Device, Handle
@@ -50,9 +49,7 @@ class _Result(Value):
         _handles.refuse_if_tracing("A copy out of gawky")
         host = to_host(_native.plain("to_packed", self._handle))
         values = host[0] if self._handle.ndim() == 0 else host
-        attrs = {key: value for key, value in (self._attrs or {}).items() if not key.startswith("@")}
-        state = (_hooks.vector.picklable(self._behavior), attrs) if self._behavior or attrs else None
-        return from_awkward, (values,), state
+        return from_awkward, (values,), _pickling.state(self._behavior, self._attrs)
 
     def __setstate__(self, state: tuple[Behavior, Attrs]) -> None:
         behavior, self.attrs = state
@@ -92,8 +89,7 @@ class _Convertible(_Result, Container):
         """Starts it as one of gawky's or Awkward's arrays or records, with what the constructor was given."""
         if not isinstance(behavior, Mapping | None) or not isinstance(attrs, Mapping | None):
             raise TypeError("behavior and attrs are mappings or None")
-        source = data if isinstance(data, Holder) else _hooks.coffea.importable_layout(data)
-        held = source._handle if isinstance(source, Holder) else from_layout(source, copy)
+        held = data._handle if isinstance(data, Holder) else _hooks.coffea.imported(data, copy)
         held = held if name is None else _native.with_name(held, name)
         held = held if device is None else held.to_device(device_of(device))
         self.attrs = data.attrs if attrs is None else attrs

@@ -1,6 +1,6 @@
 """Awkward's layouts as native handles, and back. This is where memory is copied or shared."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -24,32 +24,41 @@ def is_immutable(memory: Any) -> bool:
             return isinstance(memory, bytes | _native.Buffer)
 
 
-def from_layout(layout: Any, copy: bool | None = None) -> Handle:
+def from_layout(layout: Any, copy: bool | None = None, before_read: Callable[[], None] | None = None) -> Handle:
     """One of Awkward's layouts or low-level records. By default it is copied unless its memory is immutable.
 
-    Plans read their buffers long after they are recorded, so a later write would change an earlier result.
+    Plans read their buffers long after they are recorded, so a later write would change an earlier result. Virtual
+    buffers are read only then, each after a call of `before_read`.
     """
     if isinstance(layout, ak.record.Record):
-        return from_layout(layout.array[layout.at : layout.at + 1], copy).slice([0])
+        return from_layout(layout.array[layout.at : layout.at + 1], copy, before_read).slice([0])
     form, length, buffers = ak.to_buffers(layout, backend="cpu")
     if not all(map(_is_read, buffers.values())):
-        return _from_virtual_buffers(form, length, buffers, copy)
+        return _from_virtual_buffers(form, length, buffers, copy, before_read)
     flat = {name: _as_bytes(buffer) for name, buffer in buffers.items()}
     shared = _native.from_buffers(form.to_json(), length, flat)
     # The import has trimmed the buffers by now, so a short slice of a long array is a short copy.
     return shared.deep_copy() if any(_needs_copy(buffer, copy) for buffer in flat.values()) else shared
 
 
-def _from_virtual_buffers(form: Any, length: int, buffers: Mapping[str, Any], copy: bool | None) -> Handle:
+def _from_virtual_buffers(
+    form: Any, length: int, buffers: Mapping[str, Any], copy: bool | None, before_read: Callable[[], None] | None
+) -> Handle:
     def taken(buffer: Any) -> np.ndarray:
         flat = _as_bytes(buffer)
         return flat.copy() if _needs_copy(flat, copy) else flat
 
     read = {name: taken(buffer) for name, buffer in buffers.items() if _is_read(buffer)}
     unread = {name: buffer for name, buffer in buffers.items() if name not in read}
-    return _native.from_lazy_buffers(
-        form.to_json(), length, lambda name: read[name] if name in read else taken(unread[name])
-    )
+
+    def fetch(name: str) -> np.ndarray:
+        if name in read:
+            return read[name]
+        if before_read is not None:
+            before_read()
+        return taken(unread[name])
+
+    return _native.from_lazy_buffers(form.to_json(), length, fetch)
 
 
 def _is_read(buffer: Any) -> bool:

@@ -27,6 +27,8 @@ _NUMPY_EXPORTS = frozenset(
     for name in """allclose histogram histogram2d histogram_bin_edges histogramdd ndim save savetxt savez
     savez_compressed shape size""".split()
 )
+# These give no array, and behaviours ask them very often.
+_QUESTIONS = frozenset(["backend", "fields", "parameters", "type"])
 _TRANSLATOR = ak.Array([])
 _SYNONYMS = {"radians": "deg2rad", "degrees": "rad2deg"}
 
@@ -45,6 +47,8 @@ def awkward_function(
     own = (_strings.FUNCTIONS if is_text else _functions.FUNCTIONS).get(name)
     if own is None:
         return _other_function(caller, what, function, array_likes, args, kwargs)
+    if name in _QUESTIONS and not kwargs:
+        return own(*args)
     context = Context(caller, array_likes, kwargs.get("behavior"), kwargs.get("attrs"))
     try:
         if not (_named_axes.has_names(context.attrs) or name == "with_named_axis"):

@@ -45,10 +45,29 @@ def _repeat(a: Any, repeats: Any, axis: int | None = None) -> Handle:
     return _native.repeat(items, operand(repeats))
 
 
+def _searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Handle:
+    edges = _table(a)
+    if edges.ndim() != 1 or side not in ("left", "right") or sorter is not None:
+        raise Unsupported("these arguments")
+    return _native.searchsorted(edges, operand(v), side == "right")
+
+
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Handle:
+    conditions = list(map(handle, condlist))
+    if not conditions or any(x.dtype() != "bool" or x.item_kind() == "option" for x in conditions):
+        raise Unsupported("conditions that are not booleans")
+    result = operand(default)
+    for condition, choice in reversed(list(zip(conditions, choicelist, strict=True))):
+        result = _native.if_else(condition, operand(choice), result, True)
+    return handle(result)
+
+
 FUNCTIONS: dict[Callable[..., Any], Callable[..., Handle]] = {
     np.clip: _clip,
     np.digitize: _digitize,
     np.interp: _interp,
     np.isin: _isin,
     np.repeat: _repeat,
+    np.searchsorted: _searchsorted,
+    np.select: _select,
 }

@@ -113,10 +113,16 @@ class Value(Holder, Operators):
 
     def _printed(self, room: int = 40) -> Any:
         """What Awkward is to print. No line of its printing has room for more than 40 items at each end."""
-        if self._handle.ndim() == 0 or self._handle.length() <= 2 * room:
-            return self._on_host(lazily=self._prints_no_fields())
-        ends = self._like(self._handle.slice([handle(np.r_[:room, -room:0])]))
-        return ends._on_host(lazily=self._prints_no_fields())
+        held = self._handle
+        if held.ndim() != 0 and held.length() > 2 * room:
+            held = held.slice([handle(np.r_[:room, -room:0])])
+        if not self._prints_no_fields():
+            return self._like(held)._on_host()
+        host = self._like(held)._on_host(lazily=True)
+        # Awkward prints "??" for a virtual buffer that is unread, so those above the records are read.
+        if held.item_kind() != "record":
+            ak.is_none(host, axis=host.ndim - 1).to_list()
+        return host
 
     def _prints_no_fields(self) -> bool:
         """Whether its records have a behaviour that prints them, for which all of a wide file need not be read."""

@@ -63,7 +63,7 @@ impl FromPython for Text {
 impl FromPython for Operand {
     fn from_python(value: &Bound<PyAny>) -> PyResult<Operand> {
         Ok(if let Ok(handle) = value.cast::<Handle>() {
-            (&handle.get().0).into()
+            handle.get().usable()?.into()
         } else if let Ok(flag) = value.cast::<PyBool>() {
             flag.is_true().into()
         } else if value.is_instance_of::<PyInt>() {
@@ -90,7 +90,7 @@ impl FromPython for Operand {
 impl FromPython for Selector {
     fn from_python(item: &Bound<PyAny>) -> PyResult<Selector> {
         Ok(if let Ok(handle) = item.cast::<Handle>() {
-            (&handle.get().0).into()
+            handle.get().usable()?.into()
         } else if let Ok(name) = item.cast::<PyString>() {
             name.to_str()?.into()
         } else if item.is_instance_of::<PySlice>() {

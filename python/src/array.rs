@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use crate::arguments::Arg;
 use crate::call::{exception, record, record_all, run};
 use crate::device::Device;
+use crate::fork;
 
 crate::exports! {
     class Handle;
@@ -14,9 +15,24 @@ crate::exports! {
 }
 
 /// An array, a scalar or a single record.
-#[pyclass(frozen, from_py_object, module = "gawky._native")]
+#[pyclass(frozen, module = "gawky._native")]
 #[derive(Clone)]
 pub struct Handle(pub Array);
+
+impl Handle {
+    /// The array, for an operation that may run on its device.
+    pub fn usable(&self) -> PyResult<&Array> {
+        self.0.device().iter().try_for_each(fork::use_device).map(|()| &self.0)
+    }
+}
+
+impl FromPyObject<'_, '_> for Handle {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Handle> {
+        value.cast::<Handle>()?.get().usable().cloned().map(Handle)
+    }
+}
 
 impl From<Handle> for Array {
     fn from(handle: Handle) -> Array {
@@ -27,39 +43,48 @@ impl From<Handle> for Array {
 #[pymethods]
 impl Handle {
     fn slice(&self, py: Python, selectors: Arg<Vec<Selector>>) -> PyResult<Handle> {
-        record(py, || Ok(self.0.slice(Slice::from_iter(selectors.0))))
+        let array = self.usable()?;
+        record(py, || Ok(array.slice(Slice::from_iter(selectors.0))))
     }
 
     fn field(&self, py: Python, name: &str) -> PyResult<Handle> {
-        record(py, || Ok(self.0.field(name)))
+        let array = self.usable()?;
+        record(py, || Ok(array.field(name)))
     }
 
     fn to_device(&self, py: Python, device: &Device) -> PyResult<Handle> {
-        record(py, || Ok(self.0.to_device(&device.0)))
+        let array = fork::use_device(&device.0).and(self.usable())?;
+        record(py, || Ok(array.to_device(&device.0)))
     }
 
     fn deep_copy(&self, py: Python) -> PyResult<Handle> {
-        record(py, || self.0.deep_copy())
+        let array = self.usable()?;
+        record(py, || array.deep_copy())
     }
 
     fn to_option(&self, py: Python) -> PyResult<Option<Handle>> {
-        run(py, || Ok(self.0.to_option()?.map(Handle)))
+        let array = self.usable()?;
+        run(py, || Ok(array.to_option()?.map(Handle)))
     }
 
     fn length(&self, py: Python) -> PyResult<usize> {
-        run(py, || self.0.len())
+        let array = self.usable()?;
+        run(py, || array.len())
     }
 
     fn explain(&self, py: Python) -> PyResult<Explain> {
-        run(py, || self.0.explain().map(Explain))
+        let array = self.usable()?;
+        run(py, || array.explain().map(Explain))
     }
 
     fn preload(&self, py: Python) -> PyResult<()> {
-        run(py, || self.0.preload())
+        let array = self.usable()?;
+        run(py, || array.preload())
     }
 
     fn validity_error(&self, py: Python) -> PyResult<Option<String>> {
-        run(py, || self.0.validity_error())
+        let array = self.usable()?;
+        run(py, || array.validity_error())
     }
 
     fn device(&self) -> PyResult<Device> {

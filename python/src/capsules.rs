@@ -57,9 +57,10 @@ unsafe extern "C" fn destroy_capsule(capsule: *mut ffi::PyObject) {
 #[pyfunction]
 fn from_dlpack(py: Python, capsule: Capsule) -> PyResult<Handle> {
     let tensor = take_tensor(&capsule)?;
-    let imported = record(py, || Array::from_dlpack(tensor))?;
-    crate::fork::forbid_if(imported.0.device().is_ok_and(|device| device.is_gpu()));
-    Ok(imported)
+    if !tensor.is_on_host() {
+        crate::fork::use_other_device()?;
+    }
+    record(py, || Array::from_dlpack(tensor))
 }
 
 #[pyfunction]

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 
 use crate::arguments::given;
 use crate::call::run;
+use crate::fork;
 
 crate::exports! {
     class Device;
@@ -27,9 +28,11 @@ impl Device {
     #[new]
     #[pyo3(signature = (name = "auto", *, threads = None, memory_budget = None))]
     fn new(py: Python, name: &str, threads: Option<usize>, memory_budget: Option<u64>) -> PyResult<Device> {
+        if name != "cpu" || threads.is_some() || memory_budget.is_some() {
+            fork::use_other_device()?;
+        }
         let options = given(DeviceOptions::named(name), threads, DeviceOptions::threads);
         run(py, || gawky::Device::open(given(options, memory_budget, DeviceOptions::memory_budget)).map(Device))
-            .inspect(|_| crate::fork::forbid_if(name != "cpu" || threads.is_some()))
     }
 
     /// What its maker calls it. `str` gives the name that opens it.
@@ -97,6 +100,7 @@ impl Device {
 
     /// Waits until all submitted work has finished.
     fn synchronize(&self, py: Python) -> PyResult<()> {
+        fork::use_device(&self.0)?;
         run(py, || self.0.synchronize())
     }
 
@@ -124,7 +128,8 @@ impl Device {
 /// Every device that opens, the CPU first.
 #[pyfunction]
 fn devices(py: Python) -> PyResult<Vec<Device>> {
-    run(py, || Ok(gawky::Device::all().into_iter().map(Device).collect())).inspect(|_| crate::fork::forbid_if(true))
+    fork::use_other_device()?;
+    run(py, || Ok(gawky::Device::all().into_iter().map(Device).collect()))
 }
 
 /// The stages, kernels, compilations and transfers of some work, each with its time and bytes. It prints as a table.

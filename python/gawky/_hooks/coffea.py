@@ -2,7 +2,7 @@
 
 import json
 import weakref
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,9 @@ import awkward as ak
 import numpy as np
 
 from .. import _native
+from .._buffers import from_layout
 from .._fallback import Unsupported
-from .._handles import handle
+from .._handles import Holder, handle
 from .._native import Handle
 from . import correctionlib
 
@@ -25,8 +26,23 @@ def _are_events(array: Any) -> bool:
     return any((base.__module__, base.__name__) == (_BASE, "NanoEvents") for base in type(array).__mro__)
 
 
-def importable_layout(array: Any) -> Any:
-    """The layout of one of Awkward's arrays or records, with any events' metadata as JSON."""
+def imported(array: Any, copy: bool | None = None) -> Handle:
+    """Any of Awkward's arrays or records, with what NanoEvents need if it comes from them."""
+    layout = _importable_layout(array)
+    if isinstance(layout, Holder):
+        return layout._handle
+    mapping = getattr(array.attrs.get("@events_factory"), "_mapping", None)
+    return from_layout(layout, copy, partial(_forget_closed_files, getattr(mapping, "_cache", {})))
+
+
+def _forget_closed_files(trees: MutableMapping[str, Any]) -> None:
+    """A `Runner` closes its file as the processor returns, when results may still be pending. coffea opens it again."""
+    for key, tree in list(trees.items()):
+        if getattr(getattr(tree, "file", None), "closed", False):
+            trees.pop(key, None)
+
+
+def _importable_layout(array: Any) -> Any:
     if not (_are_events(array) and isinstance(array, ak.Array)):
         return array.layout
     metadata = array.layout.purelist_parameter("metadata")
@@ -76,7 +92,7 @@ class _Collection:
         source, device = events.layout, self._handle.device()
         known_source, known_device, converted = vars(events).get("_gawky_on_demand", (None, None, None))
         if known_source is not source or known_device != device:
-            held = handle(importable_layout(events)).to_device(device)
+            held = imported(events).to_device(device)
             converted = self._wrap(held, events.behavior, events.attrs)
             vars(events)["_gawky_on_demand"] = source, device, converted
         return converted

@@ -1,8 +1,7 @@
 """vector: its formulas run on gawky's arrays, where it would run them on NumPy's inside `ak.transform`."""
 
-import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import awkward as ak
@@ -14,17 +13,6 @@ _BACKEND = "vector.backends.awkward"
 def defines(entry: Any) -> bool:
     """Whether a class or an overload is vector's own."""
     return getattr(entry, "__module__", None) == _BACKEND
-
-
-class _ByName:
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pkgutil.resolve_name, (f"{_BACKEND}:behavior",)
-
-
-def picklable(behavior: Mapping[Any, Any] | None) -> Any:
-    """vector's behaviours hold lambdas, so they are pickled by name."""
-    is_vectors = behavior and behavior == getattr(sys.modules.get(_BACKEND), "behavior", None)
-    return _ByName() if is_vectors else behavior
 
 
 class _Vectors:

@@ -51,7 +51,7 @@ impl Array {
 
 fn device(tensor: &DLPackTensor) -> Result<Device> {
     match tensor.tensor.device_type {
-        abi::CPU | abi::CUDA_PINNED => Ok(Device::cpu()),
+        _ if tensor.is_on_host() => Ok(Device::cpu()),
         abi::CUDA | abi::CUDA_MANAGED => Device::open(&*format!("cuda:{}", tensor.tensor.device_index)),
         other => fail!(Device, "the tensor's device is of DLPack's type {other}, which is neither the CPU nor CUDA"),
     }

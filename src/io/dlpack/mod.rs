@@ -96,6 +96,11 @@ impl DLPackTensor {
         self.tensor.data.wrapping_byte_add(self.tensor.byte_offset as usize)
     }
 
+    /// Whether its elements are in the CPU's memory.
+    pub fn is_on_host(&self) -> bool {
+        matches!(self.tensor.device_type, abi::CPU | abi::CUDA_PINNED)
+    }
+
     /// Its length in each dimension.
     pub fn shape(&self) -> &[i64] {
         self.per_dimension(self.tensor.shape).unwrap_or_default()
