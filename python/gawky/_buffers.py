@@ -38,7 +38,15 @@ def from_layout(layout: Any, copy: bool | None = None, before_read: Callable[[],
     flat = {name: _as_bytes(buffer) for name, buffer in buffers.items()}
     shared = _native.from_buffers(form.to_json(), length, flat)
     # The import has trimmed the buffers by now, so a short slice of a long array is a short copy.
-    return shared.deep_copy() if any(_needs_copy(buffer, copy) for buffer in flat.values()) else shared
+    return shared if not copy and all(map(is_immutable, flat.values())) else secured(shared, copy)
+
+
+def secured(shared: Handle, copy: bool | None) -> Handle:
+    """A copy of an array whose memory another library may write to. Without one, no work on it is kept."""
+    if copy is None or copy:
+        return shared.deep_copy()
+    shared.set_volatile()
+    return shared
 
 
 def _from_virtual_buffers(
@@ -46,7 +54,7 @@ def _from_virtual_buffers(
 ) -> Handle:
     def taken(buffer: Any) -> np.ndarray:
         flat = _as_bytes(buffer)
-        return flat.copy() if _needs_copy(flat, copy) else flat
+        return flat.copy() if copy or copy is None and not is_immutable(flat) else flat
 
     read = {name: taken(buffer) for name, buffer in buffers.items() if _is_read(buffer)}
     unread = {name: buffer for name, buffer in buffers.items() if name not in read}
@@ -58,15 +66,12 @@ def _from_virtual_buffers(
             before_read()
         return taken(unread[name])
 
-    return _native.from_lazy_buffers(form.to_json(), length, fetch)
+    lazy = _native.from_lazy_buffers(form.to_json(), length, fetch)
+    return lazy if copy is None or copy else secured(lazy, False)
 
 
 def _is_read(buffer: Any) -> bool:
     return isinstance(buffer, np.ndarray) or getattr(buffer, "is_materialized", False)
-
-
-def _needs_copy(memory: Any, copy: bool | None) -> bool:
-    return not is_immutable(memory) if copy is None else copy
 
 
 def _as_bytes(buffer: Any) -> np.ndarray:

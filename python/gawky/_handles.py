@@ -94,10 +94,9 @@ def from_dlpack(tensor: Any, copy: bool | None = None) -> Handle:
     """By default it is copied, on its own device, unless its memory is immutable."""
     if not hasattr(tensor, "__dlpack__"):
         raise TypeError(f"a {type(tensor).__name__} has no __dlpack__")
-    if copy is None:
-        # DLPack's read-only flag binds only the receiver, so the owner has to be known.
-        is_from_jax = type(tensor).__module__.partition(".")[0] in ("jax", "jaxlib")
-        copy = not (is_from_jax or isinstance(tensor, Holder) or is_immutable(tensor))
+    # DLPack's read-only flag binds only the receiver, so the owner has to be known.
+    is_from_jax = type(tensor).__module__.partition(".")[0] in ("jax", "jaxlib")
+    is_safe = is_from_jax or isinstance(tensor, Holder) or is_immutable(tensor)
     if isinstance(tensor, Holder):
         refuse_if_tracing("DLPack")
         capsule = _native.to_dlpack(tensor._handle, False, False)
@@ -106,8 +105,9 @@ def from_dlpack(tensor: Any, copy: bool | None = None) -> Handle:
             capsule = tensor.__dlpack__(max_version=(1, 0))
         except TypeError:
             capsule = tensor.__dlpack__()
-    shared = _native.from_dlpack(capsule)
-    return _native.from_dlpack(_native.to_dlpack(shared, True, False)) if copy else shared
+    shared = _native.from_dlpack(capsule, is_safe)
+    is_copied = not is_safe if copy is None else copy
+    return _native.from_dlpack(_native.to_dlpack(shared, True, False), True) if is_copied else shared
 
 
 def operand(value: Any) -> Operand:

@@ -11,6 +11,7 @@ import awkward as ak
 import numpy as np
 
 from . import _native
+from ._buffers import secured
 from ._handles import Holder, device_of, handle, item_form, refuse_if_tracing
 from ._native import Handle
 
@@ -139,4 +140,4 @@ def from_arrow(data: Any, copy: bool | None) -> Handle:
         shared = _native.from_arrow_stream(data.__arrow_c_stream__())
     else:
         raise TypeError(f"a {type(data).__name__} has neither __arrow_c_array__ nor __arrow_c_stream__")
-    return shared if copy is False else shared.deep_copy()
+    return secured(shared, copy)

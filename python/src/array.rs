@@ -62,6 +62,10 @@ impl Handle {
         record(py, || array.deep_copy())
     }
 
+    fn set_volatile(&self) -> PyResult<()> {
+        self.0.set_volatile().map_err(exception)
+    }
+
     fn to_option(&self, py: Python) -> PyResult<Option<Handle>> {
         let array = self.usable()?;
         run(py, || Ok(array.to_option()?.map(Handle)))

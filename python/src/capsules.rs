@@ -55,8 +55,9 @@ unsafe extern "C" fn destroy_capsule(capsule: *mut ffi::PyObject) {
 }
 
 #[pyfunction]
-fn from_dlpack(py: Python, capsule: Capsule) -> PyResult<Handle> {
+fn from_dlpack(py: Python, capsule: Capsule, is_immutable: bool) -> PyResult<Handle> {
     let tensor = take_tensor(&capsule)?;
+    let tensor = if is_immutable { tensor.assume_immutable() } else { tensor };
     if !tensor.is_on_host() {
         crate::fork::use_other_device()?;
     }

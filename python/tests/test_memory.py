@@ -83,6 +83,18 @@ def test_an_import_with_copy_false_shares(way: str) -> None:
     assert shared.to_list() == [9, 2, 3]
 
 
+@pytest.mark.parametrize("way", IMPORTS)
+def test_work_is_kept_only_on_memory_that_cannot_change(way: str) -> None:
+    numbers = np.array([1.0, 2.0, 3.0])
+    cpu, shared, copied = gawky.Device("cpu"), IMPORTS[way](numbers, copy=False), IMPORTS[way](numbers)
+    for first in (1.0, 1.0, 1.0, 5.0):
+        numbers[0] = first
+        assert ak.sum(np.exp(np.sin(shared))) == pytest.approx(np.exp(np.sin(numbers)).sum())
+        reused = cpu.counters()["reused"]
+        ak.sum(np.exp(np.sin(copied)))
+    assert cpu.counters()["reused"] > reused
+
+
 @pytest.mark.parametrize("way", OPERANDS)
 def test_a_write_to_an_operand_changes_nothing(way: str) -> None:
     numbers = np.array([1.0, 2.0, 3.0])

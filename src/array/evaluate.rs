@@ -183,7 +183,7 @@ impl Array {
 
     /// Tells gawky that another library may write to the memory that this array shares with it. Nothing computed from
     /// it is then [kept](Device::set_kept_budget) for later evaluations, which would not see the change.
-    /// [`Array::from_dlpack`] does this itself.
+    /// [`Array::from_dlpack`] does this itself, unless the tensor is known not to change.
     pub fn set_volatile(&self) -> Result<()> {
         self.state()?.wanted().iter().filter_map(Wanted::source).for_each(Source::set_volatile);
         Ok(())

@@ -78,7 +78,7 @@ impl Array {
             (false, true) => abi::READ_ONLY,
             (false, false) => abi::READ_ONLY | abi::IS_COPIED,
         };
-        Ok(DLPackTensor { tensor, flags, _owner: Box::new((memory, shape, strides)) })
+        Ok(DLPackTensor { tensor, flags, is_immutable: false, _owner: Box::new((memory, shape, strides)) })
     }
 }
 

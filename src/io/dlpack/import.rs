@@ -39,8 +39,11 @@ impl Array {
     pub fn from_dlpack(tensor: DLPackTensor) -> Result<Array> {
         let import = || {
             let (device, dtype, grid) = (device(&tensor)?, tensor.dtype()?, Grid::of(&tensor)?);
+            let may_change = !tensor.is_immutable && tensor.flags & abi::IS_COPIED == 0;
             let (source, is_scalar) = (source(tensor, &device, dtype, &grid)?, grid.shape.is_empty());
-            source.set_volatile();
+            if may_change {
+                source.set_volatile();
+            }
             let is_as_stored = grid.is_packed && source.storage() == dtype.storage();
             let layout = if is_as_stored { grid.packed(dtype, source) } else { grid.gathered(dtype, &source) };
             Ok(Array::on(device, Shaped { layout, scalar: is_scalar }))

@@ -23,6 +23,8 @@ use crate::types::DType;
 pub struct DLPackTensor {
     tensor: Tensor,
     flags: u64,
+    /// Whether its elements are known never to change, although it is no copy.
+    is_immutable: bool,
     /// Keeps alive what the tensor points to.
     _owner: Owner,
 }
@@ -60,7 +62,7 @@ impl DLPackTensor {
             }
             // SAFETY: the caller vouches for the structure, which has this version's fields.
             let &Versioned { tensor, flags, .. } = unsafe { owner.0.as_ref() };
-            Ok(DLPackTensor { tensor, flags, _owner: Box::new(owner) })
+            Ok(DLPackTensor { tensor, flags, is_immutable: false, _owner: Box::new(owner) })
         };
         Call::here("DLPackTensor::from_raw").blame(open())
     }
@@ -74,7 +76,7 @@ impl DLPackTensor {
         let owner = Undeleted(managed.cast::<Legacy>());
         // SAFETY: the caller vouches for the structure.
         let tensor = unsafe { owner.0.as_ref() }.tensor;
-        DLPackTensor { tensor, flags: 0, _owner: Box::new(owner) }
+        DLPackTensor { tensor, flags: 0, is_immutable: false, _owner: Box::new(owner) }
     }
 
     /// Gives it away as a `DLManagedTensorVersioned`, whose deleter the receiver calls once, from any thread.
@@ -94,6 +96,13 @@ impl DLPackTensor {
     /// The address of its first element, in its device's memory.
     pub fn data(&self) -> *const c_void {
         self.tensor.data.wrapping_byte_add(self.tensor.byte_offset as usize)
+    }
+
+    /// Says that nothing ever writes to its elements, so that what is computed from them may be
+    /// [kept](crate::Device::set_kept_budget). A tensor that is flagged as a copy need not say so.
+    #[must_use]
+    pub fn assume_immutable(self) -> DLPackTensor {
+        DLPackTensor { is_immutable: true, ..self }
     }
 
     /// Whether its elements are in the CPU's memory.
