@@ -135,7 +135,11 @@ impl Error {
     }
 
     pub(crate) fn has_note(&self, label: &str) -> bool {
-        self.0.notes.iter().any(|(known, _)| *known == label)
+        self.note_text(label).is_some()
+    }
+
+    pub(crate) fn note_text(&self, label: &str) -> Option<&str> {
+        self.0.notes.iter().find(|(known, _)| *known == label).map(|(_, text)| text.as_str())
     }
 
     /// Names the user's call, unless an earlier one is already at fault.

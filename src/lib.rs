@@ -57,8 +57,9 @@ pub use cancellation::Cancellation;
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
 pub use io::{
-    ArrayBuilder, BufferOptions, Buffers, DLPackTensor, Dataset, Format, JsonOptions, LazyBuffers, OpenOptions,
-    Progress, Row, SaveOptions, TypedBuilder, count_chunks, open, open_chunk, open_with,
+    ArrayBuilder, BufferOptions, Buffers, ByteSource, DLPackTensor, Dataset, FileBytes, Format, FoundFile, JsonOptions,
+    LazyBuffers, OpenOptions, Progress, Row, SaveOptions, TypedBuilder, chunk_ranges, common_type, count_chunks,
+    find_files, open, open_chunk, open_with, redacted,
 };
 #[cfg(feature = "arrow")]
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};

@@ -5,8 +5,9 @@ which runs when a result is asked for.
 """
 
 from . import _nvrtc, forth
-from ._array import Array, Record, eval, from_arrow, from_awkward, from_dlpack, open, save, to_awkward
+from ._array import Array, Record, eval, from_arrow, from_awkward, from_dlpack, to_awkward
 from ._fallback import FallbackWarning
+from ._files import open, save
 from ._gradients import grad, jvp, value_and_grad, vjp
 from ._histogram import Bins, Histogram
 from ._lists import (

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import operator
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 import awkward as ak
@@ -12,7 +11,7 @@ import numpy as np
 
 from . import _classes, _handles, _hooks, _interchange, _named_axes, _native, _pickling
 from ._context import Attrs, Behavior, inherited
-from ._handles import Holder, device_of, field_path, handle, to_host
+from ._handles import Holder, device_of, handle, to_host
 from ._native import Device, Handle
 from ._value import Container, Value
 
@@ -47,7 +46,7 @@ class _Result(Value):
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         _handles.refuse_if_tracing("A copy out of gawky")
-        host = to_host(_native.plain("to_packed", self._handle))
+        host = to_host(_native.to_compact(self._handle))
         values = host[0] if self._handle.ndim() == 0 else host
         return from_awkward, (values,), _pickling.state(self._behavior, self._attrs)
 
@@ -281,26 +280,3 @@ def _handles_in(value: Any) -> Iterator[Handle]:
             yield from _handles_in(item)
     elif hasattr(type(value), "_parts"):
         yield from _handles_in(value._parts())
-
-
-def open(
-    path: str | os.PathLike[str],
-    *,
-    columns: str | Iterable[str] | None = None,
-    group_by_prefix: bool = False,
-    tree: str | None = None,
-    format: str | None = None,
-    device: str | Device = "cpu",
-) -> Array:
-    """Opens a Parquet, Arrow, JSON or ROOT file. A Parquet or ROOT column is read when a result first needs it.
-
-    `columns` keeps some fields: a dot goes into a record, and `*` stands for any part of a name. `group_by_prefix`
-    makes `Jet_pt` and `Jet_eta` one list of records, `Jet`. `tree` names a TTree. `format` overrides the extension.
-    """
-    opened = _native.open(path, (format, None if columns is None else field_path(columns), group_by_prefix, tree))
-    return Array._of(opened.to_device(device_of(device)))
-
-
-def save(array: Any, path: str | os.PathLike[str], *, format: str | None = None) -> None:
-    """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. An old file stays until the new one is whole."""
-    _native.save(handle(array), path, format)

@@ -1,92 +1,105 @@
 """Cutting files into chunks that any process can open."""
 
-from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
-from . import _native
+from . import _native, _uproot
 from ._array import Array
+from ._files import Options
 from ._handles import handle
+from ._native import Device
+from ._sources import File, Source, Stored, named
 
-# The type of a branch that the native reader cannot read.
-_UNREADABLE = "?unknown"
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Found:
+    """One file, of those that a folder or a glob may stand for."""
+
+    name: str
+    partition: str
+    source: Source | None
 
 
 @dataclass(frozen=True)
 class Chunk:
-    path: str
-    # Its number among the native reader's chunks, or the entries that Uproot reads.
-    part: int | range
+    file: Found
+    number: int
+    # Its entries, if Uproot may be needed.
+    entries: range | None = None
+    # Whether the native reader opens the file at all.
+    is_native: bool = True
 
     def __str__(self) -> str:
-        part = f"chunk {self.part}" if isinstance(self.part, int) else f"entries {self.part.start} to {self.part.stop}"
-        return f"{part} of {self.path!r}"
+        return f"chunk {self.number} of {_native.redacted(self.file.name)!r}"
 
 
 @dataclass(frozen=True)
 class Reader:
     rows: int
-    format: str | None
-    columns: list[str] | None
-    group_by_prefix: bool
-    tree: str | None
+    options: Options
+    storage_options: Mapping[str, Any] | None
 
-    def chunks(self, path: str) -> list[Chunk]:
+    def find(self, file: File) -> list[Found]:
+        name, source = named(file, self.storage_options)
+        if source is not None:
+            return [Found(name, "", source)]
+        return [Found(path, partition, None) for path, partition in _native.find_files(name, self.options)]
+
+    def chunks(self, file: Found) -> list[Chunk]:
         """At least one, even for a file with no rows."""
-        if not self._needs_uproot(path):
-            count = _native.count_chunks(path, self._options(), self.rows)
-            return [Chunk(path, number) for number in range(count)]
-        with _in_uproot(path) as file:
-            entries = self._table(file).num_entries
-        starts = range(0, max(entries, 1), self.rows)
-        return [Chunk(path, range(start, min(start + self.rows, entries))) for start in starts]
-
-    def open(self, chunk: Chunk) -> Array:
-        if isinstance(chunk.part, int):
-            return Array._of(_native.open_chunk(chunk.path, self._options(), self.rows, chunk.part))
-        with _in_uproot(chunk.path) as file:
-            entries = {"entry_start": chunk.part.start, "entry_stop": chunk.part.stop}
-            flat = self._table(file).arrays(**entries, **self._branches())
-        return Array._of(_native.arrange(handle(flat), self._options()))
-
-    def _options(self) -> tuple[str | None, list[str] | None, bool, str | None]:
-        return self.format, self.columns, self.group_by_prefix, self.tree
-
-    def _needs_uproot(self, path: str) -> bool:
-        """Without Uproot, the native reader's error says that Uproot would read it."""
-        if (self.format or Path(path).suffix.lower()[1:]) != "root" or not find_spec("uproot"):
-            return False
+        options = self._options(file)
+        if not _uproot.may_help(file.name, options.format):
+            return [Chunk(file, number) for number in range(_native.count_chunks(file.name, options, self.rows))]
         try:
-            return _UNREADABLE in _native.open(path, self._options()).item_type()
+            ranges = _native.chunk_ranges(file.name, options, self.rows)
         except ValueError:
-            return True
-        except IndexError:
-            # A column is missing, or else the tree is an RNTuple.
-            if self.tree is None:
+            if (entries := _uproot.count(file.name, file.source, options.tree)) is None:
                 raise
-            return True
+            starts = enumerate(range(0, max(entries, 1), self.rows))
+            return [Chunk(file, number, range(at, min(at + self.rows, entries)), False) for number, at in starts]
+        return [Chunk(file, number, range(*bounds)) for number, bounds in enumerate(ranges)]
 
-    def _table(self, file: Any) -> Any:
-        """As in the native reader, it is by default the only one, or else `Events`."""
-        found = file.keys(filter_classname=["TTree", "ROOT::RNTuple"], cycle=False)
-        return file[self.tree or (found[0] if len(found) == 1 else "Events")]
+    def in_common_type(self, chunks: Sequence[Chunk]) -> "Reader":
+        """A reader that gives all these chunks one type, however their files' columns drift."""
+        files = [chunk.file for chunk in chunks if chunk.number == 0 and chunk.is_native]
+        if len(files) < 2:
+            return self
+        # File objects may have one name, and the extension must stay last.
+        names = [file.name if file.source is None else f"{number}: {file.name}" for number, file in enumerate(files)]
+        sources = {name: file.source for name, file in zip(names, files, strict=True) if file.source is not None}
+        opener = (lambda name: sources.get(name) or Stored.at(name, None)) if sources else None
+        found = [(name, file.partition) for name, file in zip(names, files, strict=True)]
+        common = _native.common_type(found, replace(self.options, opener=opener))
+        return replace(self, options=replace(self.options, item_type=common))
 
-    def _branches(self) -> dict[str, list[str]]:
-        """Patterns for every branch that `columns` may select from."""
-        if self.columns is None:
-            return {}
-        patterns = []
-        for column in self.columns:
-            first, _, rest = column.partition(".")
-            patterns += [column, first, f"{first}.*"]
-            if self.group_by_prefix:
-                patterns.append(f"{first}_{rest.partition('.')[0] or '*'}")
-        return {"filter_name": patterns}
+    def apply(self, function: Callable[[Array], _Result], chunk: Chunk, device: Device) -> _Result:
+        """Calls a function on a chunk's rows, and again if it has used a column that only Uproot can read."""
+        file, options = chunk.file, replace(self._options(chunk.file), device=device)
+        if chunk.entries is None:
+            return function(Array._of(_native.open_chunk(file.name, options, self.rows, chunk.number)))
+        tree = _uproot.Tree(file.name, file.source, options.tree, chunk.entries)
+        if not chunk.is_native:
+            flat = tree.columns(options.columns, options.group_by_prefix)
+            return function(Array._of(_native.arrange(handle(flat), options)))
 
+        rows = _native.open_chunk(file.name, options, self.rows, chunk.number)
+        unread = [_uproot.Unread(*field) for field in _native.unreadable_fields(rows)]
+        wanted = [] if options.columns is None else list(unread)
+        while True:
+            for field in wanted:
+                unread.remove(field)
+                # If Uproot cannot read it either, it stays an error of whatever uses it.
+                if (values := tree.column(field.column)) is not None:
+                    rows = _native.with_field(rows, field.path, handle(values))
+            try:
+                return function(Array._of(rows))
+            except (TypeError, ValueError) as error:
+                if not (wanted := [field for field in unread if field.is_cause_of(error)]):
+                    raise
 
-def _in_uproot(path: str) -> Any:
-    import uproot
-
-    # In a string, Uproot would take a colon to start a URL or an object's name.
-    return uproot.open(Path(path))
+    def _options(self, file: Found) -> Options:
+        source = file.source
+        return replace(self.options, partition=file.partition, opener=None if source is None else lambda _: source)

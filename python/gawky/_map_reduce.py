@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ._array import Array
 from ._chunks import Chunk, Reader
+from ._files import Options
 from ._handles import device_of, field_path
-from ._merge import merged, settled
+from ._merge import merged, refuse_ambiguous, settled
 from ._native import Device
+from ._sources import File
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,7 +28,7 @@ _Result = TypeVar("_Result")
 
 def map_reduce(
     function: Callable[[Array], _Result],
-    files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    files: File | Iterable[File],
     *,
     client: Client | None = None,
     device: str | Sequence[str] = "auto",
@@ -37,24 +39,29 @@ def map_reduce(
     group_by_prefix: bool = False,
     tree: str | None = None,
     format: str | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> _Result:
     """Calls `function` on each chunk of the files, and merges its results in the order of the rows.
 
-    With a Dask `client` each chunk is a task, and without one they run here. The result is the same either way.
-    `device` is opened by each worker; if it is a list, the workers of a machine take its names in turn.
+    `files` are whatever `gawky.open` takes, and every chunk has their common type: a column that some files lack is
+    missing in their rows. With a Dask `client` each chunk is a task, and without one they run here. The result is the
+    same either way. `device` is opened by each worker; if it is a list, a machine's workers take its names in turn.
 
-    Unless `merge` is given, gawky's and Awkward's arrays are concatenated, dicts and tuples are merged item by item,
-    and all else is added with `+`: histograms, numbers and NumPy's arrays. The last four options are `gawky.open`'s.
+    Unless `merge` is given, arrays of gawky and Awkward and plain lists are concatenated; dicts, tuples and lists of
+    histograms are merged item by item; sets are united; and histograms, numbers and NumPy's arrays are added. Booleans
+    and strings need a `merge`. The last five options are `gawky.open`'s.
     """
-    paths = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    is_one = isinstance(files, str | os.PathLike) or hasattr(files, "read") or hasattr(files, "path")
+    given: list[Any] = [files] if is_one else list(cast(Iterable[File], files))
     devices = [device] if isinstance(device, str) else list(device)
-    if not paths or not devices or chunk_rows < 1:
+    if not given or not devices or chunk_rows < 1:
         raise ValueError("map_reduce needs at least one file, one device and one row in a chunk")
-    reader = Reader(chunk_rows, format, None if columns is None else field_path(columns), group_by_prefix, tree)
-    job = _Job(function, merge, reader)
+    options = Options(format, None if columns is None else field_path(columns), group_by_prefix, tree)
+    reader = Reader(chunk_rows, options, storage_options)
     if client is not None:
-        return _on_cluster(job, paths, devices, progress, client)
-    chunks = [chunk for path in paths for chunk in reader.chunks(path)]
+        return _on_cluster(function, merge, reader, given, devices, progress, client)
+    chunks = [chunk for file in given for found in reader.find(file) for chunk in reader.chunks(found)]
+    job = _Job(function, merge, reader.in_common_type(chunks), len(chunks))
     with _bar(len(chunks), progress) as bar:
 
         def process(chunk: Chunk) -> Any:
@@ -70,13 +77,17 @@ class _Job:
     function: Callable[[Array], Any]
     merge: Callable[[Any, Any], Any] | None
     reader: Reader
+    chunks: int
 
     def process(self, chunk: Chunk, device: Device) -> Any:
         try:
-            return settled(self.function(Array(self.reader.open(chunk), device=device)))
+            result = self.reader.apply(lambda rows: settled(self.function(rows)), chunk, device)
         except Exception as error:
             error.add_note(f"in {chunk}")
             raise
+        if self.merge is None and self.chunks > 1:
+            refuse_ambiguous(result)
+        return result
 
     def combine(self, results: Sequence[Any]) -> Any:
         if not (given := [result for result in results if result is not None]):
@@ -102,11 +113,21 @@ def _bar(chunks: int, is_shown: bool) -> Any:
     return tqdm(total=chunks, unit="chunk", disable=not is_shown)
 
 
-def _on_cluster(job: _Job, paths: list[str], devices: list[str], progress: bool, client: Client) -> Any:
+def _on_cluster(
+    function: Callable[[Array], Any],
+    merge: Callable[[Any, Any], Any] | None,
+    reader: Reader,
+    files: list[File],
+    devices: list[str],
+    progress: bool,
+    client: Client,
+) -> Any:
     from distributed import as_completed
 
     # Only the workers need to see the files. No task is pure, since a file may have changed since the last run.
-    chunks = list(chain.from_iterable(client.gather(client.map(job.reader.chunks, paths, pure=False))))
+    found = list(chain.from_iterable(client.gather(client.map(reader.find, files, pure=False))))
+    chunks = list(chain.from_iterable(client.gather(client.map(reader.chunks, found, pure=False))))
+    job = _Job(function, merge, client.submit(reader.in_common_type, chunks, pure=False).result(), len(chunks))
     leaves = client.map(_process, chunks, job=job, devices=devices, pure=False)
     root = _tree(iter(leaves), len(leaves), lambda group: client.submit(job.combine, group, pure=False))
     # Dask keeps a result for as long as its future is held here.

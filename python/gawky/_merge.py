@@ -13,43 +13,82 @@ from . import _array
 from ._array import Array
 from ._histogram import Histogram
 
+# Their `+` aligns or adds rows, where the chunks' rows should follow one another.
+_TABLE_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray")
+_WAY_OUT = "say how they combine with merge="
+
 
 def settled(result: Any) -> Any:
     """Computes its arrays and histograms in one pass, and leaves them on the host, with no hold on their chunk."""
-    packed = _leafwise([result], lambda x: ak.to_packed(x[0]) if isinstance(x[0], Array) else x[0])
+    packed = _mapped(result, lambda value: ak.to_packed(value) if isinstance(value, Array) else value)
     _array.eval(packed)
-    return _leafwise([packed], lambda x: _detached(x[0]))
+    return _mapped(packed, _detached)
 
 
 def merged(results: Sequence[Any]) -> Any:
-    """Arrays are concatenated, and the rest is added."""
-    return _leafwise(results, _combined)
-
-
-def _leafwise(values: Sequence[Any], combine: Callable[[Sequence[Any]], Any]) -> Any:
-    """Goes into dicts by key and into tuples by position. `None` and a missing key add nothing."""
-    values = [value for value in values if value is not None]
-    if not values:
-        return None
+    """Goes into dicts by key, and into tuples and lists of histograms by position. `None` adds nothing."""
+    values = [value for value in results if value is not None]
+    if len(values) < 2:
+        return values[0] if values else None
     if all(isinstance(value, dict) for value in values):
         # A copy is still a Counter or a defaultdict.
         whole = copy.copy(values[0])
         for key in dict.fromkeys(key for value in values for key in value):
-            whole[key] = _leafwise([value.get(key) for value in values], combine)
+            whole[key] = merged([value.get(key) for value in values])
         return whole
     if all(isinstance(value, tuple) for value in values):
-        if len(set(map(len, values))) > 1:
-            raise ValueError("chunks gave tuples of different lengths, which cannot be merged")
-        items = [_leafwise(place, combine) for place in zip(*values, strict=True)]
-        return getattr(values[0], "_make", tuple)(items)
-    return combine(values)
+        return getattr(values[0], "_make", tuple)(_by_position(values))
+    if all(isinstance(value, list) for value in values):
+        return _merged_lists(values)
+    return _combined(values)
+
+
+def _by_position(values: Sequence[Any]) -> list[Any]:
+    if len(set(map(len, values))) > 1:
+        raise ValueError(f"chunks gave {type(values[0]).__name__}s of different lengths; {_WAY_OUT}")
+    return [merged(place) for place in zip(*values, strict=True)]
+
+
+def _merged_lists(lists: Sequence[list[Any]]) -> list[Any]:
+    if any(map(_holds_histogram, lists)):
+        return _by_position([items for items in lists if items])
+    return [item for items in lists for item in items]
+
+
+def refuse_ambiguous(result: Any) -> None:
+    """`[ak.sum(a), ak.sum(b)]` is probably meant to be added by position, and a list is otherwise concatenated."""
+    if isinstance(result, list) and not _holds_histogram(result):
+        if sum(isinstance(item, np.ndarray | np.number | np.bool_ | Array | ak.Array) for item in result) > 1:
+            raise TypeError(f"a list of totals or arrays is ambiguous; return a tuple, or {_WAY_OUT}")
+    elif isinstance(result, dict | tuple):
+        for item in result.values() if isinstance(result, dict) else result:
+            refuse_ambiguous(item)
+
+
+def _holds_histogram(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_holds_histogram, value.values() if isinstance(value, dict) else value))
+    # Hist's are boost-histogram's.
+    return isinstance(value, Histogram) or any(kind.__module__.startswith("boost_histogram") for kind in type(value).__mro__)
+
+
+def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        whole = copy.copy(value)
+        for key, item in value.items():
+            whole[key] = _mapped(item, change)
+        return whole
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(_mapped(item, change) for item in value)
+    return [_mapped(item, change) for item in value] if type(value) is list else change(value)
 
 
 def _detached(value: Any) -> Any:
     if isinstance(value, Histogram):
         value = copy.copy(value)
         value.values, value.variances = _detached(value.values), _detached(value.variances)
-    return _array.from_awkward(_array.to_awkward(value)) if isinstance(value, Array) else value
+    is_gawkys = isinstance(value, Array | _array.Record)
+    return _array.from_awkward(_array.to_awkward(value), copy=False) if is_gawkys else value
 
 
 def _combined(values: Sequence[Any]) -> Any:
@@ -57,7 +96,30 @@ def _combined(values: Sequence[Any]) -> Any:
     if all(arrays):
         return ak.concatenate(values)
     if any(arrays):
-        raise TypeError("one chunk gave an array where another did not, so they cannot be merged")
+        raise TypeError(f"one chunk gave an array where another did not; {_WAY_OUT}")
+    if all(isinstance(value, set | frozenset) for value in values):
+        return reduce(operator.or_, values)
+    for value in values:
+        if problem := _why_not_added(value):
+            raise TypeError(f"chunks gave {problem}; {_WAY_OUT}")
     if len(shapes := {value.shape for value in values if isinstance(value, np.ndarray)}) > 1:
         raise ValueError(f"NumPy's arrays are added, but have the shapes {sorted(shapes)}; gawky's are concatenated")
-    return reduce(operator.add, values)
+    return reduce(operator.add, map(_widened, values))
+
+
+def _why_not_added(value: Any) -> str | None:
+    kind = value.dtype.kind if isinstance(value, np.ndarray | np.generic) else None
+    if isinstance(value, bool) or kind == "b":
+        return "booleans, which might mean `and` or `or`"
+    is_foreign = type(value).__module__.partition(".")[0] in _TABLE_LIBRARIES and hasattr(value, "__len__")
+    is_sequence = isinstance(value, str | bytes | list | tuple) or kind in ("S", "U", "T", "M")
+    if is_foreign or is_sequence or isinstance(value, _array.Record | ak.Record) or not hasattr(value, "__add__"):
+        return f"a {type(value).__name__}, whose sum has no meaning"
+    return None
+
+
+def _widened(value: Any) -> Any:
+    """NumPy's sum of narrow numbers would wrap around, or stop growing."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iuf" and value.dtype.itemsize < 8:
+        return value.astype(np.float64 if value.dtype.kind == "f" else np.int64)
+    return value

@@ -113,7 +113,7 @@ class Value(Holder, Operators):
 
     def _printed(self, room: int = 40) -> Any:
         """What Awkward is to print. No line of its printing has room for more than 40 items at each end."""
-        held = self._handle
+        held = _native.plain("readable", self._handle)
         if held.ndim() != 0 and held.length() > 2 * room:
             held = held.slice([handle(np.r_[:room, -room:0])])
         if not self._prints_no_fields():
@@ -196,7 +196,8 @@ class Container(Value, _hooks.awkward.HighLevel):
     def show(self, limit_rows: int = 20, limit_cols: int = 80, **options: Any) -> Any:
         """Prints it on several lines, like `ak.Array.show`."""
         needs_whole = any(map(options.get, ("type", "nbytes", "all")))
-        shown = self._on_host() if needs_whole else self._printed(max(limit_rows, limit_cols))
+        whole = self._like(_native.plain("readable", self._handle))
+        shown = whole._on_host() if needs_whole else self._printed(max(limit_rows, limit_cols))
         return shown.show(limit_rows, limit_cols, **options)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:

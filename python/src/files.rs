@@ -8,10 +8,12 @@ use pyo3::prelude::*;
 
 use crate::arguments::{Arg, FromPython, given};
 use crate::array::Handle;
-use crate::call::{record, run};
+use crate::call::{exception, record, run};
+use crate::device::Device;
+use crate::sources::PythonSource;
 
 crate::exports! {
-    fn open, save;
+    fn open, save, to_compact, unreadable_fields;
 }
 
 impl FromPython for Format {
@@ -31,12 +33,24 @@ impl FromPython for Format {
     }
 }
 
-/// The format, the columns, whether they are grouped, and the tree.
+/// From `_files.Options`.
 impl FromPython for OpenOptions {
-    fn from_python(options: &Bound<PyAny>) -> PyResult<OpenOptions> {
-        let (Arg(format), columns, grouped, tree) = options.extract::<(_, Option<Vec<String>>, _, Option<String>)>()?;
-        let options = given(OpenOptions::new().group_by_prefix(grouped), format, OpenOptions::format);
-        Ok(given(given(options, columns, OpenOptions::columns), tree.as_deref(), OpenOptions::tree))
+    fn from_python(given_options: &Bound<PyAny>) -> PyResult<OpenOptions> {
+        let field = |name: &str| given_options.getattr(name);
+        let (Arg(format), columns) = (field("format")?.extract()?, field("columns")?.extract::<Option<Vec<String>>>()?);
+        let (tree, rows) = (field("tree")?.extract::<Option<String>>()?, field("rows")?.extract()?);
+        let item_type =
+            field("item_type")?.extract::<Option<&str>>()?.map(str::parse).transpose().map_err(exception)?;
+        let (device, opener) = (field("device")?.extract::<Option<PyRef<Device>>>()?, field("opener")?.extract()?);
+
+        let mut options = OpenOptions::new().group_by_prefix(field("group_by_prefix")?.extract()?);
+        options = given(options.partition(field("partition")?.extract()?), format, OpenOptions::format);
+        options = given(given(options, columns, OpenOptions::columns), tree.as_deref(), OpenOptions::tree);
+        options = given(options, rows, |it, (start, stop): (usize, Option<usize>)| {
+            it.rows(start..stop.unwrap_or(usize::MAX))
+        });
+        options = given(given(options, item_type, OpenOptions::item_type), device, |it, device| it.device(&device.0));
+        Ok(given(options, opener, |it, opener: Py<PyAny>| it.opener(move |path| PythonSource::open(&opener, path))))
     }
 }
 
@@ -48,4 +62,14 @@ fn open(py: Python, path: PathBuf, options: Arg<OpenOptions>) -> PyResult<Handle
 #[pyfunction]
 fn save(py: Python, array: Handle, path: PathBuf, format: Arg<Option<Format>>) -> PyResult<()> {
     run(py, || array.0.save_with(path, &given(SaveOptions::new(), format.0, SaveOptions::format)))
+}
+
+#[pyfunction]
+fn to_compact(py: Python, array: Handle) -> PyResult<Handle> {
+    record(py, || array.0.to_compact())
+}
+
+#[pyfunction]
+fn unreadable_fields(py: Python, array: Handle) -> PyResult<Vec<(Vec<String>, String)>> {
+    run(py, || Ok(array.0.unreadable_fields()?.into_iter().map(|(path, cause)| (path, cause.to_string())).collect()))
 }

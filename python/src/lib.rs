@@ -17,6 +17,7 @@ mod forth;
 mod histogram;
 mod lookup;
 mod operations;
+mod sources;
 mod strings;
 
 use pyo3::prelude::*;
@@ -37,6 +38,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     histogram::register(module)?;
     lookup::register(module)?;
     operations::register(module)?;
+    sources::register(module)?;
     strings::register(module)
 }
 

@@ -28,7 +28,7 @@ pub(crate) use named;
 #[pyfunction]
 fn plain(py: Python, name: &str, array: Handle) -> PyResult<Handle> {
     let operation: fn(&Array) -> Array = named!(name, Array: angle angle_degrees categories from_categorical identities
-        imag nan_to_none ravel real run_lengths to_packed without_parameters);
+        imag nan_to_none ravel readable real run_lengths to_packed without_parameters);
     record(py, || Ok(operation(&array.0)))
 }
 

@@ -18,7 +18,7 @@ impl Array {
     fn line(&self, format: &Formatter) -> Result<String> {
         let shown = format.width().unwrap_or(DEFAULT_WIDTH) / 3 + 2;
         Ok(match self.is_scalar()? {
-            true => Text::of(self.to_host(Packing::Packed)?.item(0), format),
+            true => Text::of(self.readable().to_host(Packing::Packed)?.item(0), format),
             false => Text::of(Item::List(self.head(shown)?.items()), format),
         })
     }
@@ -31,7 +31,7 @@ impl Array {
 
     fn head(&self, most: usize) -> Result<Host> {
         let shown = Domain::rows(self.len()?.min(most));
-        self.record("print", |_, layout| Ok(layout.take_at(&shown.position()))).to_host(Packing::Packed)
+        self.record("print", |_, layout| Ok(layout.take_at(&shown.position()))).readable().to_host(Packing::Packed)
     }
 
     fn display(&self, format: &Formatter) -> Result<String> {

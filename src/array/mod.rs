@@ -1,6 +1,7 @@
 //! The `Array` handle: recording operations on it, and evaluating it.
 
 mod broadcast;
+mod columns;
 mod display;
 mod element;
 mod evaluate;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::columns::{require_own_lists, unless_unreadable};
 use super::{Array, State};
 use crate::device::Device;
 use crate::error::{Call, Error, ErrorKind, Result, fail};
@@ -96,7 +97,9 @@ impl Array {
     ) -> Result<Vec<Array>> {
         Call::here(operation).enter(|call| {
             let (cx, values) = begin(call, operands)?;
-            let results = body(&cx, &values).map_err(|error| described(error, &values).during(call))?;
+            call.blame(values.iter().try_for_each(|operand| require_own_lists(&cx, &operand.layout)))?;
+            let results = body(&cx, &values).map_err(|error| described(error, &values));
+            let results = call.blame(unless_unreadable(&values, results))?;
             call.blame(results.iter().try_for_each(|result| result.layout.check_bulk()))?;
             finish(cx, results)
         })

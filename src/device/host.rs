@@ -4,9 +4,21 @@ use gawky_cpu::Room;
 
 use crate::error::{Result, error, from_backend};
 
-/// Fails unless the host has this many bytes free.
+/// Less than this is not worth a system call to ask for.
+const SMALL: usize = 256 << 10;
+/// Kept free for the small allocations that follow a large one. Their failure would abort the process.
+const HEADROOM: usize = 32 << 20;
+
+/// Fails unless the host has this many bytes free, and the process may have them.
 pub(crate) fn require_memory(bytes: usize) -> Result<()> {
-    Room::default().require(bytes).map_err(from_backend)
+    Room::default().require(bytes).map_err(from_backend)?;
+    // Only the allocator knows of limits such as `ulimit -v`. These pages are never touched.
+    let mut trial = Vec::<u8>::new();
+    if bytes >= SMALL && trial.try_reserve_exact(bytes.saturating_add(HEADROOM)).is_err() {
+        return Err(error!(Memory, "this needs {} MiB more than the process may have", bytes.div_ceil(1 << 20)));
+    }
+    std::hint::black_box(&trial);
+    Ok(())
 }
 
 /// Like [`Vec::reserve`], but fails before memory runs out.

@@ -100,19 +100,22 @@ impl Strings {
     #[cfg(feature = "parquet")]
     pub fn extend(&mut self, texts: &[impl AsRef<[u8]>]) -> crate::Result<()> {
         crate::device::reserve(&mut self.bytes, texts.iter().map(|text| text.as_ref().len()).sum())?;
+        crate::device::reserve(&mut self.offsets, texts.len())?;
         texts.iter().for_each(|text| self.push(text.as_ref()));
         Ok(())
     }
 
     /// Puts an empty string wherever `valued` is false.
     #[cfg(feature = "parquet")]
-    pub fn spread(&mut self, valued: &[bool]) {
+    pub fn spread(&mut self, valued: &[bool]) -> crate::Result<()> {
+        crate::device::require_memory(valued.len() * size_of::<i64>())?;
         let (last, mut taken) = (self.offsets.len() - 1, 0);
         let ends = valued.iter().map(|&is_valued| {
             taken += usize::from(is_valued);
             self.offsets[taken.min(last)]
         });
         self.offsets = [0].into_iter().chain(ends).collect();
+        Ok(())
     }
 
     pub fn finish(self, utf8: bool) -> Host {

@@ -8,9 +8,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use super::OpenOptions;
-use super::file::{Chunks, chunks, in_file};
+use super::chunks::Chunks;
+use super::file::{File, in_file, shown};
+use super::find::{FoundFile, find};
+use super::open::survey;
+use super::source::{Input, redacted};
 use super::table::Table;
 use crate::error::{Call, Error, ErrorKind, Result, error};
+use crate::types::TypeKind;
 use crate::{Array, Device};
 
 /// Few enough that a chunk's buffers are reused memory, and enough to hide the cost of planning.
@@ -38,13 +43,15 @@ pub struct Dataset<'a> {
     options: OpenOptions,
     device: Device,
     chunk_rows: usize,
+    merge_types: bool,
     progress: Box<dyn FnMut(&Progress) + 'a>,
     skipped: Option<SkipReport<'a>>,
 }
 
 impl fmt::Debug for Dataset<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Dataset").field("paths", &self.paths).field("device", &self.device).finish_non_exhaustive()
+        let paths = Vec::from_iter(self.paths.iter().map(|path| redacted(path)));
+        f.debug_struct("Dataset").field("paths", &paths).field("device", &self.device).finish_non_exhaustive()
     }
 }
 
@@ -68,13 +75,14 @@ enum Event<T> {
 }
 
 impl<'a> Dataset<'a> {
-    /// The rows of these files, in this order, on the CPU.
+    /// The rows of these files, in this order, on the CPU. A folder or a glob stands for [its files](crate::find_files).
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Dataset<'a> {
         Dataset {
             paths: paths.into_iter().map(|path| path.as_ref().into()).collect(),
             options: OpenOptions::new(),
             device: Device::cpu(),
             chunk_rows: CHUNK_ROWS,
+            merge_types: true,
             progress: Box::new(|_| {}),
             skipped: None,
         }
@@ -95,13 +103,19 @@ impl<'a> Dataset<'a> {
         Dataset { chunk_rows: rows.max(1), ..self }
     }
 
+    /// Whether every chunk has the files' [common type](crate::common_type), as it does by default. That takes a first
+    /// pass over their metadata. Otherwise a chunk has its own file's type, and a file that lacks a field is a bad one.
+    pub fn merge_types(self, merge_types: bool) -> Self {
+        Dataset { merge_types, ..self }
+    }
+
     /// Calls `report` after each chunk and each file.
     pub fn progress(self, report: impl FnMut(&Progress) + 'a) -> Self {
         Dataset { progress: Box::new(report), ..self }
     }
 
-    /// Calls `report` for a file that is unreadable or damaged, and leaves out all of its rows. Without this, such a
-    /// file stops the run.
+    /// Calls `report` for a file that does not open, or whose columns fail when they are read, and leaves out all of
+    /// its rows. Without this, such a file stops the run.
     pub fn skip_bad_files(self, report: impl FnMut(&Path, &Error) + 'a) -> Self {
         Dataset { skipped: Some(Box::new(report)), ..self }
     }
@@ -118,10 +132,25 @@ impl<'a> Dataset<'a> {
         mut merge: impl FnMut(A, T) -> Result<A>,
     ) -> Result<A> {
         let call = Call::here("Dataset::fold");
-        let Dataset { paths, options, device, chunk_rows, progress: mut report, mut skipped } = self;
-        let work = |table: Table, path: &Path| each(&table.into_array(call, Some(path), &options)?.to_device(&device));
+        let Dataset { paths, options, device, chunk_rows, merge_types, progress: mut report, mut skipped } = self;
+        let files = call.blame(files_of(&paths, &options, &mut skipped))?;
+        let mut options = options.device(&device);
+        // A pipe can be read only once.
+        let is_repeatable = |file: &FoundFile| file.path.metadata().map_or(true, |found| found.is_file());
+        let is_surveyed = merge_types && files.len() > 1 && options.item_type.is_none();
+        if is_surveyed {
+            // A bad file is reported, or stops the run, when its turn comes.
+            let repeatable = Vec::from_iter(files.iter().filter(|file| is_repeatable(file)).cloned());
+            let common = call.blame(survey(call, &repeatable, &options, |_| Ok(())))?;
+            options.item_type = Some(common).filter(|common| common.kind != TypeKind::Unknown);
+        }
+        let work = |table: Table, input: Input, file: &FoundFile| {
+            let mut options = options.clone().partition(&file.partition);
+            options.item_type.take_if(|_| is_surveyed && !is_repeatable(file));
+            each(&table.into_array(call, Some(&input), &options).map_err(|error| in_file(error, &file.path))?)
+        };
         let at_once = rayon::current_num_threads().min(MOST_CHUNKS_AT_ONCE);
-        let mut source = Source { paths: &paths, options: &options, chunk_rows, file: 0, open: None };
+        let mut source = Source { files: &files, options: &options, chunk_rows, file: 0, open: None };
 
         rayon::in_place_scope(|scope| {
             let (mut total, mut progress) = (init, Progress::default());
@@ -130,10 +159,10 @@ impl<'a> Dataset<'a> {
                 while pending.iter().filter(|(_, event)| matches!(event, Event::Chunk { .. })).count() < at_once
                     && let Some((file, next)) = source.next()
                 {
-                    let start = |(table, fraction): (Table, f64)| {
-                        let ((sender, result), rows, path) = (mpsc::channel(), table.rows, &paths[file]);
-                        let run =
-                            move || drop(sender.send(panic::catch_unwind(AssertUnwindSafe(|| work(table, path)))));
+                    let start = |(table, input, fraction): (Table, Input, f64)| {
+                        let ((sender, result), rows, file, work) = (mpsc::channel(), table.rows, &files[file], &work);
+                        let work = AssertUnwindSafe(move || work(table, input, file));
+                        let run = move || drop(sender.send(panic::catch_unwind(work)));
                         if at_once == 1 {
                             run()
                         } else {
@@ -153,17 +182,17 @@ impl<'a> Dataset<'a> {
                     Event::Failure(error) => Err(error),
                     Event::End => Ok(1.0),
                 };
-                let fraction = match (outcome.map_err(|error| in_file(error, &paths[file]).during(call)), &mut skipped)
-                {
+                let path = &files[file].path;
+                let fraction = match (outcome, &mut skipped) {
                     (Ok(fraction), _) => fraction,
-                    (Err(error), Some(skip)) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Format) => {
-                        skip(&paths[file], &error);
+                    (Err(error), Some(skip)) if is_fault_of(path, &error, merge_types) => {
+                        skip(path, &in_file(error, path).during(call));
                         held.clear();
                         pending.retain(|(other, _)| *other != file);
                         source.leave(file);
                         1.0
                     }
-                    (Err(error), _) => return Err(error),
+                    (Err(error), _) => return Err(in_file(error, path).during(call)),
                 };
                 // A file that may yet be skipped gives nothing until its end.
                 if is_end || skipped.is_none() {
@@ -172,7 +201,7 @@ impl<'a> Dataset<'a> {
                         progress.rows += rows as u64;
                     }
                 }
-                progress.fraction = (file as f64 + fraction) / paths.len() as f64;
+                progress.fraction = (file as f64 + fraction) / files.len() as f64;
                 report(&progress);
             }
         })
@@ -204,6 +233,27 @@ impl<'a> Dataset<'a> {
     }
 }
 
+fn files_of(paths: &[PathBuf], options: &OpenOptions, skipped: &mut Option<SkipReport>) -> Result<Vec<FoundFile>> {
+    let mut files = Vec::new();
+    for path in paths {
+        match (find(path, options).map_err(|error| in_file(error, path)), &mut *skipped) {
+            (Ok(found), _) => files.extend(found),
+            (Err(error), Some(skip)) => skip(path, &error),
+            (Err(error), None) => return Err(error),
+        }
+    }
+    Ok(files)
+}
+
+/// Whatever comes from opening or reading a file names that file, and the caller's own mistakes do not.
+fn is_fault_of(path: &Path, error: &Error, merge_types: bool) -> bool {
+    match (error.note_text("file"), error.kind()) {
+        (Some(file), _) => file == shown(path),
+        (None, ErrorKind::Field) => !merge_types,
+        (None, kind) => matches!(kind, ErrorKind::Io | ErrorKind::Format),
+    }
+}
+
 /// One of the pool's own threads works while it waits, since no other may be free.
 fn wait<T>(result: &Receiver<std::thread::Result<T>>) -> T {
     let mut patience = Duration::ZERO;
@@ -222,7 +272,7 @@ fn wait<T>(result: &Receiver<std::thread::Result<T>>) -> T {
 
 /// Opens the files in turn.
 struct Source<'a> {
-    paths: &'a [PathBuf],
+    files: &'a [FoundFile],
     options: &'a OpenOptions,
     chunk_rows: usize,
     file: usize,
@@ -231,22 +281,26 @@ struct Source<'a> {
 }
 
 /// A chunk with the share of its file that it completes, or `None` at the file's end.
-type Next = Option<Result<(Table, f64)>>;
+type Next = Option<Result<(Table, Input, f64)>>;
 
 impl Source<'_> {
     fn next(&mut self) -> Option<(usize, Next)> {
-        let (file, path) = (self.file, self.paths.get(self.file)?);
-        let (chunks, given) = self.open.get_or_insert_with(|| {
-            let failed = |error| -> Chunks { Box::new(std::iter::once(Err(error))) };
-            (chunks(path, self.options, self.chunk_rows, 0).unwrap_or_else(failed), 0)
-        });
-        let chunk = chunks.next();
-        *given += 1;
-        let fraction = *given as f64 / (*given + chunks.len()) as f64;
+        let (file, path) = (self.file, &self.files.get(self.file)?.path);
+        let chunk = self.next_of(path).map_err(|error| in_file(error, path)).transpose();
         if !matches!(chunk, Some(Ok(_))) {
             self.leave(file);
         }
-        Some((file, chunk.map(|chunk| Ok((chunk?, fraction)))))
+        Some((file, chunk))
+    }
+
+    fn next_of(&mut self, path: &Path) -> Result<Option<(Table, Input, f64)>> {
+        let (chunks, given) = match &mut self.open {
+            Some(open) => open,
+            none => none.insert((Chunks::new(File::open(path, self.options)?, self.options, self.chunk_rows)?, 0)),
+        };
+        let table = chunks.table(*given).transpose()?;
+        *given += 1;
+        Ok(table.map(|table| (table, chunks.input.clone(), *given as f64 / chunks.len() as f64)))
     }
 
     fn leave(&mut self, file: usize) {

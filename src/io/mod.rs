@@ -6,27 +6,37 @@ mod assemble;
 mod buffers;
 mod builder;
 mod chunks;
+mod compact;
 mod dataset;
 mod dlpack;
 mod file;
+mod find;
+mod format;
 #[cfg(feature = "arrow")]
 mod guard;
 mod json;
+mod open;
+mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "root")]
 mod root;
 mod save;
 mod serde;
+mod source;
 mod table;
 
 #[cfg(feature = "arrow")]
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use buffers::{BufferOptions, Buffers, LazyBuffers};
 pub use builder::{ArrayBuilder, Row, TypedBuilder};
-pub use chunks::{count_chunks, open_chunk};
+pub use chunks::{chunk_ranges, count_chunks, open_chunk};
 pub use dataset::{Dataset, Progress};
 pub use dlpack::DLPackTensor;
-pub use file::{Format, OpenOptions, open, open_with};
+pub use find::{FoundFile, find_files};
+pub use format::Format;
 pub use json::JsonOptions;
+pub use open::{common_type, open, open_with};
+pub use options::OpenOptions;
 pub use save::SaveOptions;
+pub use source::{ByteSource, FileBytes, redacted};

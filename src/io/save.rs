@@ -4,10 +4,13 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::file::{in_file, io_error, left_out};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use super::file::{in_file, io_error};
+use super::format::is_gzip_name;
 use super::{Format, JsonOptions, json};
 use crate::error::{Call, Result, fail};
-use crate::layout::Packing;
 use crate::{Array, Histogram};
 
 /// How a file is written.
@@ -44,7 +47,8 @@ impl SaveOptions {
 impl Array {
     /// Evaluates it, and writes it in the [`Format`] that the path's extension names.
     ///
-    /// The file appears only when it is whole, so a failure leaves an old file of that name as it was.
+    /// The file appears only when it is whole, so a failure leaves an old file of that name as it was. It holds
+    /// nothing but the array's items: see [`Array::to_compact`].
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();
@@ -62,14 +66,12 @@ impl Array {
     #[track_caller]
     pub fn save_with(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let (call, path) = (Call::here("save"), path.as_ref());
-        let format =
-            call.blame(options.format.map_or_else(|| Format::of(path), Ok).map_err(|error| in_file(error, path)))?;
-        let (host, scalar) = (call.blame(self.to_host(Packing::Packed))?, self.is_scalar()?);
-        let written = replace(path, |out| match format {
+        let format = options.format.or_else(|| Format::of_name(path));
+        let format = call.blame(format.ok_or_else(|| in_file(Format::unknown(), path)))?;
+        let (host, scalar) = (call.blame(self.to_compact_host())?, self.is_scalar()?);
+        let write = |out: &mut (dyn Write + Send)| match format {
             Format::Json | Format::JsonLines => {
-                let options = options.json.clone().line_delimited(format != Format::Json);
-                json::write(&host, scalar, &options, out)?;
-                out.write_all(if format == Format::Json { b"\n" } else { b"" }).map_err(io_error)
+                json::save(&host, scalar, options.json.clone().line_delimited(format != Format::Json), out)
             }
             #[cfg(feature = "arrow")]
             Format::Arrow | Format::ArrowStream => {
@@ -79,7 +81,21 @@ impl Array {
             Format::Parquet => super::parquet::write(&host, scalar, out),
             Format::Root => fail!(Value, "ROOT files can be read but not written"),
             #[allow(unreachable_patterns)]
-            format => Err(left_out(format)),
+            format => Err(format.left_out()),
+        };
+        // Parquet is compressed inside, and its readers could not take it gzipped.
+        let written = replace(path, |out| match is_gzip_name(path) && format != Format::Parquet {
+            true => {
+                let mut zipped = BufWriter::new(GzEncoder::new(out, Compression::default()));
+                write(&mut zipped)?;
+                zipped
+                    .into_inner()
+                    .map_err(|cause| cause.into_error())
+                    .and_then(GzEncoder::finish)
+                    .map(drop)
+                    .map_err(io_error)
+            }
+            false => write(out),
         });
         call.blame(written.map_err(|error| in_file(error, path)))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Categories, Encoded, Kind, Layout, Leaf, List, Optional, Union};
-use crate::plan::{Node, Segments, Wanted};
+use crate::plan::{Node, Segments, Source, Wanted};
 use crate::types::{Class, Parameters, Storage};
 
 /// What becomes of lists that are runs of a stored content.
@@ -22,6 +22,12 @@ impl Layout {
     pub fn export(&self, packing: Packing) -> Encoded<Wanted> {
         if let Some(encoded) = &self.encoded {
             return encoded.map(&mut |source| Wanted::Kept(source.clone()));
+        }
+        if let Some(cause) = self.unreadable_here() {
+            // It is not computed, so that it does not stop the fields beside it.
+            let (stand_in, length) = (Source::length(0), Wanted::Length(self.domain().clone()));
+            let wanted = &mut |it: &Source| if *it == stand_in { length.clone() } else { Wanted::Kept(it.clone()) };
+            return Encoded::unreadable(cause, self.is_option(), stand_in.clone()).map(wanted);
         }
         let mut parameters = self.parameters().clone();
         let (class, buffers, contents) = match (self.kind(), self.categorical_parts()) {

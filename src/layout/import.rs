@@ -1,11 +1,12 @@
 //! The boundary at which foreign buffers are checked and trimmed, since every kernel's safety rests on them.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
-use super::{Encoded, LONGEST_LIST};
+use super::{Encoded, Host, LONGEST_LIST};
 use crate::error::{Call, Result, error, fail};
 use crate::plan::{HostBuffer, Prefetch, Source};
 use crate::types::{Class, DType, Form, Parameters, Storage};
@@ -50,6 +51,14 @@ impl Import {
         self.node(form, Source::length(length), Arc::new(move || Ok(Window { start: 0, len: length })))
     }
 
+    /// Some of the items, fetched and checked.
+    pub fn window(&self, form: &Form, Range { start, end }: Range<usize>) -> Result<Host> {
+        let window = Window { start, len: end - start };
+        let lazy = self.node(form, Source::length(window.len), Arc::new(move || Ok(window)))?;
+        let buffers = lazy.all().into_iter().map(Source::to_host).collect::<Result<Vec<_>>>()?;
+        Ok(lazy.filled(&mut buffers.into_iter()))
+    }
+
     /// Fetches and checks everything. Equal offsets become one buffer, so that their lists share a domain.
     pub fn now(&self, form: &Form, length: usize) -> Result<Encoded<Source>> {
         let lazy = self.lazily(form, length)?;
@@ -71,6 +80,9 @@ impl Import {
     }
 
     fn node(&self, form: &Form, length: Source, window: Lazy<Window>) -> Result<Encoded<Source>> {
+        if let Some(cause) = form.unreadable_here() {
+            return Ok(Encoded::unreadable(cause, !form.contents.is_empty(), length));
+        }
         check_nesting(form)?;
         let roles: Vec<_> =
             form.class.roles().into_iter().map(|(role, storage)| (self.buffers.name(form, role), storage)).collect();

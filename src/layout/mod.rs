@@ -25,6 +25,7 @@ mod record;
 mod select_rows;
 mod take;
 mod union;
+mod unreadable;
 
 use std::sync::Arc;
 
@@ -117,7 +118,7 @@ impl Layout {
     }
 
     pub fn with_parameters(mut self, parameters: &Parameters) -> Layout {
-        if self.parameters != *parameters {
+        if !self.parameters.is_identical(parameters) {
             (self.parameters, self.encoded) = (parameters.clone(), None);
         }
         self

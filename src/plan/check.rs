@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gawky_kernels::Fold;
 
+use super::node::Op;
 use super::{Domain, Node, Segments, read};
 use crate::device::Device;
 use crate::error::{Call, Error, Result};
@@ -44,7 +45,13 @@ impl Checks {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let passes = check.failed.known().is_some_and(|failed| !failed.as_bool());
         if !passes && self.0.iter().all(|earlier| earlier.check.failed != check.failed) {
-            let (order, alarm) = (NEXT.fetch_add(1, Relaxed), check.failed.total(Fold::Max));
+            let (order, alarm) = (
+                NEXT.fetch_add(1, Relaxed),
+                match check.failed.op() {
+                    Op::Source(_) if *check.failed.domain() == Domain::unit() => check.failed.clone(),
+                    _ => check.failed.total(Fold::Max),
+                },
+            );
             self.0.push(Arc::new(Pending { order, check, alarm }));
         }
     }

@@ -11,6 +11,7 @@ mod domain;
 mod execute;
 mod explain;
 mod gather;
+mod gathered;
 mod keep;
 mod key;
 mod lower;

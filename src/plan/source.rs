@@ -30,11 +30,17 @@ identified_by_key!(Source);
 struct Loader {
     load: Box<dyn Fn() -> Result<HostBuffer> + Send + Sync>,
     origin: Option<(Arc<dyn Prefetch>, String)>,
+    comparison: OnceLock<Source>,
 }
 
 /// Something that loads better when it knows everything that a plan is about to ask for.
 pub(crate) trait Prefetch: Send + Sync {
     fn prefetch(&self, names: &[&str]) -> Result<()>;
+
+    /// Whether a buffer lies under offsets that may be another column's, until it is loaded and they are compared.
+    fn needs_comparison(&self, _name: &str) -> bool {
+        false
+    }
 }
 
 impl Source {
@@ -62,7 +68,19 @@ impl Source {
         origin: Option<(Arc<dyn Prefetch>, String)>,
         load: impl Fn() -> Result<HostBuffer> + Send + Sync + 'static,
     ) -> Source {
-        Source::new(storage, OnceLock::new(), Some(Loader { load: Box::new(load), origin }))
+        Source::new(
+            storage,
+            OnceLock::new(),
+            Some(Loader { load: Box::new(load), origin, comparison: OnceLock::new() }),
+        )
+    }
+
+    /// If it [needs one](Prefetch::needs_comparison): a single `false`, whose loading makes the comparison or fails.
+    pub fn comparison(&self) -> Option<Source> {
+        let loader = self.0.loader.as_ref().filter(|_| self.loaded().is_none())?;
+        let (origin, name) = loader.origin.clone().filter(|(origin, name)| origin.needs_comparison(name))?;
+        let compare = move || origin.prefetch(&[&name]).map(|()| vec![false].into());
+        Some(loader.comparison.get_or_init(|| Source::lazy(Storage::Bool, loader.origin.clone(), compare)).clone())
     }
 
     /// A length: one int64.

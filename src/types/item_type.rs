@@ -47,7 +47,7 @@ impl Type {
 
     pub(crate) fn innermost_dtype(&self) -> Option<DType> {
         match &self.kind {
-            TypeKind::Leaf(dtype) => Some(*dtype),
+            TypeKind::Leaf(dtype) if self.parameters.unreadable().is_none() => Some(*dtype),
             TypeKind::List { item, .. } | TypeKind::Option(item) if !self.parameters.is_text() => {
                 item.innermost_dtype()
             }
@@ -71,6 +71,7 @@ impl Type {
 
         match (&self.kind, parameters.text(Parameters::ARRAY)) {
             (TypeKind::Unknown, _) => "unknown".into(),
+            _ if self.parameters.unreadable().is_some() => "unknown".into(),
             (TypeKind::Leaf(_), Some(text @ ("char" | "byte"))) => text.into(),
             (TypeKind::Leaf(dtype), _) if extra.is_some() => listing(&dtype.to_string(), vec![]),
             (TypeKind::Leaf(dtype), _) => dtype.to_string(),

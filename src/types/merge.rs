@@ -41,6 +41,7 @@ impl Type {
         use TypeKind::*;
         match (&self.kind, &other.kind) {
             (_, Unknown) => true,
+            _ if self.parameters.unreadable().is_some() => true,
             (_, Union(members)) => members.iter().all(|member| self.holds(member, mergebool)),
             (Union(members), _) => members.iter().any(|member| member.holds(other, mergebool)),
             (Option(a), Option(b)) => a.holds(b, mergebool),
@@ -120,6 +121,8 @@ impl Type {
             }
             (Option(a), _) => return option(a.merged(other, mergebool)?, self.parameters.clone()),
             (_, Option(b)) => return option(self.merged(b, mergebool)?, other.parameters.clone()),
+            _ if self.parameters.unreadable().is_some() => return Some(self.clone()),
+            _ if other.parameters.unreadable().is_some() => return Some(other.clone()),
             _ if !self.has_name_of(other) => return None,
             (Leaf(a), Leaf(b)) => Leaf(merged_dtype(*a, *b, mergebool)?),
             (List { size, item: a }, List { size: other_size, item: b }) => {

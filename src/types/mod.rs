@@ -18,7 +18,7 @@ pub use form::Form;
 pub(crate) use gawky_kernels::DType as Storage;
 pub use item_type::Type;
 pub(crate) use item_type::{FieldNames, TypeKind, field_label};
-pub(crate) use parameters::Parameters;
+pub(crate) use parameters::{Origin, Parameters};
 pub(crate) use promote::Family;
 
 /// The deepest nesting of JSON, Forms and type strings that is accepted.

@@ -103,10 +103,3 @@ fn show_reads_only_the_first_rows_of_a_large_file() -> Result<()> {
     assert_eq!(gawky(&["show", "--json", &parquet]).status.code(), Some(1));
     Ok(())
 }
-
-#[test]
-fn show_prints_the_type_even_if_a_column_cannot_be_read() {
-    let output = gawky(&["show", "tests/suite/io/stored/trees.root"]);
-    assert!(String::from_utf8_lossy(&output.stdout).ends_with("point: ?unknown}\n"), "{output:?}");
-    assert_eq!(output.status.code(), Some(1));
-}

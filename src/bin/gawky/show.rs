@@ -1,15 +1,18 @@
 //! `gawky show`: a file's type and rows.
 
+use std::error::Error;
 use std::io::{BufWriter, Write, stdout};
+use std::ops::Range;
 use std::path::PathBuf;
 
-use gawky::{Array, JsonOptions, OpenOptions, s};
+use gawky::{Array, JsonOptions, OpenOptions};
 
 use crate::Outcome;
 
-const HEAD_CHUNK: usize = 1000;
+/// Of more rows than this, only those that are shown are read.
+const MANY_ROWS: usize = 1000;
 /// As many as an array prints.
-const SHOWN_ROWS: i64 = 20;
+const SHOWN_ROWS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,11 +28,14 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .parquet, .arrow, .arrows, .json, .jsonl or .root file
+    /// A .parquet, .arrow, .arrows, .json, .jsonl or .root file, or a folder, a glob or an HTTP URL
     file: PathBuf,
     /// Keep only these fields, such as Jet.pt,MET_*
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     columns: Option<Vec<String>>,
+    /// Keep only these rows, such as 1000:2000
+    #[arg(long, value_name = "START:STOP", value_parser = row_range)]
+    rows: Option<Range<usize>>,
     /// Make columns such as Jet_pt and Jet_eta the fields of Jet
     #[arg(long)]
     group_by_prefix: bool,
@@ -46,15 +52,25 @@ impl Input {
     fn options(&self) -> OpenOptions {
         let options = OpenOptions::new().group_by_prefix(self.group_by_prefix);
         let options = self.tree.as_deref().into_iter().fold(options, OpenOptions::tree);
+        let options = self.rows.clone().into_iter().fold(options, OpenOptions::rows);
         self.columns.iter().fold(options, OpenOptions::columns)
     }
 
-    /// The first rows alone, if the file can be read in parts. A pipe cannot even be opened again.
-    fn head(&self) -> gawky::Result<Option<Array>> {
-        let is_divided = self.file.is_file() && gawky::count_chunks(&self.file, &self.options(), HEAD_CHUNK)? > 1;
-        let head = is_divided.then(|| gawky::open_chunk(&self.file, &self.options(), HEAD_CHUNK, 0)).transpose()?;
-        Ok(head.map(|chunk| chunk.slice(s![..SHOWN_ROWS])))
+    /// The first rows alone, if there are many more. A pipe cannot be opened again, and JSON would be parsed again.
+    fn head(&self, rows: usize) -> gawky::Result<Option<Array>> {
+        let is_pipe = self.file.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+        let is_json = self.file.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().contains("json"));
+        let first = self.rows.as_ref().map_or(0, |rows| rows.start);
+        let head = || gawky::open_with(&self.file, &self.options().rows(first..first + SHOWN_ROWS));
+        (rows > MANY_ROWS && !is_pipe && !is_json).then(head).transpose()
     }
+}
+
+/// `START:STOP`, where either may be left out.
+fn row_range(text: &str) -> Result<Range<usize>, Box<dyn Error + Send + Sync>> {
+    let (start, stop) = text.split_once(':').ok_or("a colon must come between the start and the stop")?;
+    let bound = |text: &str, default| if text.is_empty() { Ok(default) } else { text.parse() };
+    Ok(bound(start, 0)?..bound(stop, usize::MAX)?)
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -65,11 +81,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
     } else if arguments.layout {
         writeln!(out, "{}\n{}", array.array_type()?, array.layout_dump()?.trim_end())?;
     } else {
-        // The type comes first, since it tells what to select if some column cannot be read.
+        // The type comes first, since it tells what to select if some column is damaged.
         writeln!(out, "{}", array.array_type()?)?;
-        let head = arguments.input.head()?;
+        let head = if array.is_scalar()? { None } else { arguments.input.head(array.len()?)? };
         // Printing would show a damaged column's error as if it were a value.
-        let rows = format!("{:#100}", head.as_ref().unwrap_or(&array).eval()?);
+        let rows = format!("{:#100}", head.as_ref().unwrap_or(&array).readable().eval()?);
         rows.trim_end().lines().try_for_each(|row| writeln!(out, "{row}"))?;
         if let Some(head) = head {
             writeln!(out, "... and {} more", array.len()? - head.len()?)?;

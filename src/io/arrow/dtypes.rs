@@ -1,9 +1,11 @@
 //! Arrow's types of numbers and times.
 
+use std::sync::Arc;
+
+use arrow_buffer::i256;
 use arrow_schema::{DataType, TimeUnit as Unit};
 
-use crate::error::{Result, error};
-use crate::types::{DType, TimeUnit};
+use crate::types::{DType, Origin, Parameters, TimeUnit};
 
 const NUMBERS: [(DType, DataType); 12] = [
     (DType::Bool, DataType::Boolean),
@@ -23,7 +25,7 @@ const NUMBERS: [(DType, DataType); 12] = [
 const UNITS: [(&str, Unit); 4] =
     [("s", Unit::Second), ("ms", Unit::Millisecond), ("us", Unit::Microsecond), ("ns", Unit::Nanosecond)];
 
-/// A time zone is dropped, and a time of day falls on 1970-01-01.
+/// Timestamps in a zone are UTC, and a time of day falls on 1970-01-01.
 pub(in crate::io) fn dtype_of(arrow: &DataType) -> Option<DType> {
     let ticks = |base| TimeUnit { step: 1, base };
     let unit = |unit: &Unit| UNITS.iter().find(|(_, known)| known == unit).map(|(base, _)| ticks(base));
@@ -48,18 +50,19 @@ pub(super) fn arrow_of(dtype: DType) -> Option<DataType> {
     }
 }
 
-/// The float64 nearest to `digits / 10^scale`. Up to 15 significant digits, it gives those digits back.
-pub(in crate::io) fn decimal(digits: Option<i128>, scale: i8) -> Result<f64> {
-    const LIMIT: u128 = 10u128.pow(15);
-    let too_long = || error!(Value, "a decimal has more than the 15 digits that float64 holds");
-    let (mut digits, mut scale) = (digits.ok_or_else(too_long)?, i32::from(scale));
-    while digits.unsigned_abs() >= LIMIT && digits % 10 == 0 {
-        (digits, scale) = (digits / 10, scale - 1);
-    }
-    match scale {
-        _ if digits.unsigned_abs() >= LIMIT => Err(too_long()),
-        // These powers of ten are exact, so one division rounds correctly.
-        0..=22 => Ok(digits as f64 / 10u128.pow(scale as u32) as f64),
-        _ => format!("{digits}e{}", -scale).parse().map_err(|_| too_long()),
+/// The parameters of a leaf of timestamps in a zone.
+pub(in crate::io) fn zone_of(zone: Option<&Arc<str>>) -> Parameters {
+    zone.map(|zone| Parameters::default().with_origin(Origin::TimeZone(zone.clone()))).unwrap_or_default()
+}
+
+/// The float64 nearest to `digits / 10^scale`.
+pub(in crate::io) fn decimal(digits: i256, scale: i8) -> f64 {
+    match (digits.to_i128(), scale) {
+        // Both numbers are exact, so one division rounds correctly.
+        (Some(digits), 0..=22) if digits.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => {
+            digits as f64 / 10u128.pow(scale as u32) as f64
+        }
+        (Some(digits), _) => format!("{digits}e{}", -i32::from(scale)).parse().expect("this is a number"),
+        (None, _) => format!("{digits}e{}", -i32::from(scale)).parse().expect("this is a number"),
     }
 }

@@ -9,17 +9,17 @@ use arrow_array::{
 };
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow_data::{ArrayData, ArrayDataBuilder};
-use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema, UnionFields, UnionMode};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema, TimeUnit, UnionFields, UnionMode};
 use serde_json::{Map, Value, json};
 
 use super::dtypes::arrow_of;
-use super::notes::{FIELD_NOTES, IS_OPTION, ROW_NOTES};
+use super::notes::{FIELD_NOTES, IN_SECONDS, IS_OPTION, NULLS_ARE_NAT, ROW_NOTES};
 use crate::device::reserve;
 use crate::error::{Error, Result, error, fail};
 use crate::io::file::printable;
-use crate::layout::Host;
+use crate::layout::{Host, NOT_A_TIME};
 use crate::plan::HostBuffer;
-use crate::types::{Class, DType, Parameters, Storage};
+use crate::types::{Class, DType, Origin, Parameters, Storage};
 
 /// Readers of Arrow's schemas, which Parquet files hold too, go no deeper.
 const DEEPEST_COLUMN: usize = 60;
@@ -40,6 +40,9 @@ pub(super) struct Exported {
     /// The class and parameters of the option around it.
     option: Option<(&'static str, Parameters)>,
     contents: Vec<(String, Exported)>,
+    /// Whether its option is there only to hold NaT.
+    nulls_are_nat: bool,
+    in_seconds: bool,
 }
 
 /// Plain records become columns, and anything else one column with no name, as in Awkward Array.
@@ -93,6 +96,9 @@ impl Exported {
         if target == Target::Arrow && !is_plain {
             field.metadata_mut().insert("ARROW:extension:name".to_owned(), "awkward".to_owned());
             field.metadata_mut().insert("ARROW:extension:metadata".to_owned(), self.notes().to_string());
+        }
+        for (key, _) in [(NULLS_ARE_NAT, self.nulls_are_nat), (IN_SECONDS, self.in_seconds)].iter().filter(|it| it.1) {
+            field.metadata_mut().insert((*key).to_owned(), "true".to_owned());
         }
         field.into()
     }
@@ -169,12 +175,15 @@ impl Target {
             if matches!(content.array.data_type(), DataType::Union(..)) {
                 fail!(Type, "Arrow has no optional union, only unions of options");
             }
-            Ok(Exported { option: Some((host.class.name(), parameters)), ..content })
+            Ok(Exported { option: Some((host.class.name(), parameters)), nulls_are_nat: false, ..content })
         };
         match &host.class {
             Class::Empty => Ok(node(Arc::new(NullArray::new(length)), vec![])),
             Class::Numpy { dtype, inner_shape } => {
-                let mut items = node(numbers(*dtype, &buffers[0])?, vec![]);
+                let mut items = match dtype.time_unit() {
+                    Some(_) => self.times(*dtype, host)?,
+                    None => node(numbers(*dtype, &buffers[0])?, vec![]),
+                };
                 for (entered, &size) in inner_shape.iter().enumerate().rev() {
                     let lists = length * inner_shape[..entered].iter().product::<usize>();
                     items = self.regular(size, lists, items, Parameters::default())?;
@@ -250,6 +259,41 @@ impl Target {
         }
     }
 
+    /// NaT becomes null, and for Parquet seconds become milliseconds: other readers would see mere numbers.
+    fn times(self, dtype: DType, host: &Host) -> Result<Exported> {
+        let zone = if let Some(Origin::TimeZone(zone)) = host.parameters.origin() { Some(zone.clone()) } else { None };
+        let (arrow, factor) = match arrow_type(dtype)? {
+            DataType::Timestamp(TimeUnit::Second, _) if self == Target::Parquet => {
+                (DataType::Timestamp(TimeUnit::Millisecond, zone), 1000)
+            }
+            DataType::Timestamp(unit, _) => (DataType::Timestamp(unit, zone), 1),
+            other => (other, 1),
+        };
+        let ticks = host.buffers[0].as_slice::<i64>();
+        let present = ticks.contains(&NOT_A_TIME).then(|| ticks.iter().map(|&ticks| ticks != NOT_A_TIME).collect());
+        let written = |&ticks: &i64| match ticks {
+            NOT_A_TIME => Ok(0),
+            _ => {
+                ticks.checked_mul(factor).ok_or_else(|| error!(Limit, "Parquet cannot hold {ticks} seconds from 1970"))
+            }
+        };
+        let written = || ticks.iter().map(written).collect::<Result<Vec<i64>>>();
+        let buffer = match arrow {
+            DataType::Date32 => narrowed(written()?)?.into(),
+            _ if present.is_some() || factor != 1 => written()?.into(),
+            _ => shared(&host.buffers[0]),
+        };
+        let (nulls_are_nat, in_seconds) = (present.is_some(), factor != 1);
+        let array = built(ArrayData::builder(arrow).len(ticks.len()).add_buffer(buffer).nulls(present))?;
+        let option = nulls_are_nat.then(|| ("ByteMaskedArray", Parameters::default()));
+        Ok(Exported {
+            option,
+            nulls_are_nat,
+            in_seconds,
+            ..plain(array, "NumpyArray", host.parameters.clone(), vec![])
+        })
+    }
+
     fn contents(self, host: &Host, names: Option<&[String]>) -> Result<Vec<(String, Exported)>> {
         let name = |place: usize| names.map_or_else(|| place.to_string(), |names| names[place].clone());
         host.contents.iter().enumerate().map(|(place, content)| Ok((name(place), self.export(content)?))).collect()
@@ -299,24 +343,35 @@ impl Target {
             Class::Indexed { .. } => host.parameters.clone(),
             _ => Parameters::one(Parameters::ARRAY, "categorical"),
         };
-        Ok(plain(array, "IndexedArray", parameters, vec![("value".into(), values)]))
+        Ok(Exported {
+            option: values.option.clone(),
+            ..plain(array, "IndexedArray", parameters, vec![("value".into(), values)])
+        })
     }
 }
 
 fn plain(array: ArrayRef, class: &'static str, parameters: Parameters, contents: Vec<(String, Exported)>) -> Exported {
-    Exported { array, class, parameters, is_tuple: None, option: None, contents }
+    Exported {
+        array,
+        class,
+        parameters,
+        is_tuple: None,
+        option: None,
+        contents,
+        nulls_are_nat: false,
+        in_seconds: false,
+    }
+}
+
+fn arrow_type(dtype: DType) -> Result<DataType> {
+    arrow_of(dtype).ok_or_else(|| error!(Type, "Arrow and Parquet have no type for {dtype}"))
 }
 
 fn numbers(dtype: DType, data: &HostBuffer) -> Result<ArrayRef> {
-    let arrow = arrow_of(dtype).ok_or_else(|| error!(Type, "Arrow and Parquet have no type for {dtype}"))?;
-    let buffer = match arrow {
-        DataType::Boolean => {
-            return Ok(Arc::new(BooleanArray::new(data.bytes().iter().map(|&b| b != 0).collect(), None)));
-        }
-        DataType::Date32 => narrowed(integers(data))?.into(),
-        _ => shared(data),
-    };
-    built(ArrayData::builder(arrow).len(data.len()).add_buffer(buffer))
+    match arrow_type(dtype)? {
+        DataType::Boolean => Ok(Arc::new(BooleanArray::new(data.bytes().iter().map(|&b| b != 0).collect(), None))),
+        arrow => built(ArrayData::builder(arrow).len(data.len()).add_buffer(shared(data))),
+    }
 }
 
 fn integers(buffer: &HostBuffer) -> Vec<i64> {

@@ -2,72 +2,89 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int16Type, Int32Type, Int64Type, RunEndIndexType};
-use arrow_array::{Array, ArrayRef, OffsetSizeTrait, RecordBatch, StructArray};
+use arrow_array::{Array, ArrayRef, OffsetSizeTrait, StructArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, i256};
-use arrow_schema::{ArrowError, DataType, Field, Fields, SchemaRef};
+use arrow_schema::{ArrowError, DataType, Field, Fields, Schema};
 use bytes::Bytes;
 
-use super::dtypes::{decimal, dtype_of};
+use super::dtypes::{decimal, dtype_of, zone_of};
 use super::invalid;
-use super::notes::{Notes, restore_rows};
+use super::notes::{Notes, nulls_are_nat, restore_rows};
 use crate::device::require_memory;
 use crate::error::{Error, Result, error, fail};
 use crate::io::assemble::{Categories, Strings};
 use crate::io::table::Table;
-use crate::layout::{Host, Item};
+use crate::layout::{Host, Item, NOT_A_TIME};
 use crate::plan::HostBuffer;
 use crate::types::{Class, DEEPEST_NESTING, DType, Parameters, Storage};
 
-/// The rows of some batches. One batch is not copied.
-pub(super) fn table(schema: &SchemaRef, batches: &[RecordBatch]) -> Result<Table> {
-    let joined = arrow_select::concat::concat_batches(schema, batches).map_err(unjoined)?;
-    let records = Place::top(Notes::of_schema(schema)).records(schema.fields(), &joined.into())?;
+/// The rows of a record batch, whose buffers are shared.
+pub(super) fn table(schema: &Schema, rows: &StructArray) -> Result<Table> {
+    let records = Place::top(&Notes::of_schema(schema), Masks::AsFound).records(schema.fields(), rows)?;
     Ok(restore_rows(Table::in_memory(&records), schema))
 }
 
-/// Batches that are each valid may overflow their type together.
-pub(super) fn unjoined(cause: ArrowError) -> Error {
-    match cause {
+/// One array is not copied. Several that are each valid may overflow their type together.
+pub(super) fn joined(parts: &[ArrayRef]) -> Result<ArrayRef> {
+    if let [only] = parts {
+        return Ok(only.clone());
+    }
+    let size =
+        |part: &ArrayRef| part.to_data().get_slice_memory_size().unwrap_or_else(|_| part.get_buffer_memory_size());
+    require_memory(parts.iter().fold(0, |total, part| size(part).saturating_add(total)))?;
+    arrow_select::concat::concat(&Vec::from_iter(parts.iter().map(AsRef::as_ref))).map_err(|cause| match cause {
         ArrowError::OffsetOverflowError(_) | ArrowError::DictionaryKeyOverflowError => {
             error!(Limit, "the batches together have more than their type of offsets or of dictionary keys can count")
                 .note("help", "read them in chunks, or write them with large strings and lists, and wider keys")
         }
         cause => invalid(cause),
-    }
+    })
+}
+
+/// Which options get a mask. For a column that is read lazily, that must be settled before its items are seen.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Masks {
+    /// Those that have nulls, which share their bits.
+    AsFound,
+    /// All, as bytes, which the planner drops where they hide nothing.
+    Everywhere,
+    Nowhere,
 }
 
 /// Where in the type an array is.
 pub(super) struct Place {
     notes: Notes,
+    masks: Masks,
     depth: usize,
     /// Whether something above has nulls, under which even a field that is not nullable may have them.
     is_under_nulls: bool,
 }
 
 impl Place {
-    pub fn top(notes: Notes) -> Place {
-        Place { notes, depth: 0, is_under_nulls: false }
+    pub fn top(notes: &Notes, masks: Masks) -> Place {
+        Place { notes: notes.clone(), masks, depth: 0, is_under_nulls: false }
     }
 
     pub fn child(&self, place: usize, field: &Field, array: &dyn Array) -> Result<Host> {
         if self.depth > DEEPEST_NESTING {
             fail!(Limit, "the type is nested more than {DEEPEST_NESTING} deep");
         }
-        // These take no memory in Arrow, however many items they have.
-        if matches!(array.data_type(), DataType::Null | DataType::RunEndEncoded(..)) {
-            require_memory(array.len().saturating_mul(size_of::<i64>()))?;
-        }
-        let has_nulls = array.logical_null_count() > 0;
+        require_memory(array.len().saturating_mul(self.copied_bytes(array.data_type())))?;
+        let has_nulls = array.logical_null_count() > 0 && !nulls_are_nat(field);
         let notes = self.notes.child(place, field);
         let is_option = notes.is_option(field) || has_nulls && !self.is_under_nulls;
-        let inner = Place { notes, depth: self.depth + 1, is_under_nulls: self.is_under_nulls || has_nulls };
-        let content = inner.content(array)?;
+        let inner = Place { notes, depth: self.depth + 1, is_under_nulls: self.is_under_nulls || has_nulls, ..*self };
+        let content = if nulls_are_nat(field) { with_nat(primitives(array)?, array) } else { inner.content(array)? };
         let content = Host { parameters: content.parameters.overlaid(&inner.notes.parameters()), ..content };
         let option = match (array.data_type(), array.logical_nulls().filter(|_| has_nulls)) {
             (DataType::Null, _) if is_option || has_nulls => Host::optional(vec![-1; array.len()], content),
             // A union's members hold its nulls.
             (DataType::Union(..), _) => return Ok(content),
             _ if !is_option => return Ok(content),
+            (_, nulls) if self.masks == Masks::Everywhere => {
+                let present = nulls.map_or_else(|| vec![true; array.len()], |nulls| nulls.iter().collect());
+                Host::node(Class::ByteMasked { valid_when: true }, array.len(), vec![present.into()], vec![content])
+            }
             (_, None) => Host::unmasked(content),
             (_, Some(nulls)) => {
                 let class = Class::BitMasked { valid_when: true, lsb_order: true };
@@ -75,6 +92,19 @@ impl Place {
             }
         };
         Ok(Host { parameters: inner.notes.option_parameters(), ..option })
+    }
+
+    /// About what each item takes here beyond what it shares. Some types take nothing in Arrow, however many they have.
+    fn copied_bytes(&self, arrow: &DataType) -> usize {
+        use DataType::*;
+        usize::from(self.masks == Masks::Everywhere)
+            + match arrow {
+                Boolean => 1,
+                Null | RunEndEncoded(..) | Date32 | Time32(_) | Utf8View | BinaryView => 8,
+                Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => 8,
+                Dictionary(..) | Union(..) | ListView(_) | LargeListView(_) => 16,
+                _ => 0,
+            }
     }
 
     fn content(&self, array: &dyn Array) -> Result<Host> {
@@ -126,7 +156,7 @@ impl Place {
             self.child(place, field, column).map_err(named)
         };
         let contents = fields.iter().zip(array.columns()).enumerate().map(field).collect::<Result<_>>()?;
-        Ok(Host::records(self.notes.names(fields)?, array.len(), contents))
+        Ok(Host::records(self.notes.names(fields), array.len(), contents))
     }
 
     fn lists<O: OffsetSizeTrait>(&self, item: &Field, bounds: &OffsetBuffer<O>, values: &ArrayRef) -> Result<Host> {
@@ -228,12 +258,22 @@ fn copied<'a>(utf8: bool, items: impl Iterator<Item = Option<&'a [u8]>> + Clone)
     Ok(strings.finish(utf8))
 }
 
+fn with_nat(times: Host, array: &dyn Array) -> Host {
+    let Some(nulls) = array.nulls() else { return times };
+    let ticks = times.buffers[0].as_slice::<i64>().iter().zip(nulls);
+    let ticks = Vec::from_iter(ticks.map(|(&ticks, is_valid)| if is_valid { ticks } else { NOT_A_TIME }));
+    Host { buffers: vec![ticks.into()], ..times }
+}
+
 fn primitives(array: &dyn Array) -> Result<Host> {
     use DataType::{Decimal32, Decimal64, Decimal128, Decimal256};
     let (arrow, data) = (array.data_type(), array.to_data());
     let width = arrow.primitive_width().ok_or_else(|| error!(Type, "Arrow's type {arrow} cannot be read"))?;
     let bytes = data.buffers()[0].slice_with_length(data.offset() * width, data.len() * width);
     Ok(match (arrow, dtype_of(arrow)) {
+        (DataType::Timestamp(_, zone), Some(dtype)) => {
+            Host { parameters: zone_of(zone.as_ref()), ..Host::numbers(dtype, shared(Storage::I64, &bytes)) }
+        }
         (_, Some(dtype)) if dtype.storage().size() == width => Host::numbers(dtype, shared(dtype.storage(), &bytes)),
         (_, Some(dtype)) => {
             Host::numbers(dtype, Vec::from_iter(bytes.typed_data::<i32>().iter().map(|&n| i64::from(n))))
@@ -242,9 +282,9 @@ fn primitives(array: &dyn Array) -> Result<Host> {
             let value = |(at, digits): (usize, &[u8])| {
                 let mut wide = [(digits[width - 1] as i8 >> 7) as u8; 32];
                 wide[..width].copy_from_slice(digits);
-                if array.is_null(at) { Ok(0.0) } else { decimal(i256::from_le_bytes(wide).to_i128(), *scale) }
+                if array.is_null(at) { 0.0 } else { decimal(i256::from_le_bytes(wide), *scale) }
             };
-            Host::numbers(DType::Float64, bytes.chunks(width).enumerate().map(value).collect::<Result<Vec<_>>>()?)
+            Host::numbers(DType::Float64, bytes.chunks(width).enumerate().map(value).collect::<Vec<_>>())
         }
         _ => Host::text(false, shared(Storage::U8, &bytes), |bytes| Host::regular(width, array.len(), bytes)),
     })

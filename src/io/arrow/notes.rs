@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Fields, Schema};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::io::table::{Column, Named, Table};
 use crate::plan::HostBuffer;
 use crate::types::{Class, FieldNames, Form, Parameters};
@@ -17,23 +17,27 @@ pub(super) const FIELD_NOTES: &str = "awkward_array_metadata";
 pub(super) const ROW_NOTES: &str = "ak:parameters";
 /// On a record's field: whether it is an option, and not just nullable because the record is.
 pub(super) const IS_OPTION: &str = "option_type";
+/// On a field of times: its nulls were NaT, which other readers would take for a number.
+pub(super) const NULLS_ARE_NAT: &str = "gawky:nulls_are_nat";
+/// On a field of Parquet timestamps in milliseconds: they were in seconds, which Parquet lacks.
+pub(super) const IN_SECONDS: &str = "gawky:in_seconds";
 
 /// What Awkward Array has noted about one field. Other writers note nothing.
 #[derive(Clone, Default)]
-pub(in crate::io) struct Notes(Value);
+pub(in crate::io) struct Notes(Arc<Value>);
 
 impl Notes {
     /// The notes of a schema's columns are its children.
     pub fn of_schema(schema: &Schema) -> Notes {
         let mut by_name = json_at(schema, FIELD_NOTES);
         let take = |field: &Arc<Field>| by_name.get_mut(field.name()).map(Value::take).unwrap_or_default();
-        Notes(serde_json::json!({"subfield_metadata": schema.fields().iter().map(take).collect::<Value>()}))
+        Notes(serde_json::json!({"subfield_metadata": schema.fields().iter().map(take).collect::<Value>()}).into())
     }
 
     pub fn child(&self, place: usize, field: &Field) -> Notes {
         let own = field.extension_type_metadata().filter(|_| field.extension_type_name() == Some("awkward"));
         let own = own.and_then(|text| serde_json::from_str(text).ok());
-        Notes(own.unwrap_or_else(|| self.0["subfield_metadata"][place].clone()))
+        Notes(own.unwrap_or_else(|| self.0["subfield_metadata"][place].clone()).into())
     }
 
     pub fn is_option(&self, field: &Field) -> bool {
@@ -41,7 +45,7 @@ impl Notes {
             field.metadata().get(IS_OPTION).is_some_and(|flag| flag == "False") || self.0[IS_OPTION] == "False";
         match field.data_type() {
             DataType::Null => !denied && self.0["is_nonnullable_nulltype"] != true,
-            _ => !denied && field.is_nullable(),
+            _ => !denied && field.is_nullable() && !nulls_are_nat(field),
         }
     }
 
@@ -56,13 +60,33 @@ impl Notes {
         if noted.is_categorical() { noted.without(Parameters::ARRAY) } else { noted }
     }
 
-    pub fn names(&self, fields: &Fields) -> Result<FieldNames> {
-        let mut seen = FxHashSet::default();
-        if let Some(twice) = fields.iter().find(|field| !seen.insert(field.name())) {
-            fail!(Format, "a record has the field {:?} twice", twice.name());
+    /// A name that comes again gains `_1`, `_2` and so on, as in DuckDB.
+    pub fn names(&self, fields: &Fields) -> FieldNames {
+        let mut taken: FxHashSet<String> = fields.iter().map(|field| field.name().clone()).collect();
+        let mut repeats: FxHashMap<&str, usize> = FxHashMap::default();
+        let mut distinct = Vec::new();
+        for name in fields.iter().map(|field| field.name()) {
+            let (count, mut own) = (repeats.entry(name).or_default(), name.clone());
+            while *count > 0 && !taken.insert(own.clone()) {
+                (own, *count) = (format!("{name}_{count}"), *count + 1);
+            }
+            *count = (*count).max(1);
+            distinct.push(own);
         }
-        Ok((self.0["record_is_tuple"] != true).then(|| fields.iter().map(|field| field.name().clone()).collect()))
+        (self.0["record_is_tuple"] != true).then(|| distinct.into())
     }
+}
+
+/// Whether a field of times is nullable only because NaT was written as null.
+pub(in crate::io) fn nulls_are_nat(field: &Field) -> bool {
+    let is_time = super::dtypes::dtype_of(field.data_type()).is_some_and(|dtype| dtype.time_unit().is_some());
+    is_time && field.metadata().contains_key(NULLS_ARE_NAT)
+}
+
+#[cfg(feature = "parquet")]
+pub(in crate::io) fn is_in_seconds(field: &Field) -> bool {
+    matches!(field.data_type(), DataType::Timestamp(arrow_schema::TimeUnit::Millisecond, _))
+        && field.metadata().contains_key(IN_SECONDS)
 }
 
 fn json_at(schema: &Schema, key: &str) -> Value {
@@ -104,7 +128,9 @@ fn make_rows_optional(table: &mut Table, required: &[bool]) {
         (field.is_option() && field.class != Class::Unmasked).then(|| (field.clone(), column.read.clone()))
     };
     let masks = witnesses.iter().map(mask_of).collect::<Option<Vec<_>>>().filter(|masks| !masks.is_empty());
-    for (field, _) in fields.iter_mut().zip(required).filter(|(field, required)| **required && field.is_option()) {
+    let has_spare_option = |field: &Form| field.is_option() && field.unreadable_here().is_none();
+    for (field, _) in fields.iter_mut().zip(required).filter(|(field, required)| **required && has_spare_option(field))
+    {
         *field = field.contents.remove(0);
     }
 
@@ -120,7 +146,7 @@ fn make_rows_optional(table: &mut Table, required: &[bool]) {
         }
         Ok(vec![(KEY.into(), "mask", present.into())])
     };
-    table.columns.push(Column { name: KEY.into(), keys: vec![KEY.into()], cost: 0, lengths: 0, read: Arc::new(read) });
+    table.columns.push(Column::new(KEY.into(), vec![KEY.into()], Arc::new(read)));
 }
 
 fn is_present(class: &Class, mask: &HostBuffer, row: usize) -> bool {

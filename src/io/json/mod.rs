@@ -1,18 +1,19 @@
 //! JSON text, to and from arrays.
 
+mod file;
+mod non_finite;
 mod read;
 mod schema;
 mod write;
 
-use std::fs::File;
-use std::io::Read;
-
+pub(super) use self::file::{open, save};
+use self::non_finite::StandIns;
+use self::read::Documents;
 use self::write::Text;
-pub(super) use self::write::write;
-use super::file::io_error;
+use self::write::write;
 use crate::array::{Array, Shaped};
-use crate::error::{Call, Result, error};
-use crate::layout::{Host, Packing};
+use crate::error::{Call, Result};
+use crate::layout::Packing;
 
 /// How JSON is read or written.
 ///
@@ -34,6 +35,10 @@ pub struct JsonOptions {
     complex_fields: Option<[String; 2]>,
     schema: Option<String>,
     tuples_as_lists: bool,
+    /// Set while a file is read.
+    stand_ins: StandIns,
+    /// Set while a file is written in which the plain spellings would not tell numbers from strings.
+    escapes_non_finite: bool,
 }
 
 impl JsonOptions {
@@ -47,7 +52,7 @@ impl JsonOptions {
         JsonOptions { line_delimited, ..self }
     }
 
-    /// The string that stands for NaN. Without one, `"NaN"` is written and no string is read as a number.
+    /// The string that stands for NaN. Without one, `"NaN"` is written, and only a file's reader takes it for a number.
     pub fn nan_string(self, text: &str) -> JsonOptions {
         self.spelling(0, text)
     }
@@ -87,21 +92,9 @@ impl JsonOptions {
 
     /// The number that a string stands for.
     fn number_named(&self, text: &str) -> Option<f64> {
-        let place = self.non_finite.iter().position(|spelling| spelling.as_deref() == Some(text))?;
-        Some([f64::NAN, f64::INFINITY, f64::NEG_INFINITY][place])
+        let place = self.non_finite.iter().position(|spelling| spelling.as_deref() == Some(text));
+        place.map(|place| non_finite::VALUES[place]).or_else(|| self.stand_ins.number(text))
     }
-}
-
-/// The items of a file, and whether they stand for a scalar.
-pub(super) fn read_file(mut file: File, options: &JsonOptions) -> Result<(Host, bool)> {
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(io_error)?;
-    let text = str::from_utf8(&bytes).map_err(|cause| {
-        let mut lines = bytes[..cause.valid_up_to()].rsplit(|&byte| byte == b'\n');
-        let column = lines.next().map_or(0, <[u8]>::len) + 1;
-        error!(Format, "the text is not UTF-8 at line {} column {column}", lines.count() + 1)
-    })?;
-    read::parse(text, options)
 }
 
 impl Array {
@@ -125,7 +118,7 @@ impl Array {
     #[track_caller]
     pub fn from_json_with(text: &str, options: &JsonOptions) -> Result<Array> {
         let call = Call::here("from_json");
-        let array = read::parse(text, options).and_then(|(host, scalar)| {
+        let array = read::parse(text, options, Documents::of(options)).and_then(|(host, scalar)| {
             let array = Array::from_host(call, &host)?;
             Ok(if scalar { Array::of(Shaped::scalar(array.shaped()?.layout)) } else { array })
         });
@@ -134,7 +127,7 @@ impl Array {
 
     /// Evaluates it, and writes it as JSON without spaces, like `ak.to_json`.
     ///
-    /// A time is its count of ticks, a byte string is hexadecimal digits, and a float32 is its exact value.
+    /// A time is its count of ticks, or null if it is NaT, a byte string is hexadecimal digits, and a float32 is its exact value.
     #[track_caller]
     pub fn to_json(&self) -> Result<String> {
         self.to_json_with(&JsonOptions::new())

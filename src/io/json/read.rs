@@ -1,5 +1,6 @@
 //! JSON of a type that is discovered while reading.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,24 +10,45 @@ use serde_json::de::{Deserializer, StrRead, StreamDeserializer};
 use super::JsonOptions;
 use super::schema::Column;
 use crate::ArrayBuilder;
+use crate::device::require_memory;
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::layout::Host;
 use crate::types::{Class, DType, Parameters};
 
 pub(super) type Parser<'a, 'text> = &'a mut Deserializer<&'a mut StrRead<'text>>;
 
+/// How many documents a text has.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Documents {
+    One,
+    /// Each is a row.
+    Lines,
+    /// One, or else each is a row.
+    Either,
+}
+
+impl Documents {
+    pub fn of(options: &JsonOptions) -> Documents {
+        if options.line_delimited { Documents::Lines } else { Documents::One }
+    }
+}
+
 /// The items, and whether they stand for a scalar.
-pub(super) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
+pub(super) fn parse(text: &str, options: &JsonOptions, expected: Documents) -> Result<(Host, bool)> {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches([' ', '\t', '\r', '\n']);
-    let (documents, is_list) = match &options.schema {
+    let documents = match &options.schema {
         Some(schema) => {
+            // Typed columns take at most eight bytes for a digit and its comma.
+            require_memory(text.len().saturating_mul(4))?;
             let mut column = Column::from_schema(schema)?;
-            let parsed = each_document(text, options, |parser| column.reader(options).deserialize(parser));
-            parsed.map_err(|cause| located(text, options, &cause, ErrorKind::Format))?;
-            (column.finish(), true)
+            let parsed = each_document(text, expected, |parser| column.reader(options).deserialize(parser));
+            parsed.map_err(|cause| located(text, expected, &cause, ErrorKind::Format))?;
+            column.finish()
         }
-        None => (discover(text, options)?, !options.line_delimited),
+        None => discover(text, options, expected)?,
     };
+    let is_one = expected != Documents::Lines && documents.len() == 1;
+    let is_list = is_one || options.schema.is_some();
     // The lists of a schema's documents are joined, however many there are.
     let is_list = is_list
         && matches!(documents.class, Class::ListOffset { .. } | Class::Regular { .. })
@@ -36,26 +58,66 @@ pub(super) fn parse(text: &str, options: &JsonOptions) -> Result<(Host, bool)> {
         Some(fields) => with_complex_numbers(&items, fields)?,
         None => items,
     };
-    Ok((items, !is_list && !options.line_delimited))
+    Ok((items, is_one && !is_list))
 }
 
-fn discover(text: &str, options: &JsonOptions) -> Result<Host> {
-    let mut builder = ArrayBuilder::new();
-    match each_document(text, options, |parser| Discover { builder: &mut builder, options }.deserialize(parser)) {
-        Ok(()) => builder.into_host(),
-        Err(cause) => Err(located(text, options, &cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
+fn discover(text: &str, options: &JsonOptions, expected: Documents) -> Result<Host> {
+    let (mut builder, growth) = (ArrayBuilder::new(), &Growth::default());
+    match each_document(text, expected, |parser| {
+        Discover { builder: &mut builder, options, growth }.deserialize(parser)
+    }) {
+        Ok(()) => require_memory(growth.values.get() * size_of::<i64>()).and_then(|()| builder.into_host()),
+        Err(_) if let Some(short) = growth.failure.take() => Err(short),
+        Err(cause) => Err(located(text, expected, &cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
+    }
+}
+
+/// A builder aborts the process if it cannot grow, so now and then this makes sure that all its buffers could double.
+#[derive(Default)]
+struct Growth {
+    values: Cell<usize>,
+    bytes: Cell<usize>,
+    failure: Cell<Option<Error>>,
+}
+
+impl Growth {
+    const VALUES_BETWEEN_CHECKS: usize = 1 << 16;
+    const BYTES_BETWEEN_CHECKS: usize = 1 << 20;
+
+    #[inline]
+    fn add_value<E: de::Error>(&self) -> Result<(), E> {
+        self.values.update(|values| values + 1);
+        if self.values.get().is_multiple_of(Growth::VALUES_BETWEEN_CHECKS) { self.check() } else { Ok(()) }
+    }
+
+    #[inline]
+    fn add_text<E: de::Error>(&self, text: &str) -> Result<(), E> {
+        let before = self.bytes.replace(self.bytes.get() + text.len());
+        if before ^ self.bytes.get() >= Growth::BYTES_BETWEEN_CHECKS { self.check() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check<E: de::Error>(&self) -> Result<(), E> {
+        require_memory(self.values.get() * size_of::<i64>() + self.bytes.get()).map_err(|short| {
+            self.failure.set(Some(short));
+            E::custom("out of memory")
+        })
     }
 }
 
 fn each_document<'text>(
     text: &'text str,
-    options: &JsonOptions,
+    expected: Documents,
     mut read: impl FnMut(Parser<'_, 'text>) -> serde_json::Result<()>,
 ) -> serde_json::Result<()> {
     let mut source = StrRead::new(text);
-    if !options.line_delimited {
+    if expected != Documents::Lines {
         read(&mut Deserializer::new(&mut source))?;
-        return Deserializer::new(&mut source).end();
+        // What follows on the same line is more likely damage than a row.
+        let rest = &text[StreamDeserializer::<_, ()>::new(&mut source).byte_offset()..];
+        if expected == Documents::One || !rest.trim_start_matches([' ', '\t']).starts_with(['\r', '\n']) {
+            return Deserializer::new(&mut source).end();
+        }
     }
     // A stream's own iterator takes no state, and `end` counts all the lines so far each time that it fails.
     loop {
@@ -70,7 +132,7 @@ fn each_document<'text>(
     }
 }
 
-fn located(text: &str, options: &JsonOptions, cause: &serde_json::Error, kind: ErrorKind) -> Error {
+fn located(text: &str, expected: Documents, cause: &serde_json::Error, kind: ErrorKind) -> Error {
     let line = text.lines().nth(cause.line().saturating_sub(1)).unwrap_or_default();
     let near: String = line[line.floor_char_boundary(cause.column().saturating_sub(20))..].chars().take(40).collect();
     let error = Error::new(kind, cause.to_string()).note("near", format!("{near:?}"));
@@ -78,7 +140,7 @@ fn located(text: &str, options: &JsonOptions, cause: &serde_json::Error, kind: E
     if cause.is_syntax() && (found.starts_with("NaN") || found.starts_with("Infinity")) {
         return error.note("help", "JSON has no NaN or Infinity: write null, or a string that `JsonOptions` names");
     }
-    if cause.to_string().starts_with("trailing characters") && !options.line_delimited {
+    if cause.to_string().starts_with("trailing characters") && expected == Documents::One {
         return error.note("help", "text with one document on each line is JSON Lines: `.jsonl`, or `line_delimited`");
     }
     error
@@ -87,6 +149,7 @@ fn located(text: &str, options: &JsonOptions, cause: &serde_json::Error, kind: E
 struct Discover<'a> {
     builder: &'a mut ArrayBuilder,
     options: &'a JsonOptions,
+    growth: &'a Growth,
 }
 
 /// Stops the parser at the value that the builder refused, so that the error has its line and column.
@@ -99,6 +162,7 @@ impl<'de> DeserializeSeed<'de> for Discover<'_> {
     type Value = ();
 
     fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        self.growth.add_value()?;
         parser.deserialize_any(self)
     }
 }
@@ -131,6 +195,7 @@ impl<'de> Visitor<'de> for Discover<'_> {
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<(), E> {
+        self.growth.add_text(value)?;
         outcome(match self.options.number_named(value) {
             Some(number) => self.builder.real(number),
             None => self.builder.string(value),
@@ -138,18 +203,18 @@ impl<'de> Visitor<'de> for Discover<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let Discover { builder, options } = self;
+        let Discover { builder, options, growth } = self;
         outcome(builder.begin_list())?;
-        while items.next_element_seed(Discover { builder, options })?.is_some() {}
+        while items.next_element_seed(Discover { builder, options, growth })?.is_some() {}
         outcome(builder.end_list())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-        let Discover { builder, options } = self;
+        let Discover { builder, options, growth } = self;
         outcome(builder.begin_record())?;
         while fields.next_key_seed(Key(|name: &str| builder.field(name).failure().is_none()))?.is_some() {
             outcome(builder)?;
-            fields.next_value_seed(Discover { builder, options })?;
+            fields.next_value_seed(Discover { builder, options, growth })?;
         }
         outcome(builder.end_record())
     }

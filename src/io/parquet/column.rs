@@ -11,9 +11,10 @@ use parquet::data_type::{
 };
 
 use super::levels::{Levels, Structure};
-use super::values::{Stored, Values};
+use super::pages::pages;
+use super::values::{Stored, Values, nanoseconds};
 use super::{Parquet, damaged};
-use crate::device::require_memory;
+use crate::device::{require_memory, reserve};
 use crate::error::{Result, fail};
 use crate::io::assemble::Strings;
 use crate::io::table::Named;
@@ -36,11 +37,11 @@ pub(super) struct Cursor {
 
 impl Parquet {
     pub(super) fn read(&self, column: usize, rows: Range<usize>) -> Result<Vec<Named>> {
-        let values = self.leaves[column].values;
+        let values = self.leaves[&column].values;
         match self.metadata.file_metadata().schema_descr().column(column).physical_type() {
-            Physical::BOOLEAN => self.decode::<BoolType>(column, rows, |stored| Ok(values.numbers(stored.spread()))),
-            Physical::FLOAT => self.decode::<FloatType>(column, rows, |stored| Ok(values.numbers(stored.spread()))),
-            Physical::DOUBLE => self.decode::<DoubleType>(column, rows, |stored| Ok(values.numbers(stored.spread()))),
+            Physical::BOOLEAN => self.decode::<BoolType>(column, rows, |stored| Ok(values.numbers(stored.spread()?))),
+            Physical::FLOAT => self.decode::<FloatType>(column, rows, |stored| Ok(values.numbers(stored.spread()?))),
+            Physical::DOUBLE => self.decode::<DoubleType>(column, rows, |stored| Ok(values.numbers(stored.spread()?))),
             Physical::INT32 => self.decode::<Int32Type>(column, rows, |stored| values.of_int32(stored)),
             Physical::INT64 => self.decode::<Int64Type>(column, rows, |stored| values.of_int64(stored)),
             Physical::INT96 => self.decode::<Int96Type>(column, rows, |stored| values.of_int96(stored)),
@@ -52,6 +53,18 @@ impl Parquet {
         }
     }
 
+    /// Whether an INT96 column has a time that nanoseconds cannot hold.
+    pub(super) fn has_far_times(&self, column: usize) -> Result<bool> {
+        let (rows, mut is_far) = (0..self.bounds[self.bounds.len() - 1], false);
+        let _prefetched = self.input.prefetch(self.ranges(column, &rows))?;
+        let sink: Sink<_> = &mut |times| {
+            is_far |= times.iter().any(|time| nanoseconds(time).is_none());
+            Ok(())
+        };
+        self.batches::<Int96Type>(column, rows, Some(sink))?;
+        Ok(is_far)
+    }
+
     fn decode<T: DataType>(
         &self,
         column: usize,
@@ -59,7 +72,7 @@ impl Parquet {
         convert: impl FnOnce(Stored<T::T>) -> Result<Host>,
     ) -> Result<Vec<Named>> {
         let (mut buffers, stored) = self.batches::<T>(column, rows, None)?;
-        buffers.extend(self.leaves[column].form.named(&convert(stored)?));
+        buffers.extend(self.leaves[&column].form.named(&convert(stored)?));
         Ok(buffers)
     }
 
@@ -69,9 +82,9 @@ impl Parquet {
         let (mut buffers, stored) =
             self.batches::<ByteArrayType>(column, rows, Some(&mut |texts| strings.extend(texts)))?;
         if let Some(valued) = stored.valued {
-            strings.spread(&valued);
+            strings.spread(&valued)?;
         }
-        buffers.extend(self.leaves[column].form.named(&strings.finish(utf8)));
+        buffers.extend(self.leaves[&column].form.named(&strings.finish(utf8)));
         Ok(buffers)
     }
 
@@ -82,20 +95,28 @@ impl Parquet {
         rows: Range<usize>,
         mut sink: Option<Sink<T::T>>,
     ) -> Result<(Vec<Named>, Stored<T::T>)> {
-        let leaf = &self.leaves[column];
-        let shares = self.bounds.windows(2).map(|group| rows.start.max(group[0])..rows.end.min(group[1]));
-        let shares: Vec<_> = shares.enumerate().filter(|(_, share)| !share.is_empty()).collect();
+        let leaf = &self.leaves[&column];
+        let shares = self.shares(&rows);
         let likely = shares.iter().map(|(group, share)| self.likely_values(column, *group, share.len()));
-        let (declared, room) = likely.fold((0usize, 0), |all, next| (all.0.saturating_add(next.0), all.1 + next.1));
-        // Runs of one value take a few bytes, however long they are.
-        require_memory(declared.saturating_mul(size_of::<T::T>()))?;
-        let (mut values, mut levels) = (Vec::with_capacity(if sink.is_some() { 0 } else { room }), Levels::default());
+        let declared = likely.fold(0, usize::saturating_add);
+        // Runs of one value take a few bytes, however long they are. The crate's own allocations would abort on failure.
+        let (mut values, mut levels) = (Vec::new(), Levels::default());
+        if sink.is_some() {
+            require_memory(declared.saturating_mul(size_of::<i64>()))?;
+        } else {
+            reserve(&mut values, declared)?;
+        }
         gawky_cpu::prefer_huge_pages(values.spare_capacity_mut());
-        let mut structure = Structure::new(&leaf.steps, rows.len().min(room));
+        let mut structure = Structure::new(&leaf.steps, rows.len().min(declared))?;
 
         for (group, share) in shares {
             let mut reader = self.reader::<T>(column, group, share.start)?;
+            let is_part = share.len() < self.rows_of(group);
             let mut read = |count: usize| {
+                // The estimate for a part of a row group may fall short.
+                if is_part && count > 1 {
+                    reserve(&mut values, levels.definition.len())?;
+                }
                 levels.definition.clear();
                 levels.repetition.clear();
                 let (definition, repetition) = (Some(&mut levels.definition), Some(&mut levels.repetition));
@@ -122,16 +143,19 @@ impl Parquet {
             }
         }
 
-        let (buffers, valued) = structure.finish();
+        let (buffers, valued) = structure.finish()?;
         Ok((buffers, Stored { values, valued }))
     }
 
-    /// The values that some of a group's rows declare, and room for them that is never far more than the file has.
-    fn likely_values(&self, column: usize, group: usize, rows: usize) -> (usize, usize) {
+    fn rows_of(&self, group: usize) -> usize {
+        self.bounds[group + 1] - self.bounds[group]
+    }
+
+    /// About how many values some of a group's rows declare.
+    fn likely_values(&self, column: usize, group: usize, rows: usize) -> usize {
         let group = self.metadata.row_group(group);
         let share = (1.05 * rows as f64 / group.num_rows() as f64).min(1.0);
-        let values = (group.column(column).num_values() as f64 * share) as usize;
-        (values, values.min(8 * group.column(column).compressed_size() as usize))
+        (group.column(column).num_values() as f64 * share) as usize
     }
 
     /// A reader that gives the file's `row` next.
@@ -146,7 +170,7 @@ impl Parquet {
             Some(resumed) => resumed,
             None => {
                 let (chunk, first) = (self.metadata.row_group(group).column(column), self.bounds[group]);
-                let pages = self.file.pages(chunk, self.bounds[group + 1] - first).map_err(damaged)?;
+                let pages = pages(chunk, self.rows_of(group), &self.input)?;
                 (ColumnReaderImpl::<T>::new(chunk.column_descr_ptr(), pages), first)
             }
         };

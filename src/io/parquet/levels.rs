@@ -9,7 +9,7 @@
 //! repetition    0  1   0   0      0
 //! ```
 
-use crate::device::require_memory;
+use crate::device::{require_memory, reserve};
 use crate::error::{Result, fail};
 use crate::io::table::Named;
 
@@ -19,8 +19,10 @@ pub(super) enum Step {
     Mask(String),
     /// An option of nothing.
     Null(String),
-    /// Parquet allows a null here, and the statistics or the type say that there is none.
+    /// Parquet allows a null here, and the counts of levels or the type say that there is none.
     Present,
+    /// A null here is a value: NaT.
+    Filled,
     List {
         key: String,
         wide: bool,
@@ -62,7 +64,10 @@ pub(super) struct Structure<'a> {
 
 #[derive(Default)]
 struct Growing {
+    /// Empty until an item is missing, since most nullable columns have no null.
     mask: Vec<bool>,
+    /// The items before that.
+    present: usize,
     narrow: Vec<i32>,
     wide: Vec<i64>,
     /// The items of all its lists.
@@ -70,13 +75,14 @@ struct Growing {
 }
 
 impl<'a> Structure<'a> {
-    /// `rows` is a guess that is safe to allocate.
-    pub fn new(steps: &'a [Step], rows: usize) -> Structure<'a> {
-        let growing = |step: &Step| match step {
-            Step::List { wide: false, .. } => Growing { narrow: Vec::with_capacity(rows + 1), ..Growing::default() },
-            _ => Growing::default(),
-        };
-        Structure { steps, buffers: steps.iter().map(growing).collect(), starts: Vec::new(), items: 0, valued: None }
+    /// `rows` is a guess.
+    pub fn new(steps: &'a [Step], rows: usize) -> Result<Structure<'a>> {
+        let mut buffers: Vec<_> = steps.iter().map(|_| Growing::default()).collect();
+        for (_, buffer) in steps.iter().zip(&mut buffers).filter(|(it, _)| matches!(it, Step::List { wide: false, .. }))
+        {
+            reserve(&mut buffer.narrow, rows + 1)?;
+        }
+        Ok(Structure { steps, buffers, starts: Vec::new(), items: 0, valued: None })
     }
 
     /// Takes in some rows, which gave `values` values.
@@ -93,15 +99,24 @@ impl<'a> Structure<'a> {
         for ((step, buffer), level) in self.steps.iter().zip(&mut self.buffers).zip(1..) {
             let inner = Depth { least_definition: level, most_repetition: depth.most_repetition + 1 };
             match step {
-                Step::Mask(_) | Step::Null(_) => levels.reaching(level, depth, &mut buffer.mask),
-                Step::Present if levels.count(|definition| definition == level - 1) > 0 => {
-                    fail!(Format, "a value is null, though the file's statistics or type say that none is")
+                Step::Mask(_) if buffer.mask.is_empty() && !levels.any_stops_before(level, depth) => {
+                    buffer.present += levels.items(depth);
                 }
-                Step::Present => {}
+                Step::Mask(_) | Step::Null(_) => {
+                    buffer.fill_mask()?;
+                    levels.reaching(level, depth, &mut buffer.mask)?;
+                }
+                Step::Present if levels.count(|definition| definition == level - 1) > 0 => {
+                    fail!(Format, "a value is null, though the file's levels or type say that none is")
+                }
+                Step::Present | Step::Filled => {}
                 Step::List { wide, .. } => {
                     let (starts, items) = levels.list_starts(depth, inner, &mut self.starts);
                     let before = buffer.content;
                     buffer.content += items;
+                    // One more closes the last list.
+                    let more = starts.len() + 1;
+                    if *wide { reserve(&mut buffer.wide, more) } else { reserve(&mut buffer.narrow, more) }?;
                     match wide {
                         true => buffer.wide.extend(starts.iter().map(|&start| before as i64 + i64::from(start))),
                         false if buffer.content > i32::MAX as usize => fail!(Format, "there are too many values"),
@@ -117,8 +132,9 @@ impl<'a> Structure<'a> {
         }
         let items = levels.count(|definition| definition >= depth.least_definition);
         if items != values || self.valued.is_some() {
+            require_memory(if self.valued.is_none() { self.items } else { 0 })?;
             let valued = self.valued.get_or_insert_with(|| vec![true; self.items]);
-            levels.reaching(self.steps.len() as i16, depth, valued);
+            levels.reaching(self.steps.len() as i16, depth, valued)?;
             if valued[self.items..].iter().filter(|&&valued| valued).count() != values {
                 fail!(Format, "the definition levels do not match the values");
             }
@@ -128,8 +144,10 @@ impl<'a> Structure<'a> {
     }
 
     /// The buffers, and which items have values unless all do.
-    pub fn finish(self) -> (Vec<Named>, Option<Vec<bool>>) {
-        let named = |(step, Growing { mask, mut narrow, mut wide, content }): (&Step, Growing)| match step {
+    pub fn finish(mut self) -> Result<(Vec<Named>, Option<Vec<bool>>)> {
+        self.buffers.iter_mut().try_for_each(Growing::fill_mask)?;
+        require_memory(if matches!(self.steps.last(), Some(Step::Null(_))) { 4 * self.items } else { 0 })?;
+        let named = |(step, Growing { mask, mut narrow, mut wide, content, .. }): (&Step, Growing)| match step {
             Step::Mask(key) => Some((key.clone(), "mask", mask.into())),
             Step::Null(key) => Some((key.clone(), "index", vec![-1; mask.len()].into())),
             Step::List { key, wide: false } => {
@@ -140,9 +158,16 @@ impl<'a> Structure<'a> {
                 wide.push(content as i64);
                 Some((key.clone(), "offsets", wide.into()))
             }
-            Step::Present | Step::Regular(_) => None,
+            Step::Present | Step::Filled | Step::Regular(_) => None,
         };
-        (self.steps.iter().zip(self.buffers).filter_map(named).collect(), self.valued)
+        Ok((self.steps.iter().zip(self.buffers).filter_map(named).collect(), self.valued))
+    }
+}
+
+impl Growing {
+    fn fill_mask(&mut self) -> Result<()> {
+        let present = std::mem::take(&mut self.present);
+        reserve(&mut self.mask, present).map(|()| self.mask.resize(self.mask.len() + present, true))
     }
 }
 
@@ -157,8 +182,20 @@ impl Levels {
         self.definition.chunks(1 << 15).map(count).sum()
     }
 
+    fn any_stops_before(&self, level: i16, depth: Depth) -> bool {
+        self.count(|definition| (definition >= depth.least_definition) & (definition < level)) > 0
+    }
+
+    fn items(&self, depth: Depth) -> usize {
+        let starts = |(definition, repetition): (&[i16], &[i16])| {
+            definition.iter().zip(repetition).map(|entry| u16::from(depth.starts_item(entry))).sum::<u16>() as usize
+        };
+        self.definition.chunks(1 << 15).zip(self.repetition.chunks(1 << 15)).map(starts).sum()
+    }
+
     /// Appends whether each item at a depth passes the step that has `level`.
-    fn reaching(&self, level: i16, depth: Depth, out: &mut Vec<bool>) {
+    fn reaching(&self, level: i16, depth: Depth, out: &mut Vec<bool>) -> Result<()> {
+        reserve(out, self.definition.len())?;
         let mut next = out.len();
         out.resize(next + self.definition.len(), false);
         for entry in self.entries() {
@@ -166,6 +203,7 @@ impl Levels {
             next += usize::from(depth.starts_item(entry));
         }
         out.truncate(next);
+        Ok(())
     }
 
     /// Where each list starts, and how many items all have. Short lists would make a branch here costly.

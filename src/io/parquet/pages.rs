@@ -1,90 +1,141 @@
-//! A file that many threads read at once, and its pages, whose declared sizes are checked before they are believed.
+//! A column's pages, whose declared sizes and checksums are checked before they are believed.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::sync::Arc;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use crate::io::file::io_error;
+use super::damaged;
+use crate::device::require_memory;
+use crate::error::{error, fail};
+use crate::io::source::Input;
 
-/// A position in a file. Clones of a `File` share one position, so they cannot serve threads.
+/// Enough for most page headers.
+const HEADER_BYTES: u64 = 1024;
+
+/// The part of a file that the `parquet` crate is reading.
 #[derive(Clone)]
-pub(super) struct SharedFile {
-    file: Arc<File>,
-    size: u64,
-    position: u64,
+pub(super) struct Window {
+    input: Input,
+    /// Nothing is read ahead past this, since it may not have been fetched.
+    stop: u64,
     /// No page may declare more bytes than this.
     largest_page: u64,
+    /// That of the page whose header was read last.
+    checksum: Arc<Mutex<Option<u32>>>,
 }
 
-impl SharedFile {
-    pub fn new(file: File) -> crate::Result<SharedFile> {
-        let size = file.metadata().map_err(io_error)?.len();
-        Ok(SharedFile { file: Arc::new(file), size, position: 0, largest_page: u64::MAX })
+/// Where a column's part of a row group lies.
+pub(super) fn range(chunk: &ColumnChunkMetaData, input: &Input) -> crate::Result<Range<u64>> {
+    let (start, size) = (chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()), chunk.compressed_size());
+    if start < 0 || size < 0 || start as u64 + size as u64 > input.size() || chunk.file_path().is_some() {
+        fail!(Format, "the column lies outside the file");
+    }
+    Ok(start as u64..start as u64 + size as u64)
+}
+
+pub(super) fn pages(chunk: &ColumnChunkMetaData, rows: usize, input: &Input) -> crate::Result<Box<dyn PageReader>> {
+    // Some writers misstate a column's size, so pages of an ordinary size are always let through.
+    let largest_page = chunk.uncompressed_size().max(1 << 24) as u64;
+    let window =
+        Window { input: input.clone(), stop: range(chunk, input)?.end, largest_page, checksum: Arc::default() };
+    let pages = SerializedPageReader::new(Arc::new(window), chunk, rows, None).map_err(damaged)?;
+    Ok(Box::new(Checked { pages, entries: chunk.num_values() }))
+}
+
+impl Window {
+    pub fn whole(input: &Input) -> Window {
+        Window { input: input.clone(), stop: input.size(), largest_page: u64::MAX, checksum: Arc::default() }
     }
 
-    pub fn pages(&self, chunk: &ColumnChunkMetaData, rows: usize) -> Result<Box<dyn PageReader>> {
-        // Some writers misstate a column's size, so pages of an ordinary size are always let through.
-        let file = SharedFile { largest_page: chunk.uncompressed_size().max(1 << 24) as u64, ..self.clone() };
-        let pages = SerializedPageReader::new(Arc::new(file), chunk, rows, None)?;
-        Ok(Box::new(Checked { pages, entries: chunk.num_values() }))
+    fn checksum(&self) -> MutexGuard<'_, Option<u32>> {
+        self.checksum.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn ahead(&self, position: u64) -> crate::Result<Bytes> {
+        self.input.read(position, HEADER_BYTES.min(self.stop.saturating_sub(position)))
     }
 }
 
-impl Read for SharedFile {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        #[cfg(unix)]
-        let count = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.position)?;
-        #[cfg(windows)]
-        let count = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.position)?;
-        self.position += count as u64;
-        Ok(count)
-    }
-}
-
-impl Length for SharedFile {
+impl Length for Window {
     fn len(&self) -> u64 {
-        self.size
+        self.input.size()
     }
 }
 
-impl ChunkReader for SharedFile {
-    type T = BufReader<SharedFile>;
+impl ChunkReader for Window {
+    type T = Sequential;
 
     /// Page headers are read through this.
-    fn get_read(&self, position: u64) -> Result<Self::T> {
-        let mut reader = BufReader::with_capacity(1024, SharedFile { position, ..self.clone() });
-        if declared_size(io::BufRead::fill_buf(&mut reader)?).is_some_and(|size| size > self.largest_page) {
+    fn get_read(&self, position: u64) -> Result<Sequential> {
+        let buffered = self.ahead(position).map_err(external)?;
+        let is_page = self.largest_page != u64::MAX;
+        let fields = Vec::from_iter(leading_fields(&buffered).take(if is_page { 4 } else { 0 }));
+        let declared = fields.get(1).map_or(0, |&size| u64::from(size));
+        *self.checksum() = fields.get(3).copied();
+        if declared > self.largest_page {
             return Err(ParquetError::General("a page declares more bytes than its column has".into()));
         }
-        Ok(reader)
+        require_memory(declared as usize).map_err(external)?;
+        Ok(Sequential { window: self.clone(), next: position + buffered.len() as u64, buffered })
     }
 
+    /// A page's body is read through this, right after its header.
     fn get_bytes(&self, position: u64, length: usize) -> Result<Bytes> {
-        if position.saturating_add(length as u64) > self.size {
-            return Err(ParquetError::General("the file ends too soon".into()));
+        let bytes = self.input.read(position, length as u64).map_err(external)?;
+        if let Some(declared) = self.checksum().take() {
+            let mut checksum = flate2::Crc::new();
+            checksum.update(&bytes);
+            if checksum.sum() != declared {
+                return Err(external(error!(Format, "a page is damaged: its CRC checksum does not match")));
+            }
         }
-        let mut bytes = vec![0; length];
-        SharedFile { position, ..self.clone() }.read_exact(&mut bytes)?;
-        Ok(bytes.into())
+        Ok(bytes)
     }
 }
 
-/// A page's uncompressed size: the second field of its header, in Thrift's compact encoding.
-fn declared_size(header: &[u8]) -> Option<u64> {
-    let [0x15, _, 0x15, digits @ ..] = header else { return None };
-    let last = digits.iter().take(9).position(|digit| digit & 0x80 == 0)?;
-    Some(digits[..=last].iter().rev().fold(0, |size, digit| size << 7 | u64::from(digit & 0x7f)) / 2)
+fn external(error: crate::Error) -> ParquetError {
+    ParquetError::External(error.into())
+}
+
+pub(super) struct Sequential {
+    window: Window,
+    buffered: Bytes,
+    /// The position after what is buffered.
+    next: u64,
+}
+
+impl Read for Sequential {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.buffered.is_empty() {
+            self.buffered = self.window.ahead(self.next).map_err(io::Error::other)?;
+            self.next += self.buffered.len() as u64;
+        }
+        (&mut self.buffered).reader().read(buffer)
+    }
+}
+
+/// A page's kind, its uncompressed and compressed sizes, and its checksum if it has one: the 32-bit fields that its
+/// header starts with, in Thrift's compact encoding.
+fn leading_fields(mut header: &[u8]) -> impl Iterator<Item = u32> {
+    const NEXT_FIELD_IS_I32: u8 = 0x15;
+    std::iter::from_fn(move || {
+        let digits = header.strip_prefix(&[NEXT_FIELD_IS_I32])?;
+        let last = digits.iter().take(9).position(|digit| digit & 0x80 == 0)?;
+        let zigzag = digits[..=last].iter().rev().fold(0, |number, digit| number << 7 | u64::from(digit & 0x7f));
+        header = &digits[last + 1..];
+        Some((zigzag >> 1 ^ (zigzag & 1).wrapping_neg()) as u32)
+    })
 }
 
 struct Checked {
-    pages: SerializedPageReader<SharedFile>,
+    pages: SerializedPageReader<Window>,
     entries: i64,
 }
 

@@ -1,14 +1,19 @@
 //! From a file's schema to a Form, and to the steps that fill it from each column's levels.
 
-use arrow_schema::{DataType, Field, Fields, Schema};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Field, Fields};
 use parquet::basic::Type as Physical;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
+use super::hints::time_zones;
 use super::levels::Step;
 use super::values::Values;
 use crate::error::{Result, error, fail};
-use crate::io::arrow::{Notes, dtype_of};
-use crate::types::{Class, DEEPEST_NESTING, DType, Form, Storage};
+use crate::io::arrow::{Columns, Notes, dtype_of, is_in_seconds, nulls_are_nat, zone_of};
+use crate::types::{Class, DEEPEST_NESTING, DType, Form, Origin, Parameters, Storage, TimeUnit};
 
 /// One column of the file.
 pub(super) struct Leaf {
@@ -24,18 +29,36 @@ pub(super) struct Leaf {
     pub entries: u64,
 }
 
-pub(super) fn describe(schema: &Schema, metadata: &ParquetMetaData) -> Result<(Form, Vec<Leaf>)> {
-    let mut walk = Walk { metadata, leaves: Vec::new(), nodes: 0 };
-    let form = walk.record(schema.fields(), &Notes::of_schema(schema), Above::default())?;
-    if walk.leaves.len() != metadata.file_metadata().schema_descr().num_columns() {
-        return Err(unusual(""));
+/// `far` numbers the INT96 columns that are read in microseconds.
+pub(super) fn describe(columns: &Columns, metadata: &ParquetMetaData, far: &[usize]) -> (Form, BTreeMap<usize, Leaf>) {
+    let (described, notes) = (metadata.file_metadata().schema_descr(), Notes::of_schema(&columns.schema));
+    let mut walk = Walk { metadata, far, zones: OnceCell::new(), leaves: BTreeMap::new(), next: 0, nodes: 0 };
+    let (mut top, mut contents) = (Above::default(), Vec::new());
+    let key = walk.key(&mut top);
+    for (place, (field, fault)) in columns.schema.fields().iter().zip(&columns.faults).enumerate() {
+        let first = walk.next;
+        let is_own = |&leaf: &usize| described.get_column_root(leaf).name() == field.name();
+        let root = (first < described.num_columns() && is_own(&first)).then(|| described.get_column_root_idx(first));
+        let own = (first..described.num_columns()).take_while(|&it| Some(described.get_column_root_idx(it)) == root);
+        let (stop, above) = (first + own.count(), Above { names: vec![field.name().clone()], ..top.clone() });
+        let form = fault.clone().map_or_else(|| walk.field(field, &notes.child(place, field), above), Err);
+        let form = form.and_then(|form| if walk.next == stop { Ok(form) } else { Err(unusual()) });
+        contents.push(form.unwrap_or_else(|fault| {
+            walk.leaves.split_off(&first);
+            Form::unreadable(field.name(), fault)
+        }));
+        walk.next = stop;
     }
-    Ok((form, walk.leaves))
+    (Form::node(Class::Record { names: notes.names(columns.schema.fields()) }, key, contents), walk.leaves)
 }
 
 struct Walk<'a> {
     metadata: &'a ParquetMetaData,
-    leaves: Vec<Leaf>,
+    far: &'a [usize],
+    zones: OnceCell<Vec<Option<Arc<str>>>>,
+    leaves: BTreeMap<usize, Leaf>,
+    /// The number of the next column.
+    next: usize,
     nodes: usize,
 }
 
@@ -63,7 +86,7 @@ impl<'a> Walk<'a> {
 
     /// The parts of the next column, which is the first under the field in hand.
     fn chunks(&self) -> impl Iterator<Item = &'a ColumnChunkMetaData> + use<'a> {
-        let (groups, number) = (self.metadata.row_groups().iter(), self.leaves.len());
+        let (groups, number) = (self.metadata.row_groups().iter(), self.next);
         groups.filter(|group| group.num_rows() > 0).filter_map(move |group| group.columns().get(number))
     }
 
@@ -71,16 +94,10 @@ impl<'a> Walk<'a> {
         self.chunks().fold(0, |total, chunk| total.saturating_add(measure(chunk) as u64))
     }
 
-    /// Whether the statistics show that nothing is missing from the option below `level`. It then needs no mask.
+    /// Whether the counts of levels show that nothing is missing from the option below `level`. It then needs no mask.
+    /// The count of nulls in the statistics will not do: writers have left it at 0 for columns that have some.
     fn is_full(&self, level: usize) -> bool {
-        self.chunks().all(|chunk| {
-            let innermost = chunk.column_descr().max_def_level() as usize == level + 1;
-            match chunk.definition_level_histogram().and_then(|counts| counts.get(level)) {
-                Some(missing) => missing == 0,
-                // Writers differ on whether nulls further out are counted.
-                None => innermost && chunk.statistics().and_then(|known| known.null_count_opt()) == Some(0),
-            }
-        })
+        self.chunks().all(|chunk| chunk.definition_level_histogram().and_then(|counts| counts.get(level)) == Some(0))
     }
 
     fn field(&mut self, field: &Field, notes: &Notes, mut above: Above) -> Result<Form> {
@@ -88,8 +105,12 @@ impl<'a> Walk<'a> {
             fail!(Limit, "the schema is nested more than {DEEPEST_NESTING} deep");
         }
         if !notes.is_option(field) {
-            above.steps.extend(field.is_nullable().then_some(Step::Present));
-            return self.content(field.data_type(), notes, above);
+            above.steps.extend(field.is_nullable().then_some(if nulls_are_nat(field) {
+                Step::Filled
+            } else {
+                Step::Present
+            }));
+            return self.content(field, notes, above);
         }
         let key = self.key(&mut above);
         let (class, step) = match field.data_type() {
@@ -98,12 +119,13 @@ impl<'a> Walk<'a> {
             _ => (Class::ByteMasked { valid_when: true }, Step::Mask(key.clone())),
         };
         above.steps.push(step);
-        let content = self.content(field.data_type(), notes, above)?;
+        let content = self.content(field, notes, above)?;
         Ok(Form { parameters: notes.option_parameters(), ..Form::node(class, key, vec![content]) })
     }
 
-    fn content(&mut self, arrow: &DataType, notes: &Notes, mut above: Above) -> Result<Form> {
+    fn content(&mut self, field: &Field, notes: &Notes, mut above: Above) -> Result<Form> {
         use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView, Map, Struct};
+        let arrow = field.data_type();
         let form = match arrow {
             Struct(fields) => self.record(fields, notes, above)?,
             List(item) | LargeList(item) | ListView(item) | LargeListView(item) | Map(item, _) => {
@@ -118,11 +140,11 @@ impl<'a> Walk<'a> {
                 Form::node(Class::ListOffset { index }, key, vec![content])
             }
             FixedSizeList(item, size) => {
-                let (key, size) = (self.key(&mut above), usize::try_from(*size).map_err(|_| unusual(item.name()))?);
+                let (key, size) = (self.key(&mut above), usize::try_from(*size).map_err(|_| unusual())?);
                 above.steps.push(Step::Regular(size));
                 Form::node(Class::Regular { size }, key, vec![self.field(item, &notes.child(0, item), above)?])
             }
-            _ => self.leaf(arrow, above)?,
+            _ => self.leaf(field, above)?,
         };
         Ok(Form { parameters: form.parameters.overlaid(&notes.parameters()), ..form })
     }
@@ -134,24 +156,46 @@ impl<'a> Walk<'a> {
             above.names.push(field.name().clone());
             contents.push(self.field(field, &notes.child(place, field), above)?);
         }
-        Ok(Form::node(Class::Record { names: notes.names(fields)? }, key, contents))
+        Ok(Form::node(Class::Record { names: notes.names(fields) }, key, contents))
     }
 
-    fn leaf(&mut self, arrow: &DataType, mut above: Above) -> Result<Form> {
-        let name = above.names.join(".");
+    fn leaf(&mut self, field: &Field, mut above: Above) -> Result<Form> {
+        let (name, number) = (above.names.join("."), self.next);
         let lists = above.steps.iter().filter(|step| matches!(step, Step::List { .. } | Step::Regular(_))).count();
-        let column = (self.metadata.file_metadata().schema_descr().columns().get(self.leaves.len()))
+        let column = (self.metadata.file_metadata().schema_descr().columns().get(number))
             .filter(|column| {
                 (column.max_def_level() as usize, column.max_rep_level() as usize) == (above.level(), lists)
             })
-            .ok_or_else(|| unusual(&name))?;
-        let values = values_of(arrow, column.physical_type(), column.type_length());
+            .ok_or_else(unusual)?;
+        let times = |base| DType::Datetime64(TimeUnit { step: 1, base });
+        let values = match values_of(field.data_type(), column.physical_type(), column.type_length()) {
+            _ if column.physical_type() == Physical::INT96 => {
+                Values::Numbers(times(if self.far.contains(&number) { "us" } else { "ns" }))
+            }
+            _ if is_in_seconds(field) => Values::Times { dtype: times("s"), divisor: 1000 },
+            Values::Numbers(dtype) if nulls_are_nat(field) => Values::Times { dtype, divisor: 1 },
+            values => values,
+        };
         let mut form = values.empty().form();
+        form.parameters = form.parameters.overlaid(&self.origin(field.data_type()));
         self.rekey(&mut form, &mut above);
         let (bytes, entries) = (ColumnChunkMetaData::uncompressed_size, ColumnChunkMetaData::num_values);
         let (bytes, entries, Above { keys, steps, .. }) = (self.total(bytes), self.total(entries), above);
-        self.leaves.push(Leaf { name, keys, steps, values, form: form.clone(), bytes, entries });
+        self.leaves.insert(number, Leaf { name, keys, steps, values, form: form.clone(), bytes, entries });
+        self.next += 1;
         Ok(form)
+    }
+
+    fn origin(&self, arrow: &DataType) -> Parameters {
+        match arrow {
+            DataType::Dictionary(_, values) => self.origin(values),
+            DataType::Timestamp(_, Some(zone)) => {
+                let zones = self.zones.get_or_init(|| time_zones(self.metadata.file_metadata()));
+                zone_of(zones.get(self.next).and_then(Option::as_ref).or(Some(zone)))
+            }
+            _ if self.far.contains(&self.next) => Parameters::default().with_origin(Origin::FarTimes),
+            _ => Parameters::default(),
+        }
     }
 
     fn rekey(&mut self, form: &mut Form, above: &mut Above) {
@@ -173,15 +217,12 @@ fn values_of(arrow: &DataType, physical: Physical, width: i32) -> Values {
         (_, Physical::BYTE_ARRAY) => Values::Text { utf8: is_text(arrow) },
         (Float16, _) => Values::Numbers(DType::Float16),
         (_, Physical::FIXED_LEN_BYTE_ARRAY) => Values::Bytes(width.max(0) as usize),
-        (Timestamp(..), Physical::INT96) if *arrow != Timestamp(arrow_schema::TimeUnit::Nanosecond, None) => {
-            values_of(&Timestamp(arrow_schema::TimeUnit::Nanosecond, None), physical, width)
-        }
         (Date64, Physical::INT32) => values_of(&Date32, physical, width),
         _ => Values::Numbers(dtype_of(arrow).unwrap_or(DType::Int64)),
     }
 }
 
-fn unusual(column: &str) -> crate::Error {
-    error!(Format, "the nesting of column {column:?} is of an old or unusual kind that cannot be read")
+fn unusual() -> crate::Error {
+    error!(Format, "the nesting of the column is of an old or unusual kind that cannot be read")
         .note("help", "rewrite the file with pyarrow")
 }

@@ -1,12 +1,13 @@
 //! From a column's stored values to numbers, strings and categories.
 
+use arrow_buffer::i256;
 use parquet::data_type::Int96;
 
-use crate::device::require_memory;
-use crate::error::{Result, fail};
+use crate::device::{require_memory, reserve};
+use crate::error::{Result, error, fail};
 use crate::io::arrow::decimal;
 use crate::io::assemble::{Categories, Strings};
-use crate::layout::Host;
+use crate::layout::{Host, NOT_A_TIME};
 use crate::plan::HostBuffer;
 use crate::types::{DType, Storage};
 
@@ -15,6 +16,11 @@ use crate::types::{DType, Storage};
 pub(super) enum Values {
     Nothing,
     Numbers(DType),
+    /// Times that gawky wrote in a finer unit, or with null for NaT.
+    Times {
+        dtype: DType,
+        divisor: i64,
+    },
     /// The nearest float64.
     Decimals {
         scale: i8,
@@ -46,19 +52,34 @@ impl<T> Stored<T> {
             .map(move |at| if self.valued.as_ref().is_none_or(|valued| valued[at]) { values.next() } else { None })
     }
 
-    fn mapped<U: Default>(&self, convert: impl Fn(&T) -> U) -> Vec<U> {
-        self.items().map(|item| item.map(&convert).unwrap_or_default()).collect()
+    /// `absent` stands where an item has no value.
+    fn filled<U: Copy>(&self, absent: U, convert: impl Fn(&T) -> Result<U>) -> Result<Vec<U>> {
+        let mut items = Vec::new();
+        reserve(&mut items, self.len())?;
+        for item in self.items() {
+            items.push(item.map_or(Ok(absent), &convert)?);
+        }
+        Ok(items)
     }
 
-    fn try_mapped<U: Default>(&self, convert: impl Fn(&T) -> Result<U>) -> Result<Vec<U>> {
-        self.items().map(|item| item.map_or_else(|| Ok(U::default()), &convert)).collect()
+    fn mapped<U: Copy + Default>(&self, convert: impl Fn(&T) -> U) -> Result<Vec<U>> {
+        let mut items = Vec::new();
+        reserve(&mut items, self.len())?;
+        items.extend(self.items().map(|item| item.map(&convert).unwrap_or_default()));
+        Ok(items)
     }
 }
 
 impl<T: Copy + Default> Stored<T> {
-    pub fn spread(self) -> Vec<T> {
-        if self.valued.is_some() { self.mapped(|&value| value) } else { self.values }
+    pub fn spread(self) -> Result<Vec<T>> {
+        if self.valued.is_some() { self.mapped(|&value| value) } else { Ok(self.values) }
     }
+}
+
+/// `None` outside the years 1677 to 2262.
+pub(super) fn nanoseconds(time: &Int96) -> Option<i64> {
+    // Both counts wrap, and agree only if neither has.
+    Some(time.to_nanos()).filter(|nanoseconds| (nanoseconds / 1_000_000_000).abs_diff(time.to_seconds()) <= 1)
 }
 
 impl Values {
@@ -66,53 +87,67 @@ impl Values {
     pub fn empty(self) -> Host {
         match self {
             Values::Nothing => Host::empty(),
-            Values::Numbers(_) | Values::Decimals { .. } => self.numbers(Vec::<u8>::new()),
+            Values::Numbers(_) | Values::Times { .. } | Values::Decimals { .. } => self.numbers(Vec::<u8>::new()),
             _ => self.text(&Stored::<&[u8]> { values: Vec::new(), valued: None }),
         }
     }
 
     /// Unsigned integers are stored as the signed ones with the same bits, and float16 as bytes.
     pub fn numbers(self, data: impl Into<HostBuffer>) -> Host {
-        let dtype = if let Values::Numbers(dtype) = self { dtype } else { DType::Float64 };
+        let dtype =
+            if let Values::Numbers(dtype) | Values::Times { dtype, .. } = self { dtype } else { DType::Float64 };
         Host::numbers(dtype, HostBuffer::new(dtype.storage(), data.into().bytes().clone()))
     }
 
     pub fn of_int32(self, stored: Stored<i32>) -> Result<Host> {
-        let Values::Numbers(dtype) = self else { return self.decimals(&stored, |&value| Some(value.into())) };
+        let Values::Numbers(dtype) = self else { return self.of_integers(&stored, |&value| value.into()) };
         Ok(match dtype.storage() {
-            Storage::I8 | Storage::U8 => self.numbers(stored.mapped(|&value| value as u8)),
-            Storage::I16 | Storage::U16 => self.numbers(stored.mapped(|&value| value as u16)),
-            Storage::I64 => self.numbers(stored.mapped(|&value| i64::from(value))),
-            _ => self.numbers(stored.spread()),
+            Storage::I8 | Storage::U8 => self.numbers(stored.mapped(|&value| value as u8)?),
+            Storage::I16 | Storage::U16 => self.numbers(stored.mapped(|&value| value as u16)?),
+            Storage::I64 => self.numbers(stored.mapped(|&value| i64::from(value))?),
+            _ => self.numbers(stored.spread()?),
         })
     }
 
     pub fn of_int64(self, stored: Stored<i64>) -> Result<Host> {
-        let Values::Numbers(_) = self else { return self.decimals(&stored, |&value| Some(value.into())) };
-        Ok(self.numbers(stored.spread()))
+        let Values::Numbers(_) = self else { return self.of_integers(&stored, |&value| value) };
+        Ok(self.numbers(stored.spread()?))
+    }
+
+    fn of_integers<T>(self, stored: &Stored<T>, widened: impl Fn(&T) -> i64) -> Result<Host> {
+        Ok(match self {
+            Values::Decimals { scale } => self.numbers(stored.mapped(|it| decimal(widened(it).into(), scale))?),
+            Values::Times { divisor, .. } => self.numbers(stored.filled(NOT_A_TIME, |it| match widened(it) {
+                ticks if ticks % divisor == 0 => Ok(ticks / divisor),
+                _ => fail!(Format, "a time has a fraction of a second, though the column is noted to have none"),
+            })?),
+            _ => Host::empty(),
+        })
     }
 
     pub fn of_int96(self, stored: Stored<Int96>) -> Result<Host> {
-        // Both counts wrap, and agree only if neither has.
-        let exact = |time: &Int96| match time.to_nanos() {
-            nanoseconds if (nanoseconds / 1_000_000_000).abs_diff(time.to_seconds()) <= 1 => Ok(nanoseconds),
-            _ => fail!(Value, "an INT96 timestamp is outside the years 1677 to 2262, which datetime64[ns] holds"),
-        };
-        Ok(self.numbers(stored.try_mapped(exact)?))
+        let far = || error!(Format, "an INT96 timestamp is outside the years that its unit holds");
+        Ok(self.numbers(match self {
+            Values::Numbers(DType::Datetime64(unit)) if unit.base == "us" => stored.mapped(Int96::to_micros)?,
+            _ => stored.filled(0, |time| nanoseconds(time).ok_or_else(far))?,
+        }))
     }
 
     pub fn of_bytes(self, stored: Stored<impl AsRef<[u8]>>) -> Result<Host> {
+        // A missing item takes no room in the file, and its full size here. Growing by doubling needs as much again.
+        let width = if let Values::Bytes(size) = self { size } else { size_of::<i64>() };
+        require_memory(stored.len().saturating_mul(width).saturating_mul(2))?;
         match self {
             Values::Numbers(_) => Ok(self.numbers(fixed_width(&stored, 2))),
-            Values::Decimals { .. } => self.decimals(&stored, |digits| {
-                let sign = digits.as_ref().first().map_or(0, |&first| i128::from(first as i8 >> 7));
-                digits
-                    .as_ref()
-                    .iter()
-                    .try_fold(sign, |value: i128, &byte| Some(value.checked_mul(256)? + i128::from(byte)))
-            }),
-            // A missing item takes no room in the file, and its full size here.
-            Values::Bytes(size) => require_memory(stored.len().saturating_mul(size)).map(|()| self.text(&stored)),
+            Values::Decimals { scale } => Ok(self.numbers(stored.filled(0.0, |digits| {
+                let digits = digits.as_ref();
+                let mut wide = [digits.first().map_or(0, |&first| (first as i8 >> 7) as u8); 32];
+                let Some(start) = wide.len().checked_sub(digits.len()) else {
+                    fail!(Limit, "a decimal has more than 256 bits");
+                };
+                wide[start..].copy_from_slice(digits);
+                Ok(decimal(i256::from_be_bytes(wide), scale))
+            })?)),
             _ => Ok(self.text(&stored)),
         }
     }
@@ -137,11 +172,6 @@ impl Values {
                 strings.finish(matches!(self, Values::Text { utf8: true }))
             }
         }
-    }
-
-    fn decimals<T>(self, stored: &Stored<T>, digits: impl Fn(&T) -> Option<i128>) -> Result<Host> {
-        let Values::Decimals { scale } = self else { return Ok(Host::empty()) };
-        Ok(self.numbers(stored.try_mapped(|value| decimal(digits(value), scale))?))
     }
 }
 

@@ -1,15 +1,13 @@
 //! A ROOT file's directories and compressed records.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, Read};
 
 use rustc_hash::FxHashSet;
 
 use super::cursor::{Cursor, damaged};
 use crate::device::reserve;
 use crate::error::{Result, error, fail};
-use crate::io::file::io_error;
+use crate::io::source::Input;
 
 /// Bytes in the path of a directory.
 const LONGEST_PATH: usize = 4096;
@@ -17,7 +15,7 @@ const LONGEST_PATH: usize = 4096;
 const HEADER_SIZE: u64 = 42;
 
 pub(super) struct RootFile {
-    file: Mutex<File>,
+    input: Input,
     size: u64,
 }
 
@@ -94,20 +92,12 @@ fn fill(mut decoder: impl Read, block: &mut [u8]) -> io::Result<usize> {
 }
 
 impl RootFile {
-    pub fn new(file: File) -> Result<RootFile> {
-        Ok(RootFile { size: file.metadata().map_err(io_error)?.len(), file: Mutex::new(file) })
+    pub fn new(input: Input) -> RootFile {
+        RootFile { size: input.size(), input }
     }
 
-    pub fn read(&self, start: u64, size: u64) -> Result<Vec<u8>> {
-        if start.saturating_add(size) > self.size {
-            fail!(Format, "the ROOT file is damaged: a record lies outside it");
-        }
-        let mut bytes = Vec::new();
-        reserve(&mut bytes, size as usize)?;
-        bytes.resize(size as usize, 0);
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).map_err(io_error)?;
-        Ok(bytes)
+    pub fn read(&self, start: u64, size: u64) -> Result<bytes::Bytes> {
+        self.input.read(start, size)
     }
 
     /// The last cycle of everything in every directory, in the order of the names.

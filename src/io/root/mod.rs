@@ -6,7 +6,6 @@ mod file;
 mod shape;
 mod tree;
 
-use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,9 +14,9 @@ use self::cursor::damaged;
 use self::file::{Key, RootFile};
 use self::shape::Shape;
 use self::tree::{Branch, Tree, is_tree};
-use super::chunks::runs;
-use super::file::{Chunks, printable};
-use super::table::{Column, Table};
+use super::file::printable;
+use super::source::Input;
+use super::table::{Column, Reader, Table};
 use crate::error::{Result, error, fail};
 use crate::layout::Host;
 use crate::types::{Class, Form};
@@ -29,12 +28,10 @@ struct Root {
     tree: Tree,
 }
 
-/// A chunk is whole baskets of every branch, so that none is decompressed twice.
-pub(super) fn chunks(file: File, name: Option<&str>, rows: usize, skipped: usize) -> Result<Chunks> {
-    let file = RootFile::new(file)?;
+pub(super) fn open(input: Input, name: Option<&str>) -> Result<Arc<dyn Reader>> {
+    let file = RootFile::new(input);
     let tree = Tree::read(&file, find_tree(&file.contents()?, name)?)?;
-    let (runs, root) = (runs(&tree.bounds(), rows), Arc::new(Root { file, tree }));
-    Ok(Box::new(runs.into_iter().skip(skipped).map(move |rows| Ok(root.table(rows)))))
+    Ok(Arc::new(Root { file, tree }))
 }
 
 /// Without a name, the only tree or the one called `Events`, and one in a directory only if there is no other.
@@ -62,40 +59,51 @@ fn find_tree<'a>(contents: &'a [Key], name: Option<&str>) -> Result<&'a Key> {
     Err(error.note("contents", printable(&listed.join(", "))))
 }
 
-impl Root {
-    fn table(self: &Arc<Self>, rows: Range<usize>) -> Table {
-        let column = |(place, branch): (usize, &Branch)| {
+impl Reader for Root {
+    /// A chunk is whole baskets of every branch, so that none is decompressed twice.
+    fn bounds(&self) -> Vec<usize> {
+        self.tree.bounds()
+    }
+
+    fn table(self: Arc<Self>, rows: Range<usize>) -> Result<Table> {
+        let (mut fields, mut columns) = (Vec::new(), Vec::new());
+        for (place, branch) in self.tree.branches.iter().enumerate() {
             let form = branch.form(place);
+            fields.push(form.clone());
+            let Ok(shape) = &branch.shape else { continue };
             let keys = form.chain().map(|node| node.key().to_owned()).collect();
-            let (cost, lengths) = (branch.stored_size(&rows), branch.shape.as_ref().map_or(0, Shape::lengths));
-            let (root, own, rows) = (self.clone(), form.clone(), rows.clone());
-            let read = Arc::new(move || Ok(own.named(&root.tree.branches[place].entries(&root.file, &rows)?)));
-            (form, Column { name: branch.name.clone(), keys, cost, lengths, read })
-        };
-        let (fields, columns) = self.tree.branches.iter().enumerate().map(column).unzip();
+            let (cost, lengths) = (branch.stored_size(&rows), shape.lengths());
+            let (root, rows) = (self.clone(), rows.clone());
+            let read = Arc::new(move || Ok(form.named(&root.tree.branches[place].entries(&root.file, &rows)?)));
+            let counter = Some(lengths).filter(|&counter| counter != 0);
+            columns.push(Column { cost, lengths, counter, ..Column::new(branch.name.clone(), keys, read) });
+        }
         let names = Some(self.tree.branches.iter().map(|branch| branch.name.clone()).collect());
         let form = Form::node(Class::Record { names }, String::new(), fields);
-        Table { form, rows: rows.len(), columns, scalar: false, in_memory: false }
+        Ok(Table { form, rows: rows.len(), columns, scalar: false, in_memory: false })
     }
 }
 
 impl Branch {
-    /// A branch that cannot be read has the type `?unknown`, and fails only if its values are asked for.
-    fn form(&self, place: usize) -> Form {
-        let nothing = self.shape.as_ref().map(|shape| shape.no_entries().finish());
-        let mut form = nothing.unwrap_or_else(|_| Host::optional(Vec::new(), Host::empty())).form();
-        let mut node = Some(&mut form);
-        while let Some(next) = node {
-            next.key = Some(format!("{place}.{}", next.key()));
-            node = next.contents.first_mut();
-        }
-        form
+    fn shape(&self) -> Result<&Shape> {
+        self.shape.as_ref().map_err(|kind| {
+            let help = format!("leave it out with the `columns` option. {WAY_OUT}");
+            error!(Type, "a branch of the type {:?} cannot be read", printable(kind)).note("help", help)
+        })
     }
 
-    /// The baskets that start among some rows.
+    fn form(&self, place: usize) -> Form {
+        match self.shape() {
+            Ok(shape) => shape.no_entries().finish().form().with_key_prefix(&format!("{place}.")),
+            Err(cause) => Form::unreadable(&self.name, cause),
+        }
+    }
+
+    /// The baskets that hold some rows.
     fn baskets_of(&self, rows: &Range<usize>) -> &[(Range<usize>, Place)] {
-        let before = |row| self.baskets.partition_point(|(entries, _)| entries.start < row);
-        &self.baskets[before(rows.start)..before(rows.end)]
+        let first = self.baskets.partition_point(|(entries, _)| entries.end <= rows.start);
+        let last = self.baskets.partition_point(|(entries, _)| entries.start < rows.end);
+        if rows.is_empty() { &[] } else { &self.baskets[first..last.max(first)] }
     }
 
     fn stored_size(&self, rows: &Range<usize>) -> u64 {
@@ -104,11 +112,8 @@ impl Branch {
     }
 
     fn entries(&self, file: &RootFile, rows: &Range<usize>) -> Result<Host> {
-        let shape = self.shape.as_ref().map_err(|kind| {
-            let help = format!("leave it out with the `columns` option. {WAY_OUT}");
-            error!(Type, "a branch of the type {:?} cannot be read", printable(kind)).note("help", help)
-        })?;
-        if self.baskets_of(rows).last().map_or(rows.start, |(entries, _)| entries.end) != rows.end {
+        let shape = self.shape()?;
+        if self.baskets_of(rows).last().map_or(rows.start, |(entries, _)| entries.end) < rows.end {
             let entries = self.baskets.last().map_or(0, |(entries, _)| entries.end);
             fail!(Format, "the branch has {entries} entries, which is not as many as its tree has");
         }
@@ -120,6 +125,7 @@ impl Branch {
             }
             read.extend(&basket)?;
         }
-        Ok(read.finish())
+        let skipped = self.baskets_of(rows).first().map_or(0, |(entries, _)| rows.start - entries.start);
+        read.finish().window(skipped..skipped + rows.len())
     }
 }

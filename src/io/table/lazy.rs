@@ -1,7 +1,6 @@
 //! Reads the columns that hold the buffers a plan asks for, and no others.
 
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
@@ -9,17 +8,18 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Column;
-use crate::error::{Error, Result, error};
+use super::group::Merged;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::io::file::in_file;
+use crate::io::source::Input;
 use crate::layout::Fetch;
 use crate::plan::{HostBuffer, Prefetch};
-use crate::types::Storage;
+use crate::types::{Form, Storage};
 
 pub(super) struct Reading {
-    path: Option<PathBuf>,
+    input: Option<Input>,
     columns: Vec<Column>,
-    /// For the key of each node that was merged into another, that other's key.
-    merged: FxHashMap<String, String>,
+    merged: Merged,
     /// The columns that hold each node's buffers.
     holders: FxHashMap<String, Vec<usize>>,
     /// Each buffer, with the column that gave it first.
@@ -27,22 +27,29 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub fn new(path: Option<&Path>, columns: Vec<Column>, merged: FxHashMap<String, String>) -> Reading {
+    /// Of columns that were grouped by name, only those that `form` still has may give the group's offsets.
+    pub fn new(input: Option<&Input>, form: &Form, mut columns: Vec<Column>, merged: Merged) -> Reading {
+        if !merged.unproven.is_empty() {
+            let selected: FxHashSet<&str> = form.nodes().into_iter().map(Form::key).collect();
+            let is_left_out = |key: &String| merged.unproven.contains(key) && !selected.contains(key.as_str());
+            columns.retain(|column| !column.keys.last().is_some_and(is_left_out));
+        }
         let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (number, column) in columns.iter().enumerate() {
             for key in &column.keys {
-                holders.entry(merged.get(key).unwrap_or(key).clone()).or_default().push(number);
+                holders.entry(merged.into.get(key).unwrap_or(key).clone()).or_default().push(number);
             }
         }
-        Reading { path: path.map(Path::to_owned), columns, merged, holders, loaded: Mutex::default() }
+        Reading { input: input.cloned(), columns, merged, holders, loaded: Mutex::default() }
     }
 
     fn loaded(&self) -> MutexGuard<'_, FxHashMap<String, (HostBuffer, usize)>> {
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Values choose their columns first, so that offsets and masks come with those for nothing.
-    fn columns_for(&self, names: &[&str]) -> FxHashSet<usize> {
+    /// Values choose their columns first, so that offsets and masks come with those for nothing. It is an error if
+    /// only columns that have failed hold some buffer.
+    fn columns_for(&self, names: &[&str], failed: &FxHashMap<usize, Error>) -> Result<Vec<usize>> {
         let loaded = self.loaded();
         let absent = names.iter().filter(|&&name| !loaded.contains_key(name));
         let mut choices: Vec<_> = absent.filter_map(|name| self.holders.get(name.rsplit_once('-')?.0)).collect();
@@ -50,10 +57,42 @@ impl Reading {
         let mut chosen = FxHashSet::default();
         for holders in choices {
             if !holders.iter().any(|column| chosen.contains(column)) {
-                chosen.extend(holders.iter().copied().min_by_key(|&column| self.columns[column].cost));
+                let sound = holders.iter().copied().filter(|column| !failed.contains_key(column));
+                let cheapest = sound.min_by_key(|&column| self.columns[column].cost);
+                chosen.insert(cheapest.ok_or_else(|| failed[&holders[0]].clone())?);
             }
         }
-        chosen
+        let mut chosen = Vec::from_iter(chosen);
+        chosen.sort_unstable();
+        Ok(chosen)
+    }
+
+    /// A damaged column does not stop another from giving the offsets that they share.
+    fn load(&self, names: &[&str]) -> Result<()> {
+        let mut failed = FxHashMap::default();
+        loop {
+            let (columns, before) = (self.columns_for(names, &failed)?, failed.len());
+            let remote = self.input.iter().filter(|input| input.is_remote() && !columns.is_empty());
+            let ranges = || columns.iter().flat_map(|&column| (self.columns[column].ranges)()).collect();
+            let _prefetched = remote.map(|input| input.prefetch(ranges())).next().transpose()?;
+
+            let read = |&column: &usize| Some((column, self.read(column).err()?));
+            let is_light = columns.len() < 2 || columns.iter().all(|&column| self.columns[column].cost == 0);
+            let failures: Vec<_> = if is_light || rayon::current_num_threads() == 1 {
+                columns.iter().filter_map(read).collect()
+            } else {
+                columns.par_iter().with_max_len(1).filter_map(read).collect()
+            };
+            for (column, error) in failures {
+                if matches!(error.kind(), ErrorKind::Io | ErrorKind::Memory) {
+                    return Err(error);
+                }
+                failed.insert(column, error);
+            }
+            if failed.len() == before {
+                return Ok(());
+            }
+        }
     }
 
     /// Keeps a column's buffers only if those that it shares agree with the ones already read.
@@ -62,7 +101,7 @@ impl Reading {
         let buffers = (column.read)().map_err(|error| error.note("column", format!("{:?}", column.name)))?;
         let mut loaded = self.loaded();
         for (key, role, buffer) in buffers {
-            match loaded.entry(format!("{}-{role}", self.merged.get(&key).unwrap_or(&key))) {
+            match loaded.entry(format!("{}-{role}", self.merged.into.get(&key).unwrap_or(&key))) {
                 Entry::Vacant(entry) => drop(entry.insert((buffer, number))),
                 Entry::Occupied(entry) => {
                     let (known, giver) = entry.get();
@@ -91,16 +130,11 @@ impl Reading {
 
 impl Prefetch for Reading {
     fn prefetch(&self, names: &[&str]) -> Result<()> {
-        let mut columns = Vec::from_iter(self.columns_for(names));
-        columns.sort_unstable();
-        let read = |&column: &usize| self.read(column);
-        let is_light = columns.len() < 2 || columns.iter().all(|&column| self.columns[column].cost == 0);
-        let outcome = if is_light || rayon::current_num_threads() == 1 {
-            columns.iter().try_for_each(read)
-        } else {
-            columns.par_iter().with_max_len(1).map(read).collect::<Vec<_>>().into_iter().collect()
-        };
-        outcome.map_err(|error| self.path.iter().fold(error, |error, path| in_file(error, path)))
+        self.load(names).map_err(|error| self.input.iter().fold(error, |error, input| in_file(error, input.path())))
+    }
+
+    fn needs_comparison(&self, name: &str) -> bool {
+        name.rsplit_once('-').is_some_and(|(key, _)| self.merged.unproven.contains(key))
     }
 }
 

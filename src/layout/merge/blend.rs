@@ -32,6 +32,9 @@ impl Blend {
     }
 
     pub fn layouts(&self, parts: &[Layout], target: &Type) -> Result<Layout> {
+        if let Some(cause) = target.parameters.unreadable() {
+            return Ok(Layout::unreadable(&self.onto, cause));
+        }
         if parts.is_empty() {
             // A member of a union that no part has. No item is reachable.
             return Blend::choice(&self.onto, &[]).layouts(&[Layout::unknown(&self.onto)], target);

@@ -18,6 +18,11 @@ impl Layout {
         Blend::choice(layouts[0].domain(), masks).layouts(layouts, &Type::common(&item_types(layouts), mergebool))
     }
 
+    /// Items of any type, where none is reachable.
+    pub fn blank(domain: &Domain, item: &Type) -> Result<Layout> {
+        Blend::choice(domain, &[]).layouts(&[], item)
+    }
+
     /// The items of one or more layouts end to end, as a new array. It ends a stage.
     pub fn concatenate(layouts: &[Layout], mergebool: bool) -> Result<Layout> {
         let mut lengths: Vec<Node> = layouts.iter().map(|layout| layout.domain().length()).collect();

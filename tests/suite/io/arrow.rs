@@ -109,7 +109,7 @@ fn batches_that_overflow_their_keys_together_are_read_in_chunks() -> Result<()> 
     [0, 100].into_iter().for_each(|first| writer.write(&batch(first)).unwrap());
     let scratch = Scratch::new();
     let path = scratch.write("a.arrows", writer.into_inner().unwrap());
-    assert_eq!(open(&path).unwrap_err().kind(), gawky::ErrorKind::Limit);
+    assert_eq!(open(&path)?.eval().unwrap_err().kind(), gawky::ErrorKind::Limit);
     let second = gawky::open_chunk(&path, &gawky::OpenOptions::new(), 100, 1)?;
     assert_eq!(second.slice(s![..1]).to_json()?, r#"[{"word":"100"}]"#);
     Ok(())

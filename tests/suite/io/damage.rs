@@ -73,7 +73,8 @@ fn a_tiny_file_of_more_nulls_than_memory_holds_is_refused() {
     let batch = arrow_array::RecordBatch::try_from_iter([("x", nulls)]).unwrap();
     let mut writer = arrow_ipc::writer::StreamWriter::try_new(Vec::new(), &batch.schema()).unwrap();
     writer.write(&batch).unwrap();
-    let error = open(Scratch::new().write("a.arrows", writer.into_inner().unwrap())).unwrap_err();
+    let error = open(Scratch::new().write("a.arrows", writer.into_inner().unwrap()));
+    let error = error.and_then(|rows| rows.eval()).unwrap_err();
     assert_eq!(error.kind(), gawky::ErrorKind::Memory, "{error}");
 }
 
@@ -88,14 +89,16 @@ fn views_that_repeat_more_bytes_than_memory_holds_are_refused() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn overlapping_lists_that_no_memory_could_unpack_are_not_sent_to_arrow() -> Result<()> {
+fn overlapping_lists_of_empty_records_are_saved_without_being_unpacked() -> Result<()> {
     let form = r#"{"class": "ListArray", "starts": "i32", "stops": "i32", "form_key": "x",
                    "content": {"class": "RecordArray", "contents": []}}"#;
     let mut buffers = gawky::Buffers::new();
     buffers.insert("x-starts", [0; 40_000]);
     buffers.insert("x-stops", i32::MAX.to_le_bytes().repeat(10_000));
     let lists = gawky::Array::from_buffers(&gawky::Form::from_json(form)?, 10_000, &buffers)?;
-    assert_eq!(lists.save(Scratch::new().path("a.arrow")).unwrap_err().kind(), gawky::ErrorKind::Memory);
+    let scratch = Scratch::new();
+    lists.save(scratch.path("a.arrow"))?;
+    assert_eq!(open(scratch.path("a.arrow"))?.num(1).to_vec::<i64>()?, [i64::from(i32::MAX); 10_000]);
     Ok(())
 }
 

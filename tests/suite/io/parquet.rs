@@ -124,13 +124,13 @@ fn nullable_columns_without_nulls_need_no_masks() -> Result<()> {
 }
 
 #[test]
-fn decimals_are_read_only_if_float64_holds_their_digits() -> Result<()> {
+fn decimals_are_the_nearest_floats() -> Result<()> {
     let scratch = Scratch::new();
     let decimals =
         |digits| -> ArrayRef { Arc::new(Decimal128Array::from(vec![digits]).with_precision_and_scale(30, 2).unwrap()) };
     write_columns(&scratch.path("a.parquet"), vec![("short", decimals(-1234)), ("long", decimals(1 << 60))]);
     let file = open(scratch.path("a.parquet"))?;
     assert_eq!(file.field("short").to_vec::<f64>()?, [-12.34]);
-    assert_fails_with(file.field("long").to_json(), "15 digits");
+    assert_eq!(file.field("long").to_vec::<f64>()?, [11529215046068469.76]);
     Ok(())
 }

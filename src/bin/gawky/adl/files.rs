@@ -16,7 +16,7 @@ fn options() -> OpenOptions {
 
 /// All the files as one array, whose columns are yet to be read.
 pub fn open(paths: &[PathBuf], device: &Device) -> Result<Array> {
-    let open = |path| Ok(gawky::open_with(path, &options())?.to_device(device));
+    let open = |path| gawky::open_with(path, &options().device(device));
     let mut files = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
     Ok(if files.len() == 1 { files.remove(0) } else { concatenate(files, 0) })
 }
@@ -28,10 +28,12 @@ impl Analysis<'_> {
         let bar = ProgressBar::new(PROGRESS_STEPS)
             .with_style(ProgressStyle::with_template("{wide_bar} {percent:>3}% {msg}").expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
-        let mut dataset = Dataset::new(paths).options(options()).device(device).progress(|progress| {
-            bar.set_position((progress.fraction * PROGRESS_STEPS as f64) as u64);
-            bar.set_message(format!("{} events", progress.rows));
-        });
+        // A file that lacks a column of the query is a bad one, and not one of events that pass no cut.
+        let mut dataset =
+            Dataset::new(paths).options(options()).merge_types(false).device(device).progress(|progress| {
+                bar.set_position((progress.fraction * PROGRESS_STEPS as f64) as u64);
+                bar.set_message(format!("{} events", progress.rows));
+            });
         if skip_bad_files {
             dataset = dataset.skip_bad_files(|_, error| bar.suspend(|| eprintln!("skipped a file: {error:#}")));
         }
