@@ -9,6 +9,7 @@ use super::{Domain, Node};
 pub(super) const TYPICAL_COUNT: u32 = 4;
 const TYPICAL_TUPLES: u32 = 16;
 
+pub(super) const TAKE: u32 = 4;
 const DIVISION: u32 = 3;
 const LIBRARY_FUNCTION: u32 = 10;
 
@@ -26,7 +27,7 @@ pub(super) fn own(node: &Node) -> u32 {
         Op::Binary(_) => 1,
         Op::Spread => 2 * links(node.operands()[0].domain(), node.domain()),
         Op::Pick { within } => 1 + 2 * links(within, node.operands()[0].domain()),
-        Op::Take | Op::Unrank { .. } | Op::Offsets | Op::Concatenate => 4,
+        Op::Take | Op::Unrank { .. } | Op::Offsets | Op::Concatenate => TAKE,
         Op::Reduce(_) if node.operands()[0].domain().is_filter() => 1,
         Op::Reduce(_) | Op::Scan(_) | Op::Total(_) | Op::Scatter => 8,
         Op::ArgReduce(_) => 12,

@@ -2,11 +2,11 @@
 //!
 //! A first evaluation stays fused, and keeps nothing that it would not have stored anyway. A later one keeps the costly
 //! nodes where its new work meets the old, since what lies beneath those is then never needed. It also keeps the masks,
-//! counts and orders that it computes again, which are small and which every field of a selection needs.
+//! counts, orders and indexes that it computes again, which are small and which every field of a selection needs.
 
 use rustc_hash::FxHashSet;
 
-use super::survey::{MIN_COST, Survey, Visit, home};
+use super::survey::{MIN_COST, Survey, Visit, Way, home};
 use crate::device::{Device, Store, require_memory};
 use crate::plan::domain::Kind;
 use crate::plan::node::Op;
@@ -65,14 +65,19 @@ pub(super) fn choose(
 ) -> Vec<Choice> {
     let demands = demands(survey, wanted);
     let [wanted, expected] = [wanted, expected].map(FxHashSet::from_iter);
+    let indexes: FxHashSet<usize> = survey.visits.iter().filter_map(index_of).collect();
     let (mut choices, mut costs, mut bytes) = (Vec::new(), Vec::<u32>::new(), 0u64);
-    for (visit, demand) in survey.visits.iter().zip(demands) {
-        let Some(node) = visit.part.node().filter(|_| visit.found.is_none()) else {
+    let mut addressed = FxHashSet::default();
+    for (place, (visit, demand)) in survey.visits.iter().zip(demands).enumerate() {
+        let Some(node) = visit.part.node().filter(|_| visit.found().is_none()) else {
             costs.push(0);
             continue;
         };
-        // Less than the survey's figure, once an operand has been chosen.
-        let cost = cost::total(node, visit.needs.iter().map(|&need| costs[need]));
+        // Less than the survey's figure, once an operand or its index has been chosen.
+        let cost = match visit.way {
+            Way::BesideIndex(index) if costs[index] == 0 => cost::TAKE,
+            _ => visit.cost_given(|need| costs[need]),
+        };
         let reason = match demand {
             _ if !visit.is_remembered || !can_be_kept(node) => None,
             _ if matches!(node.op(), Op::Total(_)) => Some(Reason::Total),
@@ -83,7 +88,12 @@ pub(super) fn choose(
             _ if !visit.is_seen && store.credit.get(node.shape()) > Some(0) => Some(Reason::Predicted),
             _ => wanted.contains(node).then_some(Reason::Wanted),
         };
-        let choice = reason.map(|reason| Choice::new(survey, node, reason)).filter(|choice| choice.pays(cost));
+        let choice = reason.map(|reason| {
+            let is_missing = |link: &&Domain| survey.offsets(link).is_none() && !addressed.contains(*link);
+            let unaddressed = home(node).computed_links().take_while(is_missing).cloned().collect();
+            Choice { node: node.clone(), reason, unaddressed }
+        });
+        let choice = choice.filter(|choice| choice.pays(cost, indexes.contains(&place)));
         let choice = choice.filter(|choice| {
             let more = bytes.saturating_add(choice.bytes());
             let is_free = matches!(choice.reason, Reason::Total | Reason::Wanted);
@@ -92,15 +102,26 @@ pub(super) fn choose(
             is_free || (more <= store.budget() && has_room()).then(|| bytes = more).is_some()
         });
         costs.push(if choice.is_some() { 0 } else { cost });
+        addressed.extend(choice.iter().flat_map(|choice| choice.unaddressed.clone()));
         choices.extend(choice);
     }
     choices
 }
 
+/// The place of the index that a gather is or could be taken by.
+fn index_of(visit: &Visit) -> Option<usize> {
+    match visit.way {
+        Way::BesideIndex(index) => Some(index),
+        Way::Taken(_) => visit.needs.last().copied(),
+        _ => None,
+    }
+}
+
 fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {
     let mut demands = vec![Demand::Interior; survey.visits.len()];
     wanted.iter().for_each(|node| demands[survey.places[&Part::Node(node.clone())]] = Demand::Direct);
-    for (place, Visit { part, needs, is_seen, .. }) in survey.visits.iter().enumerate().rev() {
+    for (place, visit @ Visit { part, needs, is_seen, .. }) in survey.visits.iter().enumerate().rev() {
+        index_of(visit).into_iter().for_each(|index| raise(&mut demands[index], Demand::Structure));
         if matches!(part.node().map(Node::op), Some(Op::ArgSort(_) | Op::ArgReduce(_))) {
             raise(&mut demands[place], Demand::Structure);
         }
@@ -135,20 +156,25 @@ fn can_be_kept(node: &Node) -> bool {
 }
 
 impl Choice {
-    fn new(survey: &Survey, node: &Node, reason: Reason) -> Choice {
-        let unaddressed = home(node).computed_links().take_while(|link| survey.offsets(link).is_none());
-        Choice { node: node.clone(), reason, unaddressed: unaddressed.cloned().collect() }
-    }
-
-    fn pays(&self, cost: u32) -> bool {
-        let is_as_computed = self.unaddressed.is_empty() && home(&self.node) == self.node.domain();
-        match (self.reason, self.node.storage(), self.unaddressed.is_empty()) {
-            (Reason::Total, ..) => true,
-            (Reason::Wanted, ..) if !is_as_computed => false,
-            (_, Storage::Bool, true) => cost >= MIN_COST,
-            (_, _, true) => cost >= MIN_VALUE_COST,
-            (_, _, false) => cost >= 2 * MIN_VALUE_COST,
-        }
+    /// A mask is small, and an index serves every field, so either pays sooner than other values.
+    fn pays(&self, cost: u32, is_index: bool) -> bool {
+        let needs_offsets = !self.unaddressed.is_empty();
+        let least = match (self.reason, self.node.storage()) {
+            (Reason::Total, _) => 0,
+            (Reason::Wanted, _) if needs_offsets || home(&self.node) != self.node.domain() => return false,
+            (Reason::Predicted, _) => MIN_COST,
+            _ if is_index => {
+                if needs_offsets {
+                    MIN_VALUE_COST
+                } else {
+                    MIN_COST
+                }
+            }
+            _ if needs_offsets => 2 * MIN_VALUE_COST,
+            (_, Storage::Bool) => MIN_COST,
+            _ => MIN_VALUE_COST,
+        };
+        cost >= least
     }
 
     /// A guess at the memory that it takes.

@@ -15,13 +15,15 @@
 //! So a kept mask, or kept offsets, stand for a whole chain of filters, and the hundredth cut costs what the first did.
 
 mod choose;
+mod index;
 mod survey;
 
 use gawky_kernels::Fold;
 use rustc_hash::FxHashMap;
 
 use self::choose::{Choice, Reason, choose};
-use self::survey::{Found, Survey, Visit, home};
+use self::index::Composed;
+use self::survey::{Found, Survey, Visit, Way, home};
 use super::domain::Kind;
 use super::node::Op;
 use super::rerecord::Rerecording;
@@ -68,11 +70,8 @@ impl Keeping {
         let mut additions: Vec<Addition> = Vec::new();
         for Choice { node, reason, unaddressed } in &choices {
             for link in unaddressed.iter().rev() {
-                let (part, above) = (Part::Domain(link.clone()), link.above().clone());
-                if additions.iter().all(|addition| addition.part != part) {
-                    nodes.push(Segments::new(&changed.domain(&above), &changed.domain(link)).counts().offsets());
-                    additions.push(Addition { part, home: above, reason: None });
-                }
+                nodes.push(Segments::new(&changed.domain(link.above()), &changed.domain(link)).counts().offsets());
+                additions.push(Addition { part: Part::Domain(link.clone()), home: link.above().clone(), reason: None });
             }
             let (home, new) = (home(node), changed.node(node));
             let lists = Segments::new(&changed.domain(home), new.domain());
@@ -120,8 +119,8 @@ impl Keeping {
             }
         }
 
-        for Visit { part, found, is_remembered, .. } in &self.survey.visits {
-            if let Some(found) = found {
+        for Visit { part, way, is_remembered, .. } in &self.survey.visits {
+            if let Way::Found(found) = way {
                 store.touch(&found.kept);
                 if let Some(node) = &found.node {
                     store.credit.insert(node.shape(), CREDIT, 1);
@@ -158,11 +157,16 @@ fn substituted(survey: &Survey) -> Rerecording {
     let (mut changed, mut has_changed) = (Rerecording::default(), Vec::new());
     // One source for each buffer, so that a mask that is both a value and a filter is one node.
     let mut sources: FxHashMap<Part, Source> = FxHashMap::default();
-    for Visit { part, needs, found, .. } in &survey.visits {
-        has_changed.push(found.is_some() || needs.iter().any(|&need| has_changed[need]));
-        let Some(Found { node, contents: Contents { buffer, items }, .. }) = found else {
-            if has_changed[has_changed.len() - 1] {
-                changed.rerecord(part);
+    for Visit { part, needs, way, .. } in &survey.visits {
+        let is_changed = matches!(way, Way::Found(_)) || needs.iter().any(|&need| has_changed[need]);
+        has_changed.push(is_changed);
+        let Way::Found(Found { node, contents: Contents { buffer, items }, .. }) = way else {
+            match (way, part) {
+                (Way::Taken(Composed { origin, index }), Part::Node(node)) => {
+                    changed.replace_node(node, |changed| changed.node(origin).take(&changed.node(index)));
+                }
+                _ if is_changed => changed.rerecord(part),
+                _ => {}
             }
             continue;
         };

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::index::{Composed, composed};
 use crate::device::{Contents, Kept, Store};
 use crate::plan::domain::Kind;
 use crate::plan::node::Op;
@@ -24,8 +25,7 @@ pub(super) struct Survey {
 pub(super) struct Visit {
     pub part: Part,
     pub needs: Vec<usize>,
-    /// What the store has for it, in which case it needs only the domains that the buffer lies on.
-    pub found: Option<Found>,
+    pub way: Way,
     /// Of computing it from sources and from what is kept.
     pub cost: u32,
     /// Whether it may ever be kept, and so is worth remembering.
@@ -34,6 +34,18 @@ pub(super) struct Visit {
     pub is_seen: bool,
     /// Whether it depends on memory that another library may write to.
     pub is_volatile: bool,
+}
+
+/// How a part is come by.
+pub(super) enum Way {
+    AsRecorded,
+    /// From the store, so that it needs only the domains that the buffer lies on.
+    Found(Found),
+    /// A gather as it was recorded, with the place of its [index](super::index). That is not needed, and is surveyed
+    /// only so that it can be kept.
+    BesideIndex(usize),
+    /// A gather by an index that is kept.
+    Taken(Composed),
 }
 
 #[derive(Clone)]
@@ -51,20 +63,20 @@ pub(super) fn home(node: &Node) -> &Domain {
 
 impl Survey {
     pub fn new(store: &mut Store, wanted: &[Node]) -> Survey {
-        let (mut survey, found) = (Survey::default(), RefCell::new(FxHashMap::default()));
+        let (mut survey, ways) = (Survey::default(), RefCell::new(FxHashMap::default()));
         let needs = |part: &Part| {
-            let Some(kept) = find(store, part) else { return part.parts() };
-            found.borrow_mut().insert(part.clone(), kept);
-            let domains = match part {
-                Part::Node(node) => vec![home(node), node.domain()],
-                Part::Domain(domain) => vec![domain.above()],
-            };
-            domains.into_iter().cloned().map(Part::Domain).collect()
+            let Some((way, needs)) = shortcut(store, part) else { return part.parts() };
+            ways.borrow_mut().insert(part.clone(), way);
+            needs
         };
         let Survey { visits, places } = &mut survey;
         for node in wanted {
             walk(Part::Node(node.clone()), places, needs, |part, needs: &[usize]| {
-                visits.push(Visit::new(part, needs, found.borrow_mut().remove(part), visits));
+                let (way, needs) = match (ways.borrow_mut().remove(part), needs) {
+                    (Some(Way::BesideIndex(_)), [needs @ .., index]) => (Way::BesideIndex(*index), needs),
+                    (way, _) => (way.unwrap_or(Way::AsRecorded), needs),
+                };
+                visits.push(Visit::new(part, needs, way, visits));
                 visits.len() - 1
             });
         }
@@ -77,20 +89,51 @@ impl Survey {
     /// The kept offsets of one of its domains.
     pub fn offsets(&self, domain: &Domain) -> Option<&Found> {
         let visit = &self.visits[*self.places.get(&Part::Domain(domain.clone()))?];
-        visit.found.as_ref().filter(|found| found.node.is_none())
+        visit.found().filter(|found| found.node.is_none())
     }
 }
 
 impl Visit {
-    fn new(part: &Part, needs: &[usize], found: Option<Found>, earlier: &[Visit]) -> Visit {
-        let before = || needs.iter().map(|&need| &earlier[need]);
-        let computed = part.node().filter(|_| found.is_none());
-        let cost = computed.map_or(0, |node| cost::total(node, before().map(|need| need.cost)));
-        let is_volatile = matches!(computed.map(Node::op), Some(Op::Source(source)) if source.is_volatile())
-            || before().any(|need| need.is_volatile);
-        let is_remembered = cost >= MIN_COST && !is_volatile;
-        Visit { part: part.clone(), needs: needs.to_vec(), found, cost, is_remembered, is_seen: false, is_volatile }
+    fn new(part: &Part, needs: &[usize], way: Way, earlier: &[Visit]) -> Visit {
+        let is_volatile = matches!(part.node().map(Node::op), Some(Op::Source(source)) if source.is_volatile())
+            || needs.iter().any(|&need| earlier[need].is_volatile);
+        let (part, needs) = (part.clone(), needs.to_vec());
+        let visit = Visit { part, needs, way, cost: 0, is_remembered: false, is_seen: false, is_volatile };
+        let cost = visit.cost_given(|need| earlier[need].cost);
+        Visit { cost, is_remembered: cost >= MIN_COST && !is_volatile, ..visit }
     }
+
+    pub fn found(&self) -> Option<&Found> {
+        if let Way::Found(found) = &self.way { Some(found) } else { None }
+    }
+
+    /// Its cost, given those of the visits that it needs.
+    pub fn cost_given(&self, cost_of: impl Fn(usize) -> u32) -> u32 {
+        let needs = self.needs.iter().map(|&need| cost_of(need));
+        match (&self.way, self.part.node()) {
+            (Way::Found(_), _) | (_, None) => 0,
+            (Way::Taken(_), _) => needs.fold(cost::TAKE, u32::saturating_add),
+            (_, Some(node)) => cost::total(node, needs),
+        }
+    }
+}
+
+/// Any way but as it was recorded, and the parts to walk for that. An index comes last, and has yet to get its place.
+fn shortcut(store: &Store, part: &Part) -> Option<(Way, Vec<Part>)> {
+    if let Some(found) = find(store, part) {
+        let domains = match part {
+            Part::Node(node) => vec![home(node), node.domain()],
+            Part::Domain(domain) => vec![domain.above()],
+        };
+        return Some((Way::Found(found), domains.into_iter().cloned().map(Part::Domain).collect()));
+    }
+    let gather = composed(part.node()?)?;
+    let [origin, index] = [&gather.origin, &gather.index].map(|node| Part::Node(node.clone()));
+    Some(if gather.indexes().any(|index| get(store, index.key().bits(), index.domain()).is_some()) {
+        (Way::Taken(gather), vec![origin, index])
+    } else {
+        (Way::BesideIndex(0), [part.parts(), vec![index]].concat())
+    })
 }
 
 /// Offsets serve a filter before its mask does, since the values that are kept on it need them.
