@@ -32,7 +32,7 @@ pub(crate) struct Kept(Arc<Mutex<Option<Entry>>>);
 
 struct Entry {
     found: Contents,
-    /// The offsets that say which lists its elements are in, unless those are in the data.
+    /// What says which positions its elements are at, if those were computed too.
     within: Option<Kept>,
     last_use: u64,
     is_adopted: bool,
@@ -41,7 +41,7 @@ struct Entry {
 #[derive(Clone)]
 pub(crate) struct Contents {
     pub buffer: Stored,
-    /// For offsets, the last of them.
+    /// For a buffer that says where others lie, how many positions it gives.
     pub items: usize,
 }
 
@@ -101,7 +101,7 @@ impl Store {
         self.entries.contains_key(&key)
     }
 
-    /// A buffer is valid only with the very offsets that it was computed beside.
+    /// A buffer is valid only within the very buffer that it was computed beside.
     pub fn get(&self, key: u128, within: Option<&Kept>) -> Option<(Kept, Contents)> {
         let kept = Kept(self.entries.get(&key)?.upgrade()?);
         let address = |kept: &Kept| Arc::as_ptr(&kept.0);

@@ -130,7 +130,7 @@ impl Domain {
         }
     }
 
-    /// Lists under a stored domain, from validated offsets that start at 0 and end at `length`.
+    /// Lists from validated offsets that start at 0 and end at `length`.
     pub fn stored(&self, offsets: &Source, length: &Node) -> Domain {
         Domain::new(Some(self), Kind::Stored { offsets: Node::source(self, offsets), length: length.clone() }, false)
     }

@@ -14,13 +14,13 @@ use crate::plan::walk::Part;
 use crate::plan::{Domain, Node, cost};
 use crate::types::Storage;
 
-/// Writing a number to memory and reading it back costs about this much, and with new offsets twice that.
+/// Writing a number to memory and reading it back costs about this much, and with a new address twice that.
 const MIN_VALUE_COST: u32 = 8;
 
 pub(super) struct Choice {
     pub node: Node,
     pub reason: Reason,
-    /// The computed domains, from its own upwards, whose offsets must be kept with it.
+    /// The computed domains, from its own upwards, whose addresses must be kept with it.
     pub unaddressed: Vec<Domain>,
 }
 
@@ -65,7 +65,7 @@ pub(super) fn choose(
 ) -> Vec<Choice> {
     let demands = demands(survey, wanted);
     let [wanted, expected] = [wanted, expected].map(FxHashSet::from_iter);
-    let indexes: FxHashSet<usize> = survey.visits.iter().filter_map(index_of).collect();
+    let indexes: FxHashSet<usize> = survey.visits.iter().filter_map(|visit| survey.index_of(visit)).collect();
     let (mut choices, mut costs, mut bytes) = (Vec::new(), Vec::<u32>::new(), 0u64);
     let mut addressed = FxHashSet::default();
     for (place, (visit, demand)) in survey.visits.iter().zip(demands).enumerate() {
@@ -74,10 +74,9 @@ pub(super) fn choose(
             continue;
         };
         // Less than the survey's figure, once an operand or its index has been chosen.
-        let cost = match visit.way {
-            Way::BesideIndex(index) if costs[index] == 0 => cost::TAKE,
-            _ => visit.cost_given(|need| costs[need]),
-        };
+        let has_index =
+            matches!(visit.way, Way::BesideIndex(_)) && survey.index_of(visit).is_some_and(|it| costs[it] == 0);
+        let cost = if has_index { cost::TAKE } else { visit.cost_given(|need| costs[need]) };
         let reason = match demand {
             _ if !visit.is_remembered || !can_be_kept(node) => None,
             _ if matches!(node.op(), Op::Total(_)) => Some(Reason::Total),
@@ -89,7 +88,7 @@ pub(super) fn choose(
             _ => wanted.contains(node).then_some(Reason::Wanted),
         };
         let choice = reason.map(|reason| {
-            let is_missing = |link: &&Domain| survey.offsets(link).is_none() && !addressed.contains(*link);
+            let is_missing = |link: &&Domain| survey.address(link).is_none() && !addressed.contains(*link);
             let unaddressed = home(node).computed_links().take_while(is_missing).cloned().collect();
             Choice { node: node.clone(), reason, unaddressed }
         });
@@ -108,20 +107,11 @@ pub(super) fn choose(
     choices
 }
 
-/// The place of the index that a gather is or could be taken by.
-fn index_of(visit: &Visit) -> Option<usize> {
-    match visit.way {
-        Way::BesideIndex(index) => Some(index),
-        Way::Taken(_) => visit.needs.last().copied(),
-        _ => None,
-    }
-}
-
 fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {
     let mut demands = vec![Demand::Interior; survey.visits.len()];
     wanted.iter().for_each(|node| demands[survey.places[&Part::Node(node.clone())]] = Demand::Direct);
     for (place, visit @ Visit { part, needs, is_seen, .. }) in survey.visits.iter().enumerate().rev() {
-        index_of(visit).into_iter().for_each(|index| raise(&mut demands[index], Demand::Structure));
+        survey.index_of(visit).into_iter().for_each(|index| raise(&mut demands[index], Demand::Structure));
         if matches!(part.node().map(Node::op), Some(Op::ArgSort(_) | Op::ArgReduce(_))) {
             raise(&mut demands[place], Demand::Structure);
         }
@@ -158,19 +148,19 @@ fn can_be_kept(node: &Node) -> bool {
 impl Choice {
     /// A mask is small, and an index serves every field, so either pays sooner than other values.
     fn pays(&self, cost: u32, is_index: bool) -> bool {
-        let needs_offsets = !self.unaddressed.is_empty();
+        let needs_address = !self.unaddressed.is_empty();
         let least = match (self.reason, self.node.storage()) {
             (Reason::Total, _) => 0,
-            (Reason::Wanted, _) if needs_offsets || home(&self.node) != self.node.domain() => return false,
+            (Reason::Wanted, _) if needs_address || home(&self.node) != self.node.domain() => return false,
             (Reason::Predicted, _) => MIN_COST,
             _ if is_index => {
-                if needs_offsets {
+                if needs_address {
                     MIN_VALUE_COST
                 } else {
                     MIN_COST
                 }
             }
-            _ if needs_offsets => 2 * MIN_VALUE_COST,
+            _ if needs_address => 2 * MIN_VALUE_COST,
             (_, Storage::Bool) => MIN_COST,
             _ => MIN_VALUE_COST,
         };

@@ -41,9 +41,8 @@ pub(super) enum Way {
     AsRecorded,
     /// From the store, so that it needs only the domains that the buffer lies on.
     Found(Found),
-    /// A gather as it was recorded, with the place of its [index](super::index). That is not needed, and is surveyed
-    /// only so that it can be kept.
-    BesideIndex(usize),
+    /// A gather as it was recorded. Its [index](super::index) is not needed, and is surveyed so that it can be kept.
+    BesideIndex(Composed),
     /// A gather by an index that is kept.
     Taken(Composed),
 }
@@ -52,7 +51,7 @@ pub(super) enum Way {
 pub(super) struct Found {
     pub kept: Kept,
     pub contents: Contents,
-    /// Whose elements it is: for a filter, its mask's. `None` for offsets.
+    /// Whose elements it is: for a filter, its mask's. `None` for an address.
     pub node: Option<Node>,
 }
 
@@ -73,7 +72,7 @@ impl Survey {
         for node in wanted {
             walk(Part::Node(node.clone()), places, needs, |part, needs: &[usize]| {
                 let (way, needs) = match (ways.borrow_mut().remove(part), needs) {
-                    (Some(Way::BesideIndex(_)), [needs @ .., index]) => (Way::BesideIndex(*index), needs),
+                    (Some(way @ Way::BesideIndex(_)), [needs @ .., _]) => (way, needs),
                     (way, _) => (way.unwrap_or(Way::AsRecorded), needs),
                 };
                 visits.push(Visit::new(part, needs, way, visits));
@@ -86,10 +85,19 @@ impl Survey {
         survey
     }
 
-    /// The kept offsets of one of its domains.
-    pub fn offsets(&self, domain: &Domain) -> Option<&Found> {
-        let visit = &self.visits[*self.places.get(&Part::Domain(domain.clone()))?];
-        visit.found().filter(|found| found.node.is_none())
+    /// What is kept of one of its domains: its address, or only its mask.
+    pub fn found(&self, domain: &Domain) -> Option<&Found> {
+        self.visits[*self.places.get(&Part::Domain(domain.clone()))?].found()
+    }
+
+    pub fn address(&self, domain: &Domain) -> Option<&Found> {
+        self.found(domain).filter(|found| found.node.is_none())
+    }
+
+    /// The place of the index that a gather is, or could be, taken by.
+    pub fn index_of(&self, visit: &Visit) -> Option<usize> {
+        let (Way::BesideIndex(gather) | Way::Taken(gather)) = &visit.way else { return None };
+        Some(self.places[&Part::Node(gather.index.clone())])
     }
 }
 
@@ -118,7 +126,7 @@ impl Visit {
     }
 }
 
-/// Any way but as it was recorded, and the parts to walk for that. An index comes last, and has yet to get its place.
+/// Any way but as it was recorded, and the parts to walk for that. An index comes last.
 fn shortcut(store: &Store, part: &Part) -> Option<(Way, Vec<Part>)> {
     if let Some(found) = find(store, part) {
         let domains = match part {
@@ -132,11 +140,11 @@ fn shortcut(store: &Store, part: &Part) -> Option<(Way, Vec<Part>)> {
     Some(if gather.indexes().any(|index| get(store, index.key().bits(), index.domain()).is_some()) {
         (Way::Taken(gather), vec![origin, index])
     } else {
-        (Way::BesideIndex(0), [part.parts(), vec![index]].concat())
+        (Way::BesideIndex(gather), [part.parts(), vec![index]].concat())
     })
 }
 
-/// Offsets serve a filter before its mask does, since the values that are kept on it need them.
+/// An address serves a filter before its mask does, since the values that are kept on it need that.
 fn find(store: &Store, part: &Part) -> Option<Found> {
     let elements = |node: &Node| {
         let (kept, contents) = get(store, node.key().bits(), home(node))?;
@@ -146,14 +154,14 @@ fn find(store: &Store, part: &Part) -> Option<Found> {
         Part::Node(node) => elements(node),
         Part::Domain(domain) => {
             let operand = domain.kind().operand()?;
-            let offsets = get(store, domain.key().bits(), domain.above());
-            let offsets = offsets.map(|(kept, contents)| Found { kept, contents, node: None });
-            offsets.or_else(|| matches!(domain.kind(), Kind::Filter(_)).then(|| elements(operand))?)
+            let address = get(store, domain.key().bits(), domain.above());
+            let address = address.map(|(kept, contents)| Found { kept, contents, node: None });
+            address.or_else(|| matches!(domain.kind(), Kind::Filter(_)).then(|| elements(operand))?)
         }
     }
 }
 
-/// A buffer on a domain, if the offsets that it was computed beside are all still kept.
+/// A buffer on a domain, if the addresses that it was computed beside are all still kept.
 fn get(store: &Store, key: u128, on: &Domain) -> Option<(Kept, Contents)> {
     if !store.may_have(key) {
         return None;

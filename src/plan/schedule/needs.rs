@@ -143,7 +143,9 @@ fn prerequisites(need: &Need, shared: &FxHashSet<Node>) -> Vec<Need> {
         Need::Lists(domain) => {
             let own = match domain.kind() {
                 Kind::Sized(length) => vec![Need::Whole(length.clone())],
-                Kind::Stored { offsets, length } => vec![Need::Whole(offsets.clone()), Need::Whole(length.clone())],
+                Kind::Stored { offsets, length } => {
+                    vec![Need::Whole(offsets.clone()), Need::Whole(length.clone()), Need::Address(domain.clone())]
+                }
                 kind => kind.operand().cloned().map(Need::Inline).into_iter().collect(),
             };
             own.into_iter().chain(domain.parent().cloned().map(Need::Lists)).collect()

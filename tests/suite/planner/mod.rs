@@ -1,5 +1,6 @@
 //! The planner's promises: fusing, rewriting, cutting and encoding never change a result, and what is fused stays so.
 
+mod analyses;
 mod keeping;
 mod programs;
 mod values;
