@@ -86,13 +86,25 @@ impl Compiler {
 
     /// An image for the driver to load.
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
+        self.compile_with(source, &self.options())
+    }
+
+    /// Fails if a kernel needs more registers than a thread has, and so spills some to memory.
+    pub fn compile_without_spills(&self, source: &str) -> Result<Vec<u8>> {
+        let mut options = self.options().to_vec();
+        options.retain(|option| option != "-w");
+        options.extend(["--warn-on-spills", "--warning-as-error"].map(|option| format!("--ptxas-options={option}")));
+        self.compile_with(source, &options)
+    }
+
+    fn compile_with(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
         type Create =
             unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings) -> Status;
         type Compile = unsafe extern "C" fn(Program, c_int, Strings) -> Status;
         type Destroy = unsafe extern "C" fn(*mut Program) -> Status;
         let text = |text: &str| CString::new(text).map_err(|error| Failure::Invalid(error.to_string()));
         let source = text(source)?;
-        let options = self.options().iter().map(|option| text(option)).collect::<Result<Vec<_>>>()?;
+        let options = options.iter().map(|option| text(option)).collect::<Result<Vec<_>>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
         // SAFETY: the signatures are those of nvrtc.h, the strings outlive the calls, and `destroy` comes last.

@@ -103,9 +103,8 @@ impl Emitter<'_> {
     pub(super) fn first_of(&mut self, domain: DomainId, list: &str) -> Result<String> {
         match self.stage[domain] {
             Domain::Stored { .. } => {
-                let source = Source::Offsets(domain);
-                let offset = self.source(source, list)?;
-                let offset = self.module.library.cast(source.dtype(self.stage), DType::U32, &offset)?;
+                self.usage.sources.insert(Source::Offsets(domain));
+                let offset = self.module.offset(domain, list);
                 Ok(format!("({offset} - {})", self.module.argument(Argument::First(domain, Word::Low))))
             }
             Domain::Regular { size, .. } if self.stage.is_addressable(domain) => {

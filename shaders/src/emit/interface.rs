@@ -144,6 +144,8 @@ pub(crate) enum Argument {
     Skip(Source),
     CopySkip(Source),
     SourceLength(Source),
+    /// The words in each offset of a stored domain.
+    OffsetWords(DomainId),
     PageStart(Word),
     PageLength,
     PageSkip,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use gawky_kernels::{DType, Result, Stage};
+use gawky_kernels::{DType, DomainId, Result, Stage};
 use rustc_hash::FxHashMap;
 
 use super::{Argument, Array, Bound, Grid, Source, Step, Word};
@@ -194,7 +194,7 @@ impl Module {
     /// An element of a source: from a binding while there is one free, and otherwise from a copy in scratch.
     pub fn source(&mut self, stage: &Stage, source: Source, index: &str) -> Result<String> {
         let dtype = source.dtype(stage);
-        if self.free_bindings > 0 || self.bindings.contains(&Bound::Source(source)) {
+        if self.is_bound(source) {
             let array = self.binding(Bound::Source(source), self.library.storage_type(dtype));
             let skip = self.argument(Argument::Skip(source));
             return self.library.load(dtype, &array, &format!("{skip} + {index}"));
@@ -205,6 +205,23 @@ impl Module {
         let address = self.argument(Argument::Address(Array::Copy(source)));
         let (skip, scratch) = (self.argument(Argument::CopySkip(source)), self.scratch());
         self.library.load(dtype, &scratch, &format!("{address} * {}u + {skip} + {index}", 4 / dtype.size()))
+    }
+
+    /// The low word of a stored offset, which is all that a block needs. How wide the offsets are is an argument, so that
+    /// one kernel serves the 32-bit ones of a file and the 64-bit ones of a result.
+    pub fn offset(&mut self, domain: DomainId, list: &str) -> String {
+        let (source, words) = (Source::Offsets(domain), self.argument(Argument::OffsetWords(domain)));
+        if self.is_bound(source) {
+            let (array, skip) = (self.binding(Bound::Source(source), "u32"), self.argument(Argument::Skip(source)));
+            return format!("{array}[({skip} + {list}) * {words}]");
+        }
+        let address = self.argument(Argument::Address(Array::Copy(source)));
+        format!("{}[{address} + ({list}) * {words}]", self.scratch())
+    }
+
+    /// Whether a source has a binding, or can still get one.
+    fn is_bound(&self, source: Source) -> bool {
+        self.free_bindings > 0 || self.bindings.contains(&Bound::Source(source))
     }
 
     pub fn load(&mut self, array: Array, dtype: DType, index: &str) -> Result<String> {

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 use super::{Counted, Job, Strategy, is_filter, listed, parent, space};
 use crate::limits::Limits;
 
-/// The most [`weight`] that one kernel is given, since compilers take more than linear time.
-pub(crate) const HEAVIEST_KERNEL: u32 = 2000;
+/// The most [`weight`] that one kernel is given: about 200 kB of CUDA C++. Compilers take more than linear time, and at
+/// 2,000 a kernel needed every register that a thread has.
+pub(crate) const HEAVIEST_KERNEL: u32 = 800;
 
 /// The most hops between domains that one expression nests.
 const DEEPEST_NESTING: u32 = 24;

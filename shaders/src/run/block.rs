@@ -240,6 +240,7 @@ impl<'a> Block<'a> {
             Argument::Skip(source) => self.source(source)?.1 / size(source),
             Argument::CopySkip(source) => layout.window(source).1.start % 4 / size(source),
             Argument::SourceLength(source) => self.run.buffer(source).len() as u64,
+            Argument::OffsetWords(domain) => size(Source::Offsets(domain)) / 4,
             Argument::PageStart(word) => half(round.page_elements.start, word),
             Argument::PageLength => len(&round.page_elements),
             Argument::PageSkip => round.page.as_ref().map_or(0, |(_, skip)| *skip),
