@@ -18,7 +18,7 @@
 //! | change the structure | [`zip`], [`concatenate`], [`cartesian`], [`Array::combinations`], [`Array::flatten`] |
 //! | handle missing values | [`Array::is_none`], [`Array::fill_none`], [`Array::drop_none`], [`Array::pad_none`] |
 //! | get results | printing, [`Array::item`], [`Array::to_vec`], [`Array::to_rows`], [`Array::save`], [`eval`] |
-//! | analyse collisions | [`P4`], [`Histogram`], [`Dataset`] |
+//! | analyse collisions | [`P4`], [`Histogram`], [`CorrectionSet`], [`Random`], [`Dataset`] |
 //! | use a GPU | [`Device`], [`Array::to_device`], [`Array::explain`] |
 //! | share with other libraries | [`Array::to_buffers`], [`Array::to_dlpack`], `Array::to_arrow` |
 //! | differentiate | [`grad`], [`vjp`], [`jvp`] |
@@ -51,7 +51,9 @@ mod ops;
 mod plan;
 mod types;
 
-pub use analysis::{Bins, Histogram, P4};
+pub use analysis::{
+    Bins, Correction, CorrectionSet, Histogram, Inputs, Key, LumiMask, P4, Plot, Random, Variable, VariableType,
+};
 pub use array::{Array, Element, Operand, eval};
 pub use cancellation::Cancellation;
 pub use device::{Counters, Device, DeviceOptions, Profile};
@@ -59,7 +61,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use io::{
     ArrayBuilder, BufferOptions, Buffers, ByteSource, DLPackTensor, Dataset, FileBytes, Format, FoundFile, JsonOptions,
     LazyBuffers, OpenOptions, Progress, Row, SaveOptions, TypedBuilder, chunk_ranges, common_type, count_chunks,
-    find_files, open, open_chunk, open_with, redacted,
+    find_files, open, open_chunk, open_with, read_text, redacted,
 };
 #[cfg(feature = "arrow")]
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
@@ -73,8 +75,12 @@ pub use ops::{
 pub use plan::Explain;
 pub use types::{DType, Form, TimeUnit, Type};
 
-/// Runs the examples of the README and the guide with the doctests.
+/// Runs the examples of the README and the manual with the doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/corrections.md")]
+#[doc = include_str!("../docs/histograms.md")]
+#[doc = include_str!("../docs/random.md")]
+#[doc = include_str!("../docs/vectors.md")]
 struct Manual;

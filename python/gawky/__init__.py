@@ -6,10 +6,12 @@ which runs when a result is asked for.
 
 from . import _nvrtc, forth
 from ._array import Array, Record, eval, from_arrow, from_awkward, from_dlpack, to_awkward
+from ._bins import Bins
+from ._corrections import Correction, CorrectionSet, LumiMask
 from ._fallback import FallbackWarning
 from ._files import open, save
 from ._gradients import grad, jvp, value_and_grad, vjp
-from ._histogram import Bins, Histogram
+from ._histogram import Histogram, Plot, open_histograms, save_histograms
 from ._lists import (
     assign,
     cumprod,
@@ -30,15 +32,21 @@ from ._lists import (
 )
 from ._map_reduce import map_reduce
 from ._native import Device, Explain, Profile, __version__, devices
+from ._random import Random
 
 __all__ = [
     "Array",
     "Bins",
+    "Correction",
+    "CorrectionSet",
     "Device",
     "Explain",
     "FallbackWarning",
     "Histogram",
+    "LumiMask",
+    "Plot",
     "Profile",
+    "Random",
     "Record",
     "__version__",
     "assign",
@@ -61,8 +69,10 @@ __all__ = [
     "median",
     "min_by",
     "open",
+    "open_histograms",
     "quantile",
     "save",
+    "save_histograms",
     "searchsorted",
     "sort_by",
     "take",

@@ -103,4 +103,6 @@ class _OwnFormula:
         self.name, self.theirs = name, getattr(theirs, name)
 
     def __get__(self, value: Holder | None, owner: type) -> Any:
+        if value is not None and value._handle.has_field(self.name):
+            return Context(value, [value]).wrap(value._handle.field(self.name))
         return self.theirs if value is None else vector_attribute(value, self.name, self.theirs)

@@ -1,112 +1,206 @@
-"""Histograms that fuse with what is filled into them."""
+"""Histograms that fuse with what is filled into them, and that follow scikit-hep's Unified Histogram Interface."""
 
 from __future__ import annotations
 
+import json
 import operator
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, Never
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from . import _array, _native
 from ._array import Array
-from ._handles import handle, optional_operand
+from ._bins import Bins
+from ._handles import handle, operand, optional_operand, to_host
 
 
-@dataclass(frozen=True, init=False, repr=False)
-class Bins:
-    """The bins of one axis, from `Bins.regular` or `Bins.variable`. Each includes its lower edge."""
+class _Contents(Array):
+    """An array with the flow bins. UHI calls it, to get NumPy's array without them."""
 
-    __module__ = "gawky"
-    _regular: tuple[int, float, float] | None
-    _edges: tuple[float, ...]
-    label: str = field(compare=False)
+    _axes: tuple[Bins, ...]
 
-    def __init__(self, *_: Never) -> None:
-        raise TypeError("bins come from Bins.regular or Bins.variable")
+    def __call__(self, flow: bool = False) -> np.ndarray:
+        shape = [len(bins) + bins.traits.underflow + bins.traits.overflow for bins in self._axes]
+        numbers = np.array(to_host(_native.at_axis("flatten", self._handle, None)), np.float64).reshape(shape)
+        inner = (slice(int(bins.traits.underflow), len(bins) + bins.traits.underflow) for bins in self._axes)
+        return numbers if flow else numbers[tuple(inner)]
 
-    @staticmethod
-    def _of(**fields: Any) -> Bins:
-        bins = object.__new__(Bins)
-        vars(bins).update(fields)
-        return bins
 
-    @staticmethod
-    def regular(count: int, low: float, high: float, label: str = "") -> Bins:
-        """`count` equal bins from `low` to `high`."""
-        return Bins._of(_regular=(operator.index(count), float(low), float(high)), _edges=(), label=label)
+class _Part:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
 
-    @staticmethod
-    def variable(edges: Iterable[float], label: str = "") -> Bins:
-        """Bins between increasing edges."""
-        return Bins._of(_regular=None, _edges=tuple(map(float, edges)), label=label)
+    def __get__(self, histogram: Histogram, owner: type) -> Any:
+        if histogram is None:
+            return self
+        contents = _Contents._of(vars(histogram)[self.name]._handle)
+        contents._axes = histogram.axes
+        return contents
 
-    @property
-    def edges(self) -> np.ndarray:
-        """One more edge than there are bins."""
-        if self._regular is None:
-            return np.array(self._edges)
-        count, low, high = self._regular
-        return np.linspace(low, high, count + 1)
-
-    def __repr__(self) -> str:
-        shape = f"regular({str(self._regular)[1:-1]}" if self._regular else f"variable({list(self._edges)}"
-        return f"Bins.{shape}, label={self.label!r})"
+    def __set__(self, histogram: Histogram, contents: Array) -> None:
+        vars(histogram)[self.name] = contents
 
 
 class Histogram:
     """Counts entries, or sums their weights, given a pair of coordinates and `Bins` for each axis.
 
-    Coordinates and weights are broadcast, and an entry that lacks one is left out. `values` and `variances` are lazy,
-    with a regular dimension for each axis, which starts with underflow and ends with overflow.
+    Coordinates and weights are broadcast, and an entry that lacks one is left out. A dict of weights gives a first axis
+    named "variation", with a bin for each. `values` and `variances` are lazy arrays, with a regular dimension for each
+    axis; one of numbers starts with underflow and ends with overflow. Called, they give NumPy's arrays without those.
+
+    Histograms add and subtract, are scaled by `*` and `/`, and are indexed as UHI's are.
     """
 
     __module__ = "gawky"
+    # NumPy's numbers then leave `number * histogram` to the histogram.
+    __array_ufunc__ = None
+    __iter__ = None
+    kind = "COUNT"
     axes: tuple[Bins, ...]
-    values: Array
-    variances: Array
+    values = _Part()
+    variances = _Part()
 
     def __init__(self, *axes: tuple[Any, Bins], weight: Any = None) -> None:
         if not all(isinstance(axis, tuple) and len(axis) == 2 and isinstance(axis[1], Bins) for axis in axes):
             raise TypeError("each axis is a pair, as in Histogram((pt, Bins.regular(100, 0, 200)))")
-        self.axes = tuple(bins for _, bins in axes)
-        filled = _native.fill([handle(coordinates) for coordinates, _ in axes], self.axes, optional_operand(weight))
-        self.values, self.variances = map(Array._of, filled)
+        pairs = [(handle(coordinates), bins._native) for coordinates, bins in axes]
+        if isinstance(weight, Mapping):
+            self._take(_native.Histogram.varied(pairs, "variation", [(key, operand(x)) for key, x in weight.items()]))
+        else:
+            grow = any(bins.traits.growth for _, bins in axes)
+            given = None if grow else tuple(bins for _, bins in axes)
+            self._take(_native.Histogram.filled(pairs, optional_operand(weight)), given)
+
+    def _take(self, native: _native.Histogram, axes: tuple[Bins, ...] | None = None) -> None:
+        found, values, variances = native.parts()
+        self.axes = axes or tuple(map(Bins._from_native, found))
+        self.values, self.variances = Array._of(values), Array._of(variances)
+
+    @staticmethod
+    def _of(native: _native.Histogram) -> Histogram:
+        if not native.parts()[0]:
+            raise ValueError("a histogram needs at least one axis")
+        histogram = object.__new__(Histogram)
+        histogram._take(native)
+        return histogram
+
+    @property
+    def _native(self) -> _native.Histogram:
+        values, variances = (part._handle for part in self._parts())
+        return _native.Histogram([bins._native for bins in self.axes], values, variances)
+
+    def _parts(self) -> list[Array]:
+        return [vars(self)["values"], vars(self)["variances"]]
+
+    @staticmethod
+    def stack(name: str, histograms: Mapping[Any, Histogram]) -> Histogram:
+        """Joins histograms with the same bins along a new first axis of growing categories, which has this name."""
+        return Histogram._of(_native.Histogram.stack(name, [(key, part._native) for key, part in histograms.items()]))
+
+    @staticmethod
+    def from_uhi(source: Any) -> Histogram:
+        """From a histogram of `hist`, boost-histogram or Uproot, or from UHI's dict or JSON text."""
+        source = source._to_boost_histogram_() if hasattr(source, "_to_boost_histogram_") else source
+        source = source._to_uhi_() if hasattr(source, "_to_uhi_") else source
+        text = source if isinstance(source, str) else json.dumps(source, default=lambda numbers: numbers.tolist())
+        return Histogram._of(_native.Histogram.from_uhi(text))
+
+    def to_uhi(self) -> str:
+        """Its UHI JSON."""
+        return self._native.written("to_uhi")
+
+    def _to_uhi_(self) -> dict[str, Any]:
+        whole: dict[str, Any] = json.loads(self.to_uhi())
+        storage = whole["storage"]
+        for key in storage.keys() - {"type"}:
+            storage[key] = np.array(storage[key], np.int64 if storage["type"] == "int" else np.float64)
+        return whole
+
+    def _to_boost_histogram_(self) -> Any:
+        import boost_histogram
+
+        return boost_histogram.Histogram(self._to_uhi_())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes `to_uhi` to a file, which `gawky.open_histograms` reads."""
+        self._native.save(path, False)
 
     def eval(self) -> Histogram:
         """Computes its values and variances in one pass."""
         return _array.eval(self)[0]
 
+    def counts(self, flow: bool = False) -> np.ndarray:
+        """The effective number of entries in each bin: the square of its value, over its variance."""
+        values, variances = self.eval().values(flow), self.variances(flow)
+        return np.asarray(np.divide(values**2, variances, out=np.zeros_like(values), where=variances != 0))
+
+    def project(self, *axes: int | str) -> Histogram:
+        """Keeps these axes, given by number, name or label, and sums over the others with their flow bins."""
+        return Histogram._of(self._native.project(axes))
+
     def to_text(self) -> str:
         """Draws one or two axes in block characters, for a terminal."""
-        return _native.draw(self.axes, self.values._handle, self.variances._handle, False)
+        return self._native.written("to_text")
 
     def to_svg(self) -> str:
         """Draws one axis as steps with error bars, or two as a map of shades."""
-        return _native.draw(self.axes, self.values._handle, self.variances._handle, True)
+        return self._native.written("to_svg")
 
     def save_svg(self, path: str | os.PathLike[str]) -> None:
         """Writes `to_svg` to a file."""
-        _native.save_svg(self.axes, self.values._handle, self.variances._handle, path)
+        self._native.save(path, True)
 
-    def _parts(self) -> list[Array]:
-        return [self.values, self.variances]
+    def __getitem__(self, where: Any) -> Any:
+        """An item for each axis, or a dict of them by axis. With no axis left, it gives the value as a number.
+
+        An item is the number of a bin, a category, `1.5j` for the bin of a value, or one of `uhi.tag`; or a slice of
+        those, whose step may be `sum`, or `2j` to merge pairs of bins.
+        """
+        native = self._native
+        if isinstance(where, Mapping):
+            items = {native.find_axis(axis): item for axis, item in where.items()}
+        else:
+            items = dict(enumerate(_spelled_out(where if isinstance(where, tuple) else (where,), len(self.axes))))
+        for axis in sorted(items, reverse=True):
+            native = _indexed(native, axis, self.axes[axis], items[axis])
+        axes, values, _ = native.parts()
+        return Histogram._of(native) if axes else _array.wrap(values)
 
     def __add__(self, other: Histogram) -> Histogram:
-        if not isinstance(other, Histogram):
-            return NotImplemented
-        if self.axes != other.axes:
-            raise ValueError("the histograms have different bins")
-        total = object.__new__(Histogram)
-        total.axes = self.axes
-        total.values, total.variances = self.values + other.values, self.variances + other.variances
-        return total
+        return (
+            Histogram._of(self._native.combined(other._native, False))
+            if isinstance(other, Histogram)
+            else NotImplemented
+        )
+
+    def __sub__(self, other: Histogram) -> Histogram:
+        return (
+            Histogram._of(self._native.combined(other._native, True))
+            if isinstance(other, Histogram)
+            else NotImplemented
+        )
 
     def __radd__(self, zero: int) -> Histogram:
         """For `sum`."""
         return self if isinstance(zero, int) and zero == 0 else NotImplemented
+
+    def __mul__(self, factor: Any) -> Histogram:
+        return (
+            NotImplemented
+            if isinstance(factor, Histogram)
+            else Histogram._of(self._native.scaled(operand(factor), False))
+        )
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Any) -> Histogram:
+        return (
+            NotImplemented
+            if isinstance(divisor, Histogram)
+            else Histogram._of(self._native.scaled(operand(divisor), True))
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self.eval())
@@ -114,8 +208,99 @@ class Histogram:
     def __repr__(self) -> str:
         return f"<gawky.Histogram {', '.join(map(repr, self.axes))}>"
 
+    def _can_draw(self) -> bool:
+        return len(self.axes) <= 2 and all(map(len, self.axes))
+
     def __str__(self) -> str:
-        return self.to_text() if len(self.axes) <= 2 else repr(self)
+        return self.to_text() if self._can_draw() else repr(self)
 
     def _repr_svg_(self) -> str | None:
-        return self.to_svg() if len(self.axes) <= 2 else None
+        return self.to_svg() if self._can_draw() else None
+
+
+def _spelled_out(items: tuple[Any, ...], axes: int) -> tuple[Any, ...]:
+    if ... in items:
+        place = items.index(...)
+        items = items[:place] + (slice(None),) * (axes - len(items) + 1) + items[place + 1 :]
+    if len(items) > axes:
+        raise IndexError(f"{len(items)} indexes are too many for {axes} axes")
+    return items
+
+
+def _bin(bins: Bins, item: Any) -> int:
+    """Underflow is -1, and overflow is the number of bins."""
+    if isinstance(item, str | complex):
+        return bins.index(item) if isinstance(item, str) else bins.index(item.imag) + int(item.real)
+    if callable(item):
+        return int(item(bins))
+    number = operator.index(item)
+    return max(number + len(bins), -2) if number < 0 else number
+
+
+def _indexed(native: _native.Histogram, axis: int, bins: Bins, item: Any) -> _native.Histogram:
+    count = len(bins)
+    if item is sum or hasattr(item, "factor"):
+        item = slice(None, None, item)
+    if not isinstance(item, slice):
+        place = _bin(bins, item)
+        has_flow = not isinstance(item, int | np.integer)
+        if not -(has_flow and bins.traits.underflow) <= place < count + (has_flow and bins.traits.overflow):
+            raise IndexError(f"{item} is out of range for an axis of {count} bins")
+        return native.ranged(axis, None if place < 0 else place, None if place == count else place + 1, True)
+
+    def end(given: Any) -> int | None:
+        return None if given is None else min(max(_bin(bins, given), 0), count)
+
+    start, stop = end(item.start), end(item.stop)
+    if item.step is sum:
+        from_underflow = callable(item.start) and _bin(bins, item.start) < 0
+        return native.ranged(axis, None if from_underflow else start, stop, True)
+    if (start, stop) != (None, None):
+        native = native.ranged(axis, start, stop, False)
+    if item.step is None:
+        return native
+    if not (isinstance(item.step, complex) or hasattr(item.step, "factor")):
+        raise IndexError(f"the step of a slice is `sum`, or a factor such as 2j, not {item.step!r}")
+    return native.rebin(axis, int(item.step.imag) if isinstance(item.step, complex) else item.step.factor)
+
+
+def save_histograms(histograms: Mapping[str, Histogram], path: str | os.PathLike[str]) -> None:
+    """Computes histograms in one pass, and writes them by name as UHI's JSON."""
+    _native.save_histograms(path, [(name, histogram._native) for name, histogram in histograms.items()])
+
+
+def open_histograms(path: str | os.PathLike[str]) -> dict[str, Histogram]:
+    """The histograms of a file of UHI's JSON, by name. One that is alone in it has the empty name."""
+    return {name: Histogram._of(native) for name, native in _native.open_histograms(path)}
+
+
+class Plot:
+    """Histograms of one axis in one picture. Each argument is a dict by the labels of the legend.
+
+    Those of `stack` are piled up from the first, and the others are overlaid with error bars.
+    """
+
+    __module__ = "gawky"
+
+    def __init__(
+        self,
+        *,
+        stack: Mapping[str, Histogram] | None = None,
+        steps: Mapping[str, Histogram] | None = None,
+        points: Mapping[str, Histogram] | None = None,
+        log: bool = False,
+        title: str = "",
+    ) -> None:
+        styles = {"stack": stack or {}, "steps": steps or {}, "points": points or {}}
+        layers = [(style, str(label), x._native) for style, named in styles.items() for label, x in named.items()]
+        self._arguments = layers, title, bool(log)
+
+    def to_svg(self) -> str:
+        """Computes the histograms in one pass, and draws them."""
+        return _native.plot(*self._arguments, None)
+
+    _repr_svg_ = to_svg
+
+    def save_svg(self, path: str | os.PathLike[str]) -> None:
+        """Writes `to_svg` to a file."""
+        _native.plot(*self._arguments, path)

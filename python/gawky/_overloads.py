@@ -151,7 +151,7 @@ def reduce(context: Context, function: Any, native: Callable[..., Handle], args:
     records, axis, keepdims, masks = (bound.arguments[key] for key in ("array", "axis", "keepdims", "mask_identity"))
     held = handle(records)
     if function is ak.sum and _takes_own_vectors(function, [held], context.behavior):
-        return _momentum.summed(held, lambda numbers: native(numbers, axis, keepdims=keepdims, mask_identity=masks))
+        return _momentum.summed(held, axis, keepdims, masks)
     if (overload := registered(context.behavior, (function, held.record_name()))) is None:
         return native(*args, **kwargs)
     if axis is None and not keepdims:

@@ -9,6 +9,7 @@ mod call;
 mod capsules;
 mod chunks;
 mod combine;
+mod corrections;
 mod device;
 mod differentiate;
 mod files;
@@ -19,6 +20,7 @@ mod lookup;
 mod operations;
 mod sources;
 mod strings;
+mod vectors;
 
 use pyo3::prelude::*;
 
@@ -30,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     capsules::register(module)?;
     chunks::register(module)?;
     combine::register(module)?;
+    corrections::register(module)?;
     device::register(module)?;
     differentiate::register(module)?;
     files::register(module)?;
@@ -37,6 +40,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     forth::register(module)?;
     histogram::register(module)?;
     lookup::register(module)?;
+    vectors::register(module)?;
     operations::register(module)?;
     sources::register(module)?;
     strings::register(module)

@@ -8,14 +8,21 @@ import pytest
 import vector
 
 import gawky
-from gawky._momentum import _NAMES
+from gawky._momentum import _NAMES, Momentum
 
 BEHAVIOR = vector.backends.awkward.behavior
 NAMES = _NAMES[4]
 COORDINATES = ["pt eta phi mass", "px py pz E", "rho phi eta tau", "x y z t", "pt phi theta energy", "px py eta M"]
 METHODS = "add dot deltaphi deltaeta deltaR deltaR2 deltaangle deltaRapidityPhi deltaRapidityPhi2".split()
-METHODS += ["boost_p4", "boostCM_of_p4"]
-FORMULAS = [f"a.{name}(b)" if name in METHODS else f"a.{name}" for name in NAMES if name not in ("scale", "subtract")]
+METHODS += "boost boost_p4 boostCM_of boostCM_of_p4 equal not_equal".split()
+FORMULAS = [f"a.{name}" for name, own in NAMES.items() if not hasattr(Momentum, own)]
+FORMULAS += [f"a.{name}(b)" for name in METHODS]
+FORMULAS += [f"a.{name}()" for name in "unit to_2D to_Vector3D to_beta3".split()]
+FORMULAS += [f"a.rotate{axis}({angle})" for axis in "XYZ" for angle in ("2.5", "b.phi")]
+FORMULAS += ["a.boostX(0.5)", "a.boostY(beta=b.costheta)", "a.boostZ(gamma=-2.0)", "a.rotate_axis(b.to_3D(), 1)"]
+FORMULAS += ["a.boost_beta3(b.to_beta3())", "a.boostCM_of_beta3(b.to_beta3())", "a.to_3D().cross(b.to_3D())"]
+FORMULAS += ["a**2", "a**3", "np.sqrt(a)", "np.cbrt(a)", "np.square(a)", "a == a", "a != a", "a.to_2D().to_4D()"]
+FORMULAS += ["(a + b + a).mass", "ak.sum(a, axis=0).mass", "ak.sum(a, axis=None).mass", "a.rotateZ(1).charge"]
 # vector keeps a difference by its mass, which loses the sign of its energy.
 FORMULAS += ["a + b", "a.subtract(b).px", "(a - b).mass", "a * 2", "b.pt * a", "a / 3", "abs(a)", "a.scale(2).charge"]
 FORMULAS += ["ak.sum(a, axis=1)", "(a[0, 0] + b[2, 1]).mass", "a[0, 0].deltaR(b)"]
@@ -72,8 +79,60 @@ def test_empty_sums_and_spacelike_vectors_agree() -> None:
     assert_agree(["a.beta", "a.gamma", "a.cottheta", "a.costheta", "a.mass", "a.mt"], a=a)
 
 
-def test_a_formula_hides_a_field_that_is_no_coordinate() -> None:
-    assert_agree(["a.beta", "a['beta']"], a=ak.with_field(particles("pt eta phi mass", 1), 7, "beta"))
+@pytest.mark.parametrize("behavior", [None, BEHAVIOR])
+def test_a_stored_field_wins_until_it_is_out_of_date(behavior: Any) -> None:
+    fields = {"pt": [3.0], "eta": [0.0], "phi": [1.0], "mass": [4.0], "beta": [7.0]}
+    a = gawky.Array(ak.zip(fields, with_name="Momentum4D", behavior=behavior))
+    assert (a.beta.to_list(), (a * 2).beta.to_list()) == ([7], [0.6])
+
+
+@pytest.mark.parametrize("fields", ["pt eta phi mass", "px py pz mass", "pt phi theta mass"])
+def test_float32_masses_of_collinear_particles_do_not_cancel(device: gawky.Device, fields: str) -> None:
+    eta = np.array([-2.3, 0, 2.3] if "theta" in fields else [-7, -2.3, 0, 2.3, 7])[:, None] + [0, 1e-3, 0]
+    source = vector.array({"pt": eta * 0 + [310, 270, 90], "eta": eta, "phi": eta * 0 + [0.5, 0.5015, 0.498]})
+    columns = {name: getattr(source, name) for name in fields.split()[:3]} | {"mass": eta * 0 + [0.10566, 0, 0.14]}
+    single = ak.values_astype(ak.zip(columns, with_name="Momentum4D", behavior=BEHAVIOR), np.float32)
+    ours, exact = gawky.Array(single, device=device), ak.values_astype(single, np.float64)
+    for formula in [
+        "v[:, 0] + v[:, 1]",
+        "v[:, 0] + v[:, 1] + v[:, 2]",
+        "ak.sum(v, axis=1)",
+        "ak.sum(v[-1:], axis=None)",
+    ]:
+        found, expected = (eval(formula, {"ak": ak, "v": v}).mass for v in (ours, exact))
+        assert np.asarray(found).dtype == np.float32
+        np.testing.assert_allclose(np.asarray(found), np.asarray(expected), rtol=1e-3, err_msg=formula)
+
+
+def test_sums_with_nothing_or_with_light_down_the_beam() -> None:
+    beams = ak.zip({"px": 0.0, "py": 0.0, "pz": [[-5.0, 20.0, 0.0]], "mass": 0.0}, with_name="Momentum4D")
+    a = gawky.Array(beams)
+    assert ak.sum(a, axis=1).mass.to_list() == (a[:, 0] + a[:, 1]).mass.to_list() == [20]
+    padding = gawky.Array([{"pt": 0.0, "eta": 0.0, "phi": 0.0, "mass": 0.0}], with_name="Momentum4D")
+    assert (padding + a[:, 0] + a[:, 1] + padding).mass.to_list() == [20]
+
+
+@pytest.mark.parametrize("fourth", ["mass", "energy"])
+def test_rapidity_is_finite_near_the_beam_and_nan_stays_nan(device: gawky.Device, fourth: str) -> None:
+    eta = np.array([-12, 3, 9.5, np.nan])
+    fields = {"pt": eta * 0 + 2, "eta": eta, "phi": eta * 0, fourth: 2 * np.cosh(eta) * (fourth == "energy")}
+    a = gawky.Array(ak.values_astype(ak.zip(fields, with_name="Momentum4D"), np.float32), device=device)
+    np.testing.assert_allclose(np.asarray(a.rapidity), eta, rtol=1e-4)
+    b = a.boostZ(0.1)
+    for name in "beta gamma cottheta costheta eta theta pz mt et".split():
+        assert np.isnan(getattr(b, name)[-1]), name
+
+
+def test_the_nearest_of_another_collection() -> None:
+    def at(etas: Any) -> Any:
+        return gawky.Array(ak.zip({"pt": 1.0, "eta": etas, "phi": 0.0}, with_name="Momentum3D"))
+
+    jets, muons = at([[0.0, 2.0], [1.0], []]), at([[1.5, np.nan, -1.0], [], [3.0]])
+    assert jets.metric_table(muons[:, ::2]).to_list() == [[[1.5, 1], [0.5, 3]], [[]], []]
+    muon, distance = jets.nearest(muons, return_metric=True, threshold=0.7)
+    assert (muon.eta.to_list(), distance.to_list()) == ([[None, 1.5], [None], []], [[1, 0.5], [None], []])
+    farthest = ak.firsts(jets).nearest(muons, metric=lambda a, b: -a.deltaR(b))
+    assert farthest.eta.to_list() == [1.5, None, None]
 
 
 def test_the_mass_of_a_fast_particle_survives_scaling_and_boosting() -> None:

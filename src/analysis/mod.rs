@@ -1,30 +1,38 @@
-//! What a physics analysis needs beyond Awkward Array: four-vectors and histograms.
+//! What a physics analysis needs beyond Awkward Array: vectors, histograms, corrections and random numbers.
 
-mod bins;
-mod fill;
-mod four_vector;
+mod bits;
+mod correction;
 mod histogram;
+mod json;
+mod lumi_mask;
 mod plot;
+mod random;
+mod real;
+mod search;
+mod vector;
 
-pub use bins::Bins;
-pub use four_vector::P4;
-pub use histogram::Histogram;
+pub use correction::{Correction, CorrectionSet, Inputs, Variable, VariableType};
+pub use histogram::{Bins, Histogram, Key};
+pub use lumi_mask::LumiMask;
+pub use plot::Plot;
+pub use random::Random;
+pub use vector::P4;
 
-/// Given the sum of two references, adds the sums that take either operand by value.
-macro_rules! sums_by_value {
-    ($type:ty) => {
-        sums_by_value!($type: $type, $type; $type, &$type; &$type, $type;);
+/// Given operators on two references, adds those that take either operand by value.
+macro_rules! by_value {
+    ($type:ty: $($operator:ident $method:ident),*) => {
+        $(by_value!(@each $type, $operator $method: $type, $type; $type, &$type; &$type, $type;);)*
     };
-    ($type:ty: $($left:ty, $right:ty;)*) => {
-        $(impl Add<$right> for $left {
+    (@each $type:ty, $operator:ident $method:ident: $($left:ty, $right:ty;)*) => {
+        $(impl $operator<$right> for $left {
             type Output = $type;
 
             #[track_caller]
-            fn add(self, other: $right) -> $type {
-                <&$type as Add<&$type>>::add(&self, &other)
+            fn $method(self, other: $right) -> $type {
+                <&$type as $operator<&$type>>::$method(&self, &other)
             }
         })*
     };
 }
 
-use sums_by_value;
+use by_value;

@@ -1,5 +1,6 @@
 //! Arrays to and from files, text, Arrow and Rust's own values.
 
+mod analysis;
 #[cfg(feature = "arrow")]
 mod arrow;
 mod assemble;
@@ -26,6 +27,7 @@ mod serde;
 mod source;
 mod table;
 
+pub use analysis::read_text;
 #[cfg(feature = "arrow")]
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowSchema};
 pub use buffers::{BufferOptions, Buffers, LazyBuffers};

@@ -10,8 +10,8 @@ use flate2::write::GzEncoder;
 use super::file::{in_file, io_error};
 use super::format::is_gzip_name;
 use super::{Format, JsonOptions, json};
+use crate::Array;
 use crate::error::{Call, Result, fail};
-use crate::{Array, Histogram};
 
 /// How a file is written.
 #[derive(Clone, Debug)]
@@ -101,19 +101,8 @@ impl Array {
     }
 }
 
-impl Histogram {
-    /// Writes [`Histogram::to_svg`] to a file. If that fails, an old file is left whole.
-    #[track_caller]
-    pub fn save_svg(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (call, path, svg) = (Call::here("save_svg"), path.as_ref(), self.to_svg()?);
-        call.blame(
-            replace(path, |out| out.write_all(svg.as_bytes()).map_err(io_error)).map_err(|error| in_file(error, path)),
-        )
-    }
-}
-
 /// Writes beside the file and renames. The file keeps its permissions, and a link to it stays a link.
-fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+pub(super) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(io_error)?;
     let old = fs::metadata(&target).ok();
     if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {

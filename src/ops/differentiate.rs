@@ -6,7 +6,8 @@ use crate::layout::{Context, Kind, Layout};
 use crate::plan::{Derivatives, Node, Route, Trace};
 use crate::types::{DType, Family};
 
-/// The gradient of a function that gives one number. It has the structure of `at`, with float64 for integers.
+/// The gradient of a function that gives one number. It has the structure of `at`, with float64 for
+/// the integers that the function computes with.
 ///
 /// It is recorded like any other array, so it is fused, runs on the array's device, and can be differentiated again.
 /// Masks, indexes and sort orders count as constants. Values that are missing or masked away add nothing, even

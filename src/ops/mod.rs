@@ -28,12 +28,12 @@ pub use combine::{
 };
 pub use compare::Compare;
 pub use differentiate::{grad, jvp, value_and_grad, vjp};
-pub(crate) use per_list::count_while;
 pub use per_list::{Interp, Side};
 pub use records::broadcast_fields;
 pub use reduce::Reduce;
 pub use slice::{Ellipsis, NewAxis, Selector, Slice, Span};
 pub use sort::Sort;
+pub(crate) use statistics::inertia;
 pub use strings::{Pattern, Strings, ValueSet};
 pub use structure::Padding;
 pub use types::{AsType, ItemKind, Like};

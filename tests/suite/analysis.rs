@@ -1,7 +1,7 @@
-use gawky::{Array, Bins, ErrorKind, Histogram, P4, Result, zip};
+use gawky::{Array, Bins, ErrorKind, Histogram, P4, Random, Result, zip};
 use serde_json::json;
 
-use crate::support::{failure, test_devices};
+use crate::support::{assert_fails, assert_gives, failure, test_devices};
 
 #[test]
 fn float32_values_on_an_edge_fall_in_the_bin_above() -> Result<()> {
@@ -137,5 +137,153 @@ fn a_sum_of_four_vectors_becomes_records_and_has_a_rapidity() -> Result<()> {
         let expected = [5.0, 135f64.sqrt(), 0.5 * (16.0f64 / 10.0).ln()];
         assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12), "{found:?} on {device}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_value_on_a_reported_edge_is_in_the_bin_that_it_starts() -> Result<()> {
+    for device in test_devices() {
+        for bins in [Bins::regular(100, 0.0, 1.0), Bins::regular(49, -147.0, 147.0), Bins::regular(7, 0.1, 0.8)] {
+            let edges = bins.edges()?;
+            let values: Vec<f64> = edges.iter().flat_map(|&edge| [edge - 1e-13, edge]).collect();
+            let counts = Array::from(values).to_device(&device).histogram(bins).to_vec::<i64>()?;
+            assert_eq!(counts, [vec![1], vec![2; edges.len() - 1], vec![1]].concat(), "on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn float32_weights_are_summed_in_float64() -> Result<()> {
+    for device in test_devices() {
+        let weights = Array::from(vec![16_777_216f32, 1.0]).to_device(&device);
+        let histogram = Histogram::weighted([(&weights, Bins::regular(1, 0.0, 1e9))], &weights);
+        assert_eq!(histogram.values().to_vec::<f64>()?[1], 16_777_217.0, "on {device}");
+        assert_eq!(histogram.variances().to_vec::<f64>()?[1], 2f64.powi(48) + 1.0, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn growing_histograms_add_by_category_and_survive_their_json() -> Result<()> {
+    for device in test_devices() {
+        let of = |names: &str| {
+            let names = crate::support::json(names, &device);
+            Histogram::of([(names.clone(), Bins::growing().name("name")), (names.str().length(), Bins::integer(1, 3))])
+        };
+        let total = Histogram::from_uhi(&(of(r#"["b", "aa", null]"#) + of(r#"[["c", "b"], []]"#)).to_uhi()?)?;
+        assert_eq!(total.axes()[0], Bins::categories(["aa", "b", "c"]).growth(true).name("name"));
+        assert_eq!(total.slice(1, ..1).values().to_json()?, "[[0,0,1],[0,2,0],[0,1,0]]", "on {device}");
+        assert_eq!(total.pick("name", "b").sum(0, ..).values().item::<i64>()?, 2, "on {device}");
+        assert!(failure(&total.pick("name", "d").values()).contains(r#"no bin for "d""#));
+    }
+    Ok(())
+}
+
+#[test]
+fn float32_masses_do_not_cancel_at_any_eta() -> Result<()> {
+    for device in test_devices() {
+        let column = |values: [f32; 3]| Array::from(values.to_vec()).to_device(&device);
+        // Massless, so the squared mass of a pair is 2 pt pt (cosh Δeta - cos Δphi), whatever eta is.
+        let photon = |pt: f32, phi: f32| {
+            P4::polar(column([pt; 3]), column([-11.0, 2.25, 9.5]), column([phi; 3]), column([0.0; 3]))
+        };
+        let pair = |a: f64, b: f64, angle: f64| 2.0 * a * b * (1.0 - angle.cos());
+        let (a, b, c) = (photon(300.0, 0.5), photon(200.0, 0.5 + 1.0 / 512.0), photon(100.0, 1.0));
+        let close = pair(300.0, 200.0, 1.0 / 512.0);
+        let all = close + pair(300.0, 100.0, 0.5) + pair(200.0, 100.0, 0.5 - 1.0 / 512.0);
+        let listed = gawky::concatenate([&a, &b].map(|photons| photons.to_records().singletons(0)), 1);
+        for (found, expected) in [
+            ((&a + &b).mass2(), close),
+            (P4::of((&a + &b).to_records()).mass2(), close),
+            (P4::of(listed).sum(1).mass2(), close),
+            ((&a - &b).mass2(), -close),
+            (a.dot(&b), close / 2.0),
+            ((&a + &b + &c).mass2(), all),
+        ] {
+            let is_near = |&square: &f32| (f64::from(square) / expected - 1.0).abs() < 1e-3;
+            assert!(found.to_vec::<f32>()?.iter().all(is_near), "on {device}: {found} is not {expected}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn vectors_follow_the_conventions_of_scikit_hep() -> Result<()> {
+    let text = r#"[{"x": 0, "y": 0, "z": 0, "t": 0, "et": 7}, {"x": 3, "y": 0, "z": 4, "t": 3, "et": 7}]"#;
+    let vectors = P4::of(Array::from_json(text)?);
+    assert_eq!((vectors.mass().to_vec::<f64>()?, vectors.eta().to_vec::<f64>()?[0]), (vec![0.0, -4.0], 0.0));
+    assert_eq!(vectors.et().to_json()?, "[7,7]");
+    assert_eq!((&vectors * 5).et().to_vec::<f64>()?[1], 9.0);
+    let plane = (vectors.to_2d() - &vectors * 2).to_records();
+    assert_eq!(
+        (&*plane.item_type()?.to_string(), &*plane.field("x").to_json()?),
+        ("Momentum2D[x: int64, y: int64]", "[0,-3]")
+    );
+    assert!(failure(&P4::of(plane).eta()).contains("2 dimensions have no pz"));
+    Ok(())
+}
+
+#[test]
+fn philox_gives_its_published_values() -> Result<()> {
+    let known: [(u64, [u32; 4], [u32; 4]); 3] = [
+        (0, [0; 4], [0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8]),
+        (u64::MAX, [u32::MAX; 4], [0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd]),
+        (
+            0x299f31d0_a4093822,
+            [0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344],
+            [0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1],
+        ),
+    ];
+    for device in test_devices() {
+        for (seed, counter, expected) in known {
+            let words =
+                gawky::eval(Random::new(seed).philox(counter.map(|word| Array::from(vec![word]).to_device(&device))))?;
+            let words = words.iter().map(Array::to_vec::<u32>).collect::<Result<Vec<_>>>()?;
+            assert_eq!(words.concat(), expected, "on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn keyed_random_numbers_are_the_same_on_every_device() -> Result<()> {
+    let draw = |device: &gawky::Device| {
+        let means = crate::support::json("[[0.5, 12.0, null], [], [3000.0, 10.0, 11.0, 12.0, 13.0]]", device);
+        let random = Random::new(9).key(Array::from(vec![5, 6, 7]));
+        zip([random.uniform(&means), random.poisson(&means)]).to_json()
+    };
+    let expected = draw(&gawky::Device::cpu())?;
+    for device in test_devices() {
+        assert_eq!(draw(&device)?, expected, "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_correction_with_a_formula_in_each_bin_records_one_formula() -> Result<()> {
+    let formula = |bin: i32| json!({"nodetype": "formula", "parser": "TFormula", "variables": ["pt"], "expression": format!("{bin} + sqrt(x)")});
+    let data = json!({"nodetype": "binning", "input": "eta", "flow": "error", "edges": {"n": 80, "low": 0, "high": 80},
+        "content": (0..80).map(formula).collect::<Vec<_>>()});
+    let [pt, eta, output] = ["pt", "eta", "factor"].map(|name| json!({"name": name, "type": "real"}));
+    let text = json!({"schema_version": 2, "corrections": [{"name": "jec", "inputs": [eta, pt], "output": output, "data": data}]});
+    let set = gawky::CorrectionSet::from_json(&text.to_string())?;
+    let jec = set.get("jec")?;
+    assert_gives(
+        ["[[0.5, 79.0], null, [3.0]]", "[4, 0, 9]"],
+        |inputs| jec.evaluate(inputs),
+        "[[2.0,81.0],null,[6.0]]",
+        "3 * option[var * float64]",
+    );
+    assert_fails(
+        ["[[0.5], [1.0, -2.0]]"],
+        |[eta]| jec.evaluate((eta, 1)),
+        r#"evaluate: in the correction "jec", "eta" at [1, 1] is below"#,
+    );
+    let x = Array::from(vec![1.0]);
+    assert_eq!(
+        jec.evaluate([&x, &x]).explain()?.sources().collect::<String>().to_lowercase().matches("sqrt").count(),
+        1
+    );
     Ok(())
 }

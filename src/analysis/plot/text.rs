@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::{Plot, printable, short};
+use super::{Grid, short};
 
 const MOST_COLUMNS: usize = 64;
 const BAR_ROWS: usize = 6;
@@ -14,7 +14,7 @@ fn cells(bins: usize, most: usize) -> Vec<Range<usize>> {
     (0..bins).step_by(step).map(|first| first..(first + step).min(bins)).collect()
 }
 
-impl Plot {
+impl Grid {
     /// Each column is as wide as any other, whatever its bins' widths.
     pub fn text(&self) -> String {
         let (columns, rows) = (cells(self.bins(0), MOST_COLUMNS), cells(self.bins(1), MOST_MAP_ROWS));
@@ -30,11 +30,12 @@ impl Plot {
             format!("{label:>10} │{}\n", marks.trim_end())
         };
 
-        let (edges, label) = &self.axes[0];
+        let across = &self.axes[0];
         let total = short(self.values.iter().sum());
         let mut text = match self.axes.get(1) {
             None => {
-                let (under, over) = (short(self.values[0]), short(self.values[edges.len()]));
+                let flow = |end: usize, slot: usize| short(if across.flows[end] { self.values[slot] } else { 0.0 });
+                let (under, over) = (flow(0, 0), flow(1, self.values.len() - 1));
                 let bar = |row: usize| {
                     let top = if row == BAR_ROWS - 1 { short(most) } else { String::new() };
                     line(top, &grid[0], &|value| BLOCKS[level(value, 8 * BAR_ROWS).saturating_sub(8 * row).min(8)])
@@ -42,20 +43,20 @@ impl Plot {
                 format!("  {total} in all, {under} below and {over} above\n")
                     + &(0..BAR_ROWS).rev().map(bar).collect::<String>()
             }
-            Some((edges, label)) => {
+            Some(up) => {
                 let shaded = |(ys, row): (&Range<usize>, &Vec<f64>)| {
-                    line(short(edges[ys.start]), row, &|value| SHADES[level(value, 4)])
+                    line(up.mark(ys.start), row, &|value| SHADES[level(value, 4)])
                 };
                 let map: String = rows.iter().zip(&grid).rev().map(shaded).collect();
-                format!("  {total} in all, and █ is up to {}\n{:>10}\n{map}", short(most), printable(label))
+                format!("  {total} in all, and █ is up to {}\n{:>10}\n{map}", short(most), up.label)
             }
         };
         let middle = columns.len() / 2;
-        let [low, centre, high] = [0, columns[middle].start, edges.len() - 1].map(|edge| short(edges[edge]));
+        let [low, centre, high] = [0, columns[middle].start, self.bins(0)].map(|edge| across.mark(edge));
         let (left, right) = (middle * width, (columns.len() - middle) * width);
         let ticks =
             if middle == 0 { format!("{low:right$}{high}") } else { format!("{low:left$}{centre:right$}{high}") };
         text += &format!("{:10} └{}\n", "", "─".repeat(left + right));
-        text + format!("{:12}{ticks}  {}", "", printable(label)).trim_end() + "\n"
+        text + format!("{:12}{ticks}  {}", "", across.label).trim_end() + "\n"
     }
 }

@@ -33,7 +33,7 @@ pub(in crate::io) fn open(input: &Input, options: &JsonOptions, role: Role) -> R
 }
 
 /// UTF-8, unless a byte-order mark says otherwise.
-fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub(in crate::io) fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         require_memory(3 * units.len())?;
         let (pairs, odd) = units.as_chunks();

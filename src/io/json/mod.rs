@@ -6,7 +6,7 @@ mod read;
 mod schema;
 mod write;
 
-pub(super) use self::file::{open, save};
+pub(super) use self::file::{decoded, open, save};
 use self::non_finite::StandIns;
 use self::read::Documents;
 use self::write::Text;

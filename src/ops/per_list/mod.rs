@@ -8,7 +8,6 @@ mod search;
 mod table;
 
 pub use search::Side;
-pub(crate) use search::count_while;
 pub use table::Interp;
 
 use super::{Axis, Ellipsis, Selector, Slice, Span};

@@ -66,7 +66,7 @@ fn search(lists: &List, values: &Layout, side: Side) -> Result<Layout> {
 }
 
 /// How many of the first `counts` int32 places hold, where those that hold come first and no count is over `most`.
-pub(crate) fn count_while(counts: &Node, most: usize, holds: impl Fn(&Node) -> Result<Node>) -> Result<Node> {
+pub(super) fn count_while(counts: &Node, most: usize, holds: impl Fn(&Node) -> Result<Node>) -> Result<Node> {
     (0..usize::BITS - most.leading_zeros()).rev().try_fold(counts.like(0), |found, bit| {
         let more = found.add(&found.like(1 << bit));
         Ok(more.le(counts).and(&holds(&more.sub(&more.like(1)))?).select(&more, &found))

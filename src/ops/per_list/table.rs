@@ -1,6 +1,6 @@
 //! Looking each number up in one flat, sorted table: NumPy's `isin`, `digitize` and `interp`.
 
-use super::count_while;
+use super::search::count_while;
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, error, fail};
 use crate::layout::{Context, Kind, LONGEST_LIST, Layout, Leaf};

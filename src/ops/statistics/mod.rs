@@ -1,9 +1,12 @@
 //! Statistics, at any axis and with weights.
 
 mod formulas;
+mod inertia;
 mod sample;
 mod softmax;
 mod value;
+
+pub(crate) use inertia::inertia;
 
 use super::reduce::{Nan, Reduce};
 use crate::array::Array;

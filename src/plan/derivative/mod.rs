@@ -132,9 +132,9 @@ impl Derivatives {
         self.0.entry(node.clone()).and_modify(|sum| *sum = sum.add(&term)).or_insert(term);
     }
 
-    /// The derivative in the node's [`real`] type; zeros if it has none.
+    /// The derivative in the node's [`real`] type; zeros of its own type if it has none.
     pub fn of(&self, node: &Node) -> Node {
-        let zeros = || Node::constant(node.domain(), Scalar::zero(real(node)));
+        let zeros = || Node::constant(node.domain(), Scalar::zero(node.storage()));
         self.0.get(node).map_or_else(zeros, |derivative| derivative.cast(real(node)))
     }
 }

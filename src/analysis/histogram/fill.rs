@@ -1,6 +1,7 @@
 //! Filling bins: a histogram is a scatter of each entry's slot.
 
-use super::bins::{Bins, MOST_BINS};
+use super::bins::{Bins, MAX_BINS};
+use crate::analysis::real::real_numbers;
 use crate::array::{Array, Shaped};
 use crate::error::{Result, fail};
 use crate::layout::{Broadcaster, Context, Kind, Layout};
@@ -23,19 +24,26 @@ impl Array {
     /// ```
     #[track_caller]
     pub fn histogram(&self, bins: Bins) -> Array {
-        Array::record_all("histogram", &[self], |cx, operands| Ok(fill(cx, &[bins], operands)?.remove(0)))
+        Array::compose("histogram", &[self], || {
+            let (bins, values) = bins.meeting(self.clone())?;
+            Ok(Array::record_all("histogram", &[&values], |cx, operands| Ok(fill(cx, &[bins], operands)?.remove(0))))
+        })
+    }
+}
+
+/// The number of slots on each axis, and their product.
+pub(super) fn shape(axes: &[Bins]) -> Result<(Vec<usize>, usize)> {
+    let sizes = axes.iter().map(Bins::slots).collect::<Result<Vec<_>>>()?;
+    match sizes.iter().try_fold(1usize, |all, &size| all.checked_mul(size).filter(|&all| all <= MAX_BINS + 2)) {
+        Some(slots) => Ok((sizes, slots)),
+        None => fail!(Limit, "there are more than {MAX_BINS} bins"),
     }
 }
 
 /// The sums of weights and of their squares, with a regular dimension for each axis. There is an operand for each axis,
 /// and then perhaps the weights.
 pub(super) fn fill(cx: &Context, axes: &[Bins], operands: &[Shaped]) -> Result<Vec<Shaped>> {
-    let sizes = axes.iter().map(Bins::slots).collect::<Result<Vec<_>>>()?;
-    let Some(slots) =
-        sizes.iter().try_fold(1usize, |all, &size| all.checked_mul(size).filter(|&all| all <= MOST_BINS + 2))
-    else {
-        fail!(Limit, "there are more than {MOST_BINS} bins");
-    };
+    let (sizes, slots) = shape(axes)?;
     if axes.is_empty() {
         fail!(Value, "needs at least one axis");
     }
@@ -44,16 +52,12 @@ pub(super) fn fill(cx: &Context, axes: &[Bins], operands: &[Shaped]) -> Result<V
         sums.add_all(&one.layout, false)?;
     } else {
         let tuples = Broadcaster::new(cx).one(operands, |level| {
-            if level.inputs.iter().any(|input| matches!(input.kind(), Kind::Record(_))) {
-                fail!(Type, "needs real numbers, not records");
-            }
-            let at_numbers = level.inputs.iter().all(|input| input.numbers().is_some());
-            Ok(at_numbers.then(|| Layout::record(level.domain(), None, level.inputs.clone())))
+            Ok(real_numbers(&level.inputs)?.map(|_| Layout::record(level.domain(), None, level.inputs.clone())))
         })?;
         sums.add_all(&tuples.layout, true)?;
     }
     let zeros = Node::constant(&sums.slots, 0i64);
-    Ok(sums.found.unwrap_or([zeros.clone(), zeros]).map(|flat| gridded(&flat, &sizes).into()).into())
+    Ok(sums.found.unwrap_or([zeros.clone(), zeros]).map(|flat| gridded(&flat, &sizes)).into())
 }
 
 struct Sums<'a> {
@@ -76,38 +80,49 @@ impl Sums<'_> {
     }
 
     fn add(&mut self, columns: &[Layout]) -> Result<()> {
-        let real = |column: &Layout| match column.numbers() {
-            Some(leaf) if !leaf.dtype().is_complex() && leaf.dtype().time_unit().is_none() => Ok(leaf.values().clone()),
-            _ => fail!(Type, "needs real numbers, not {}", column.item_type()),
-        };
-        let columns = columns.iter().map(real).collect::<Result<Vec<_>>>()?;
-        let mut slot = self.axes[0].slot_of(&columns[0])?;
+        let columns = real_numbers(columns)?.expect("lists, options and unions have been opened");
+        let mut slot = self.axes[0].slot_of(columns[0].values());
         for ((bins, &size), column) in self.axes.iter().zip(self.sizes).zip(&columns).skip(1) {
-            slot = slot.mul(&Node::scalar(slot.domain(), size as i32)).add(&bins.slot_of(column)?);
+            slot = slot.mul(&Node::scalar(slot.domain(), size as i32)).add(&bins.slot_of(column.values()));
         }
-        let weights = columns.get(self.axes.len()).map(|weights| match weights.storage() {
-            Storage::F32 => weights.clone(),
-            _ => weights.cast(Storage::F64),
-        });
+        // In float32 a bin would stop growing at 2^24 weights, and the square of a small weight would vanish.
+        let weights = columns.get(self.axes.len()).map(|weights| weights.values().cast(Storage::F64));
         let squares = weights.as_ref().map(|weights| weights.mul(weights));
         let new = [weights, squares].map(|weights| slot.scatter(weights.as_ref(), &self.slots));
-        let wide = |a: &Node, b: &Node| {
-            if a.storage() == b.storage() { a.add(b) } else { a.cast(Storage::F64).add(&b.cast(Storage::F64)) }
-        };
-        self.found =
-            Some(self.found.take().map_or(new.clone(), |old| [0, 1].map(|which| wide(&old[which], &new[which]))));
+        self.found = Some(self.found.take().map_or(new.clone(), |old| [0, 1].map(|which| old[which].add(&new[which]))));
         Ok(())
     }
 }
 
-fn gridded(flat: &Node, sizes: &[usize]) -> Layout {
-    let mut domains = vec![Domain::rows(sizes[0])];
-    for &size in &sizes[1..] {
+/// With a regular dimension for each size, and as a scalar if there is none.
+pub(super) fn gridded(flat: &Node, sizes: &[usize]) -> Shaped {
+    let Some((&rows, inner_sizes)) = sizes.split_first() else { return Shaped::scalar(Layout::leaf(flat.clone())) };
+    let mut domains = vec![Domain::rows(rows)];
+    for &size in inner_sizes {
         domains.push(domains[domains.len() - 1].regular(size));
     }
     let cells = Layout::leaf(flat.take(&domains[domains.len() - 1].position()));
     let nest = |inner, (outer, &size): (&Domain, &usize)| {
         Layout::packed_list(&Segments::new(outer, &outer.regular(size)), Some(size), inner)
     };
-    domains.iter().zip(&sizes[1..]).rev().fold(cells, nest)
+    domains.iter().zip(inner_sizes).rev().fold(cells, nest).into()
+}
+
+/// The reverse of [`gridded`]: int64 or float64 on rows. Evaluation fails unless there are so many slots.
+pub(super) fn flattened(cx: &Context, contents: &Layout, slots: usize) -> Result<Node> {
+    match contents.kind() {
+        Kind::List(list) if !contents.is_text() => flattened(cx, &list.packed().1, slots),
+        _ => {
+            let Some(leaves) = real_numbers(std::slice::from_ref(contents))? else {
+                fail!(Type, "the contents of bins must be numbers, not {}", contents.item_type());
+            };
+            let (numbers, rows) = (leaves[0].values(), Domain::rows(slots));
+            cx.require_lengths(&rows, numbers.domain(), false)?;
+            Ok(numbers.take(&rows.position()).cast(if numbers.storage().is_float() {
+                Storage::F64
+            } else {
+                Storage::I64
+            }))
+        }
+    }
 }

@@ -1,0 +1,184 @@
+"""Histograms, against hist, Uproot and UHI's schema."""
+
+import json
+import pickle
+from importlib import resources
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import awkward as ak
+import boost_histogram as bh
+import hist
+import jsonschema
+import numpy as np
+import pytest
+import uproot
+from uhi.tag import loc, overflow, rebin, underflow
+from uhi.typing.plottable import PlottableHistogram
+
+import gawky
+from gawky import Bins, Histogram
+
+RNG = np.random.default_rng(5)
+X, WEIGHT = RNG.normal(size=(2, 400))
+JETS, FLAVOUR, REGION = RNG.integers(0, 7, 400), RNG.choice([0, 4, 5, 21], 400), RNG.choice(["b", "a", "c"], 400)
+
+
+def both(device: Any = "cpu") -> tuple[Histogram, Any]:
+    """The same histogram of five axes, in gawky and in hist."""
+    ours = Histogram(
+        (gawky.Array(X, device=device), Bins.regular(8, -2, 2, "x [cm]", name="x")),
+        (WEIGHT, Bins.variable([-1, 0, 0.5], name="w")),
+        (JETS, Bins.integer(2, 5, name="jets")),
+        (FLAVOUR, Bins.categories([5, 4], name="flavour")),
+        (gawky.Array(REGION.tolist()), Bins.categories(name="region", growth=True)),
+        weight=WEIGHT,
+    )
+    theirs = hist.Hist.new.Reg(8, -2, 2, name="x", label="x [cm]").Var([-1, 0, 0.5], name="w").Int(2, 5, name="jets")
+    theirs = theirs.IntCat([5, 4], name="flavour").StrCat(["a", "b", "c"], name="region", growth=True)
+    return ours, theirs.Weight().fill(X, WEIGHT, JETS, FLAVOUR, REGION, weight=WEIGHT)
+
+
+def assert_same(ours: Any, theirs: Any, flow: bool = True) -> None:
+    for own, other in zip(ours.axes, theirs.axes, strict=True):
+        assert list(own) == list(other) if own.traits.discrete else np.allclose(own.edges, other.edges, 0, 1e-15)
+    for part in ("values", "variances"):
+        np.testing.assert_allclose(getattr(ours, part)(flow=flow), getattr(theirs, part)(flow=flow), atol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "uint64", "int16"])
+def test_values_fall_between_the_edges_that_are_reported(device: gawky.Device, dtype: str) -> None:
+    crowded = Bins.variable([*np.geomspace(1e-9, 1e9, 40), 2.0**60, 1e30])
+    for bins in [Bins.regular(100, 0, 1), Bins.regular(49, -147, 147), Bins.regular(3, 0.1, 0.7), crowded]:
+        if dtype.startswith("float"):
+            near = bins.edges.astype(dtype)
+            values = np.concatenate(
+                [near, np.nextafter(near[near != 0], np.inf), np.nextafter(near[near != 0], -np.inf)]
+            )
+        else:
+            near = [int(edge) + step for edge in bins.edges for step in (-1, 0, 1)]
+            values = np.array([x for x in near if np.iinfo(dtype).min <= x <= np.iinfo(dtype).max], dtype)
+        # Python compares integers with floats exactly.
+        slots = [sum(edge <= value for edge in bins.edges.tolist()) for value in values.tolist()]
+        found = Histogram((gawky.Array(values, device=device), bins)).values
+        assert found.to_list() == np.bincount(slots, minlength=len(bins) + 2).tolist(), bins
+
+
+def test_every_kind_of_axis_fills_as_in_hist(device: gawky.Device) -> None:
+    assert_same(*both(device))
+
+
+def test_reshaping_and_arithmetic_agree_with_hist() -> None:
+    ours, theirs = both()
+    changes: list[Any] = [
+        lambda h: h.project("jets", "x"),
+        lambda h: h[2:7, ..., "b"],
+        lambda h: h[{"x": slice(-1j, 1j, 2j), "w": sum, "flavour": loc(4)}],
+        lambda h: h[:: rebin(3), 0:2:sum, 3j, -1, :],
+        lambda h: h[underflow, overflow, 1:, 1:, :],
+        lambda h: h[loc(0) :: sum, :1:sum, ...],
+        lambda h: 2 * h / np.float32(8) + h,
+    ]
+    for change in changes:
+        assert_same(change(ours), change(theirs))
+    assert ours[0.1j, 1, ::sum, 0, "a"] == pytest.approx(theirs[0.1j, 1, ::sum, 0, "a"].value)
+    np.testing.assert_allclose((ours - ours).variances(), 2 * theirs.variances())
+    assert not (ours - ours).values().any()
+
+
+def test_growing_categories_meet_by_name() -> None:
+    def of(sample: Any, x: list[float]) -> Histogram:
+        return Histogram((sample, Bins.categories(name="sample", growth=True)), (x, Bins.regular(1, 0, 1)))
+
+    total = pickle.loads(pickle.dumps(of("top", [0.5, 2]) + of([], []) + of(["data", None, "top"], [0.5, 0.5, 0.5])))
+    assert (list(total.axes[0]), total.values.to_list()) == (["top", "data"], [[0, 2, 1], [0, 1, 0]])
+    with pytest.raises(TypeError, match="all strings or all integers"):
+        of([1.5], [1.5])
+
+
+def test_several_weights_fill_one_histogram(device: gawky.Device) -> None:
+    pt, weight = gawky.Array([[5, 15], [12]], device=device), gawky.Array([0.5, 2], device=device)
+    varied = Histogram((pt, Bins.regular(2, 0, 20)), weight={"nominal": weight, "up": weight.mask[weight > 1] * 2})
+    assert varied.values().tolist() == [[0.5, 2.5], [0, 4]]
+    assert varied[{"variation": "up"}].variances().tolist() == [0, 16]
+
+
+def test_the_round_trip_through_hist_and_files(tmp_path: Path) -> None:
+    ours, theirs = both()
+    assert isinstance(ours, PlottableHistogram)
+    converted = hist.Hist(ours)
+    assert converted.axes == theirs.axes
+    assert_same(converted, theirs)
+    assert_same(bh.Histogram(ours), theirs)
+    back = Histogram.from_uhi(theirs)
+    assert [(axis, axis.name) for axis in back.axes] == [(axis, axis.name) for axis in ours.axes]
+    assert back.axes[0].label == "x [cm]"
+    assert_same(back, ours)
+
+    counts = Histogram((JETS, Bins.integer(0, 3)))
+    gawky.save_histograms({"all": ours, "counts": counts}, tmp_path / "h.json")
+    schema = json.loads((resources.files("uhi") / "resources" / "histogram.schema.json").read_text())
+    for written in json.loads((tmp_path / "h.json").read_text()).values():
+        jsonschema.validate(written, schema)
+    opened = gawky.open_histograms(tmp_path / "h.json")
+    assert_same(opened["all"], theirs)
+    assert opened["counts"].values.to_list() == counts.values.to_list()
+
+
+def test_the_round_trip_through_root_files(tmp_path: Path) -> None:
+    ours = both()[0]
+    with uproot.recreate(tmp_path / "h.root") as file:
+        file["numbers"], file["names"] = ours.project("x", "w"), ours.project("region")
+    with uproot.open(tmp_path / "h.root") as file:
+        numbers, names = (Histogram.from_uhi(file[name]) for name in ("numbers", "names"))
+    assert_same(numbers, ours.project("x", "w"))
+    assert_same(names, ours.project("region"), flow=False)
+    assert numbers.axes[0].label == "x [cm]"
+
+
+def test_mplhep_draws_them() -> None:
+    import mplhep
+    from matplotlib.figure import Figure
+
+    ours = both()[0].project("x")
+    (artists,) = mplhep.histplot(ours, ax=Figure().subplots(), w2method="sqrt")
+    np.testing.assert_allclose(artists.stairs.get_data().values, ours.values())
+
+
+def test_sparse_empty_and_flowless_storages_are_read() -> None:
+    axis = {
+        "type": "regular",
+        "bins": 2,
+        "lower": 0,
+        "upper": 1,
+        "underflow": False,
+        "overflow": True,
+        "circular": False,
+    }
+
+    def read(**storage: Any) -> Any:
+        whole = {"uhi_schema": 1, "axes": [axis, {"type": "boolean"}], "storage": storage}
+        return Histogram.from_uhi(whole).values[:, 1:3].to_list()
+
+    assert read(type="double", index=[[0, 2], [1, 0]], values=[5, np.inf]) == [[0, 0], [0, 5], [0, 0], [np.inf, 0]]
+    assert read(type="weighted") == [[0, 0]] * 4
+    for storage, message in [
+        ({"type": "int", "values": [[1, 2], [3], [5, 6]]}, r"storage.values\[1\]: expected 2 items, not 1"),
+        ({"type": "int", "index": [[3], [0]], "values": [1]}, r"storage.index\[0\]\[0\]: bin 3 is out of range"),
+        ({"type": "mean"}, "storage.type: expected"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read(**storage)
+
+
+def test_a_plot_stacks_overlays_and_keeps_labels_as_text(tmp_path: Path) -> None:
+    ours = both()[0]
+    parts = {f"<{region}> &": ours[..., region].project("x") for region in "abc"}
+    data = Histogram((ak.Array(X), Bins.regular(8, -2, 2)))
+    gawky.Plot(stack=parts, points={"data": data}, steps={"half": data / 2}, log=True).save_svg(tmp_path / "a.svg")
+    texts = {text.text for text in ElementTree.parse(tmp_path / "a.svg").findall(".//{*}text")}
+    assert texts >= {*parts, "data", "half", "x [cm]", "10", "100"}
+    assert ">b</text>" in ours.project("region").to_svg()
+    with pytest.raises(ValueError, match="different bins"):
+        gawky.Plot(stack={"a": data, "b": data[::2j]}).to_svg()
