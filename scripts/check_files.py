@@ -138,10 +138,6 @@ def check_root(gawky: str, scratch: Path) -> Iterator[str]:
         kind, text = shown(gawky, path)
         if kind != str(expected.type) or json.loads(text) != expected.to_list():
             yield f"a tree compressed with {codec} reads as {kind}: {text}"
-    with uproot.recreate(path) as file:
-        file.mkrntuple("Events", {"x": np.arange(3)})
-    if "RNTuple" not in (refusal := shown(gawky, path)[0]):
-        yield f"an RNTuple is not named: {refusal}"
 
 
 def main() -> int:

@@ -66,7 +66,7 @@ impl BufferOptions {
 }
 
 /// The whole elements in `bytes`, each with its bytes reversed.
-pub(in crate::io) fn byte_swapped(storage: Storage, bytes: &[u8]) -> HostBuffer {
+fn byte_swapped(storage: Storage, bytes: &[u8]) -> HostBuffer {
     let swapped: HostBuffer = match storage.size() {
         2 => Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u16::from_be_bytes)).into(),
         4 => Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_be_bytes)).into(),

@@ -9,8 +9,6 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 
 pub use container::BufferOptions;
-#[cfg(feature = "root")]
-pub(super) use container::byte_swapped;
 pub use lazy::LazyBuffers;
 
 use crate::array::Array;

@@ -24,6 +24,17 @@ pub(super) struct Object<'a> {
     pub bytes: Cursor<'a>,
 }
 
+/// Tells the objects of one record apart, however they were reached.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Identity(usize);
+
+impl Object<'_> {
+    pub fn identity(&self) -> Identity {
+        Identity(self.bytes.rest.as_ptr().addr())
+    }
+}
+
+#[cold]
 pub(super) fn damaged() -> Error {
     error!(Format, "the ROOT file is damaged: the parts of a record do not fit its size")
 }
@@ -91,8 +102,15 @@ impl<'a> Cursor<'a> {
         (0..count).map(|_| members.pointer()).collect()
     }
 
+    /// The items of a `TList`.
+    pub fn list(&mut self) -> Result<Vec<Option<Object<'a>>>> {
+        let mut members = self.derived()?;
+        let (_name, count) = (members.string()?, members.count()?);
+        (0..count).map(|_| members.pointer().and_then(|item| members.string().map(|_option| item))).collect()
+    }
+
     /// A pointer is null, or an object, or the place of an object that was written earlier.
-    fn pointer(&mut self) -> Result<Option<Object<'a>>> {
+    pub fn pointer(&mut self) -> Result<Option<Object<'a>>> {
         let word = { *self }.count()?;
         if word & IS_BYTE_COUNT != 0 {
             return self.object().map(Some);
@@ -123,7 +141,8 @@ impl<'a> Cursor<'a> {
         Ok(Cursor { rest: rest.ok_or_else(damaged)?, ..*self })
     }
 
-    fn counted(&mut self) -> Result<Cursor<'a>> {
+    /// Passes over bytes that start with their number, and gives them.
+    pub fn counted(&mut self) -> Result<Cursor<'a>> {
         let size = self.count()? ^ IS_BYTE_COUNT;
         Ok(Cursor { rest: self.take(size)?, ..*self })
     }
@@ -131,7 +150,27 @@ impl<'a> Cursor<'a> {
     /// The members of a class that derives from `TObject`, after those of the `TObject`.
     fn derived(&mut self) -> Result<Cursor<'a>> {
         let (_, mut members) = self.class()?;
-        let (_version, _id, bits) = (members.number(2)?, members.number(4)?, members.number(4)?);
-        members.take(if bits & IS_REFERENCED == 0 { 0 } else { 2 }).map(|_| members)
+        members.object_base().map(|_| members)
+    }
+
+    /// The id and the bits of a `TObject`.
+    pub fn object_base(&mut self) -> Result<(u64, u64)> {
+        let has_byte_count = (self.number(2)? as usize) << 16 & IS_BYTE_COUNT != 0;
+        self.take(if has_byte_count { 4 } else { 0 })?;
+        Ok((self.number(4)?, self.object_bits()?))
+    }
+
+    pub fn object_bits(&mut self) -> Result<u64> {
+        let bits = self.number(4)?;
+        self.take(if bits & IS_REFERENCED == 0 { 0 } else { 2 }).map(|_| bits)
+    }
+
+    /// Passes over a pointer without following it.
+    pub fn skip_pointer(&mut self) -> Result<()> {
+        if { *self }.count()? & IS_BYTE_COUNT == 0 { self.take(4).map(drop) } else { self.counted().map(drop) }
+    }
+
+    pub fn require_end(&self) -> Result<()> {
+        if self.rest.is_empty() { Ok(()) } else { Err(damaged()) }
     }
 }

@@ -1,22 +1,24 @@
-//! A ROOT file's directories and compressed records.
+//! A ROOT file's directories and records.
 
-use std::io::{self, Read};
-
+use bytes::Bytes;
 use rustc_hash::FxHashSet;
 
+use super::compression::decompressed;
 use super::cursor::{Cursor, damaged};
-use crate::device::reserve;
 use crate::error::{Result, error, fail};
 use crate::io::source::Input;
 
 /// Bytes in the path of a directory.
-const LONGEST_PATH: usize = 4096;
-/// Bytes of a file's header, or of a directory's, that hold all that is needed of it.
-const HEADER_SIZE: u64 = 42;
+const MAX_PATH: usize = 4096;
+/// Bytes of the file's header, and of a directory's, that hold all that is needed of them.
+const FILE_HEADER_SIZE: u64 = 57;
+const DIRECTORY_HEADER_SIZE: u64 = 42;
 
 pub(super) struct RootFile {
-    input: Input,
-    size: u64,
+    pub input: Input,
+    top_directory: u64,
+    /// The start and size of the record that describes the classes.
+    streamers: (u64, u64),
 }
 
 /// The header of a record, which the record's directory repeats.
@@ -43,17 +45,12 @@ impl Key {
     }
 
     /// The record, from the stored bytes that start with this header.
-    pub fn record(&self, stored: &[u8]) -> Result<Vec<u8>> {
-        let mut blocks = Cursor::new(stored);
-        blocks.take(self.header_size)?;
-        if blocks.rest.len() >= self.uncompressed_size {
-            return Ok(blocks.take(self.uncompressed_size)?.to_vec());
+    pub fn record(&self, stored: &Bytes) -> Result<Bytes> {
+        let blocks = stored.get(self.header_size..).ok_or_else(damaged)?;
+        if blocks.len() >= self.uncompressed_size {
+            return Ok(stored.slice_ref(&blocks[..self.uncompressed_size]));
         }
-        let mut record = Vec::new();
-        while record.len() < self.uncompressed_size {
-            append_block(&mut blocks, &mut record)?;
-        }
-        if record.len() == self.uncompressed_size { Ok(record) } else { Err(damaged()) }
+        decompressed(blocks, self.uncompressed_size).map(Bytes::from)
     }
 }
 
@@ -62,51 +59,41 @@ fn address_width(bytes: &mut Cursor) -> Result<usize> {
     Ok(if bytes.number(2)? > 1000 { 8 } else { 4 })
 }
 
-/// A block gives less than 16 MiB.
-fn append_block(blocks: &mut Cursor, record: &mut Vec<u8>) -> Result<()> {
-    let (codec, _method) = (blocks.take(2)?, blocks.take(1)?);
-    let mut little_endian = || blocks.number(3).map(|size| (size.swap_bytes() >> 40) as usize);
-    let (stored_size, size) = (little_endian()?, little_endian()?);
-    let (stored, start) = (blocks.take(stored_size)?, record.len());
-    reserve(record, size)?;
-    record.resize(start + size, 0);
-    let block = &mut record[start..];
-    let filled = match codec {
-        b"ZL" => fill(flate2::bufread::ZlibDecoder::new(stored), block),
-        b"XZ" => fill(xz2::bufread::XzDecoder::new(stored), block),
-        b"ZS" => zstd::bulk::decompress_to_buffer(stored, block),
-        // A checksum comes first.
-        b"L4" => lz4_flex::block::decompress_into(stored.get(8..).unwrap_or_default(), block).map_err(io::Error::other),
-        _ => fail!(Format, "a record has the unknown compression \"{}\"", codec.escape_ascii()),
-    };
-    match filled.map_err(|cause| error!(Format, "a compressed record is damaged: {cause}"))? {
-        filled if filled == size => Ok(()),
-        _ => Err(damaged()),
-    }
-}
-
-/// Reads past the block's end, since only then does a decoder compare its checksum.
-fn fill(mut decoder: impl Read, block: &mut [u8]) -> io::Result<usize> {
-    decoder.read_exact(block)?;
-    Ok(block.len() + decoder.read(&mut [0])?)
-}
-
 impl RootFile {
-    pub fn new(input: Input) -> RootFile {
-        RootFile { size: input.size(), input }
+    pub fn new(input: Input) -> Result<RootFile> {
+        let size = input.size();
+        let header = input.read(0, FILE_HEADER_SIZE.min(size))?;
+        let Some(header) = header.strip_prefix(b"root").filter(|_| size >= FILE_HEADER_SIZE) else {
+            fail!(Format, "this is not a ROOT file");
+        };
+        let mut header = Cursor::new(header);
+        let width = if header.number(4)? >= 1_000_000 { 8 } else { 4 };
+        let (begin, end, _free_space) = (header.number(4)?, header.number(width)?, header.take(width + 8)?);
+        if end > size {
+            fail!(Format, "the ROOT file is cut short: it declares {end} bytes and has {size}");
+        }
+        let (top_directory, _units_and_compression) = (begin + header.number(4)?, header.take(5)?);
+        Ok(RootFile { input, top_directory, streamers: (header.number(width)?, header.number(4)?) })
     }
 
-    pub fn read(&self, start: u64, size: u64) -> Result<bytes::Bytes> {
-        self.input.read(start, size)
+    pub fn record(&self, key: &Key) -> Result<Bytes> {
+        key.record(&self.input.read(key.start, key.stored_size)?)
+    }
+
+    /// The record that describes the classes of the file's objects, with its key.
+    pub fn streamers(&self) -> Result<(Key, Bytes)> {
+        let stored = self.input.read(self.streamers.0, self.streamers.1)?;
+        let key = Key::read(&mut Cursor::new(&stored))?;
+        key.record(&stored).map(|record| (key, record))
     }
 
     /// The last cycle of everything in every directory, in the order of the names.
     pub fn contents(&self) -> Result<Vec<Key>> {
-        let (mut pending, mut listed) = (vec![(String::new(), self.top_directory()?)], FxHashSet::default());
+        let (mut pending, mut listed) = (vec![(String::new(), self.top_directory)], FxHashSet::default());
         let mut contents = Vec::new();
         while let Some((path, start)) = pending.pop() {
-            if path.len() > LONGEST_PATH {
-                fail!(Limit, "the path of a directory has more than {LONGEST_PATH} bytes");
+            if path.len() > MAX_PATH {
+                fail!(Limit, "the path of a directory has more than {MAX_PATH} bytes");
             }
             if !listed.insert(start) {
                 continue;
@@ -125,22 +112,8 @@ impl RootFile {
         Ok(contents)
     }
 
-    fn top_directory(&self) -> Result<u64> {
-        let header = self.read(0, HEADER_SIZE.min(self.size))?;
-        let Some(header) = header.strip_prefix(b"root").filter(|_| self.size >= HEADER_SIZE) else {
-            fail!(Format, "this is not a ROOT file");
-        };
-        let mut header = Cursor::new(header);
-        let width = if header.number(4)? >= 1_000_000 { 8 } else { 4 };
-        let (begin, end, _free_space) = (header.number(4)?, header.number(width)?, header.take(width + 8)?);
-        if end > self.size {
-            fail!(Format, "the ROOT file is cut short: it declares {end} bytes and has {}", self.size);
-        }
-        Ok(begin + header.number(4)?)
-    }
-
     fn keys(&self, directory: u64) -> Result<Vec<Key>> {
-        let header = self.read(directory, HEADER_SIZE)?;
+        let header = self.input.read(directory, DIRECTORY_HEADER_SIZE)?;
         let mut header = Cursor::new(&header);
         let (width, _dates, size) = (address_width(&mut header)?, header.take(8)?, header.number(4)?);
         let (_name_size, _own_and_parent, start) = (header.take(4)?, header.take(2 * width)?, header.number(width)?);
@@ -148,7 +121,7 @@ impl RootFile {
             return Err(error!(Format, "a directory of the ROOT file has no list of its contents")
                 .note("help", "the file may not have been closed: ROOT's `hadd` recovers such a file"));
         }
-        let list = self.read(start, size)?;
+        let list = self.input.read(start, size)?;
         let mut list = Cursor::new(&list);
         Key::read(&mut list)?;
         (0..list.count()?).map(|_| Key::read(&mut list)).collect()

@@ -5,6 +5,8 @@
 mod forms;
 mod forth;
 mod json;
+#[cfg(feature = "root")]
+mod root;
 mod types;
 
 use std::io::{Seek, Write};

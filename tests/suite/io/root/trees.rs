@@ -1,17 +1,14 @@
-//! ROOT itself wrote the sample, with `stored/trees.C`.
+//! TTrees of plain branches, from `stored/trees.C`.
 
 use gawky::{Array, Dataset, ErrorKind, OpenOptions, Result, count_chunks, open, open_with, s};
 
-use super::{Scratch, assert_fails_with, type_and_values};
+use super::super::{Scratch, assert_fails_with, type_and_values};
+use super::{assert_ranges_are_slices, open_bytes, table};
 
 const SAMPLE: &str = "tests/suite/io/stored/trees.root";
 
 fn tree(name: &str) -> Result<Array> {
-    open_with(SAMPLE, &OpenOptions::new().tree(name))
-}
-
-fn readable() -> OpenOptions {
-    OpenOptions::new().columns(["run", "nJet", "Jet_*", "grid", "label", "note", "weights", "hits", "tags", "flags"])
+    table(SAMPLE, name)
 }
 
 #[test]
@@ -36,11 +33,20 @@ fn every_kind_of_branch_is_read_from_written_and_unwritten_baskets() -> Result<(
 
 #[test]
 fn branches_are_grouped_beside_one_that_cannot_be_read() -> Result<()> {
-    let events = open_with(SAMPLE, &OpenOptions::new().group_by_prefix(true))?;
+    // ROOT has no such class of leaf.
+    let mut bytes = std::fs::read(SAMPLE).unwrap();
+    let class = bytes.windows(7).position(|found| found == b"TLeafL\0").unwrap();
+    bytes[class + 5] = b'Q';
+    let events = open_bytes(&bytes, OpenOptions::new().group_by_prefix(true))?;
     assert_eq!(events.field("Jet").slice(s![2]).to_json()?, r#"[{"pt":2.0,"tight":false}]"#);
-    assert_eq!(events.field("point").item_type()?.to_string(), "?unknown");
-    assert_fails_with(events.to_json(), "column: \"point\"");
+    assert_eq!(events.field("grid").item_type()?.to_string(), "?unknown");
+    assert_fails_with(events.to_json(), "column: \"grid\"");
     Ok(())
+}
+
+#[test]
+fn a_range_of_rows_may_end_in_an_unwritten_basket() -> Result<()> {
+    assert_ranges_are_slices(SAMPLE, "Events", &[1..3, 3..5, 4..5])
 }
 
 #[test]
@@ -61,10 +67,10 @@ fn a_tree_that_was_written_twice_has_its_last_entries() -> Result<()> {
 
 #[test]
 fn chunks_are_whole_baskets() -> Result<()> {
-    assert_eq!([1, 4, 5].map(|rows| count_chunks(SAMPLE, &readable(), rows).unwrap()), [3, 2, 1]);
-    let chunks = Dataset::new([SAMPLE]).options(readable()).chunk_rows(1);
+    assert_eq!([1, 4, 5].map(|rows| count_chunks(SAMPLE, &OpenOptions::new(), rows).unwrap()), [3, 2, 1]);
+    let chunks = Dataset::new([SAMPLE]).options(OpenOptions::new()).chunk_rows(1);
     let joined = chunks.reduce(Array::eval, |before, chunk| Ok(gawky::concatenate([before, chunk], 0)))?;
-    assert_eq!(joined.to_json()?, open_with(SAMPLE, &readable())?.to_json()?);
+    assert_eq!(joined.to_json()?, open_with(SAMPLE, &OpenOptions::new())?.to_json()?);
     Ok(())
 }
 
@@ -83,7 +89,9 @@ fn a_huge_number_anywhere_reserves_no_memory_and_never_panics() {
     for at in (0..whole.len() - 4).step_by(29) {
         let mut bytes = whole.clone();
         bytes[at..][..4].copy_from_slice(&i32::MAX.to_be_bytes());
-        if let Err(error) = open_with(scratch.write("a.root", bytes), &readable()).and_then(|rows| rows.to_json()) {
+        if let Err(error) =
+            open_with(scratch.write("a.root", bytes), &OpenOptions::new()).and_then(|rows| rows.to_json())
+        {
             assert!(error.kind() != ErrorKind::Memory && error.to_string().len() < 1000, "at byte {at}: {error}");
             refusals += 1;
         }
