@@ -51,6 +51,20 @@ def test_lists_with_equal_totals_keep_their_own_offsets(tmp_path: Path) -> None:
         ak.zip([ak.num(grouped.tau.lead), ak.num(grouped.tau.sub)]).to_list()
 
 
+def test_lists_of_records_are_not_counted_by_another_member_of_their_group(tmp_path: Path) -> None:
+    link = {"key": 1, "index": 2}
+    rows = ak.Array(
+        {"Jets:pt": [[1.0], [2.0]], "Jets:link": [[], [link, link]], "Info:run": [1, 2], "Info:w": [[], [3]]}
+    )
+    with uproot.recreate(tmp_path / "a.root") as file:
+        file.mkrntuple("Events", rows)
+    grouped = gawky.open(tmp_path / "a.root", group_by_prefix=True)
+    assert grouped.Info.to_list() == [{"run": 1, "w": []}, {"run": 2, "w": [3]}]
+    assert ak.num(grouped.Jets.pt).to_list() == [1, 1]
+    with pytest.raises(ValueError, match="differ in the length of list 0"):
+        ak.num(grouped.Jets.link).to_list()
+
+
 def test_the_checksum_of_an_lz4_basket_is_verified(tmp_path: Path) -> None:
     values = np.repeat([0x1122334455667788, 0], 500)
     with uproot.recreate(tmp_path / "a.root", compression=uproot.LZ4(1)) as file:

@@ -3,7 +3,7 @@
 use super::{Array, Shaped};
 use crate::error::{Error, Result, error};
 use crate::layout::{Context, Kind, Layout};
-use crate::plan::{Domain, Node};
+use crate::plan::{Domain, Node, Source};
 
 impl Array {
     /// The same array without the fields that its file's reader cannot read, so that it can be saved or evaluated
@@ -45,15 +45,28 @@ pub(super) fn unless_unreadable(operands: &[Shaped], results: Result<Vec<Shaped>
 /// Columns that were grouped by their names share one column's offsets. Whatever is computed from one of them, even
 /// just its counts, must therefore read it and compare its own.
 pub(super) fn require_own_lists(cx: &Context, layout: &Layout) -> Result<()> {
-    let values = match layout.kind() {
-        Kind::Leaf(leaf) => leaf.values(),
-        Kind::Union(_) => return Ok(()),
-        _ if let [only] = layout.raw_contents() => return require_own_lists(cx, only),
-        _ => return Ok(()),
-    };
-    for differs in values.pending_comparisons() {
+    for (_, differs) in shared_comparisons(layout).unwrap_or_default() {
         let differs = Node::source(&Domain::unit(), &differs);
         cx.require(&differs.not(), &[], |_| error!(Format, "grouped columns differ in their lists"))?;
     }
     Ok(())
+}
+
+/// The pending comparisons that all of a layout's leaves have in common, or `None` if it has no leaf to read. The fields
+/// of one column's records have the same, while those of a whole group have none.
+fn shared_comparisons(layout: &Layout) -> Option<Vec<(String, Source)>> {
+    match layout.kind() {
+        Kind::Leaf(leaf) => layout.unreadable_here().is_none().then(|| leaf.values().pending_comparisons()),
+        Kind::Union(_) => Some(Vec::new()),
+        _ => {
+            let mut contents = layout.raw_contents().iter().filter_map(shared_comparisons);
+            let mut shared = contents.next()?;
+            while !shared.is_empty()
+                && let Some(other) = contents.next()
+            {
+                shared.retain(|(member, _)| other.iter().any(|(same, _)| same == member));
+            }
+            Some(shared)
+        }
+    }
 }

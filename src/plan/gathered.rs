@@ -7,7 +7,7 @@ use super::{Node, Source};
 
 impl Node {
     /// The [comparisons](Source::comparison) that are yet to be made for the columns that it gathers from.
-    pub fn pending_comparisons(&self) -> Vec<Source> {
+    pub fn pending_comparisons(&self) -> Vec<(String, Source)> {
         let (mut found, mut pending, mut joins) = (Vec::new(), vec![self], FxHashSet::default());
         while let Some(node) = pending.pop() {
             match node.op() {

@@ -37,9 +37,10 @@ struct Loader {
 pub(crate) trait Prefetch: Send + Sync {
     fn prefetch(&self, names: &[&str]) -> Result<()>;
 
-    /// Whether a buffer lies under offsets that may be another column's, until it is loaded and they are compared.
-    fn needs_comparison(&self, _name: &str) -> bool {
-        false
+    /// If a buffer lies under offsets that may be another column's, until it is loaded and they are compared: the
+    /// member of the group that it belongs to. Loading any buffer of that member compares them.
+    fn needs_comparison(&self, _name: &str) -> Option<String> {
+        None
     }
 }
 
@@ -75,12 +76,15 @@ impl Source {
         )
     }
 
-    /// If it [needs one](Prefetch::needs_comparison): a single `false`, whose loading makes the comparison or fails.
-    pub fn comparison(&self) -> Option<Source> {
+    /// If it [needs one](Prefetch::needs_comparison): its member, and a single `false` whose loading makes the
+    /// comparison or fails.
+    pub fn comparison(&self) -> Option<(String, Source)> {
         let loader = self.0.loader.as_ref().filter(|_| self.loaded().is_none())?;
-        let (origin, name) = loader.origin.clone().filter(|(origin, name)| origin.needs_comparison(name))?;
+        let (origin, name) = loader.origin.clone()?;
+        let member = origin.needs_comparison(&name)?;
         let compare = move || origin.prefetch(&[&name]).map(|()| vec![false].into());
-        Some(loader.comparison.get_or_init(|| Source::lazy(Storage::Bool, loader.origin.clone(), compare)).clone())
+        let comparison = loader.comparison.get_or_init(|| Source::lazy(Storage::Bool, loader.origin.clone(), compare));
+        Some((member, comparison.clone()))
     }
 
     /// A length: one int64.

@@ -1,4 +1,4 @@
-//! Flat columns such as `Jet_pt` and `Jet_eta`, as records.
+//! Flat columns such as `Jet_pt` and `Jet_eta`, or `Jets.pt` and `Jets.eta`, as records.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,8 @@ type Shape<'a> = (Vec<(&'a Class, &'a Parameters)>, u64);
 pub(super) struct Merged {
     /// For the key of each node that was merged into another, that other's key.
     pub into: FxHashMap<String, String>,
-    /// The keys of the leaves whose lists are only presumed to be their group's.
-    pub unproven: FxHashSet<String>,
+    /// For the key of each leaf whose lists are only presumed to be its group's, the key of those lists.
+    pub unproven: FxHashMap<String, String>,
 }
 
 pub(super) fn by_prefix(form: &mut Form, columns: &[Column], merged: &mut Merged) {
@@ -27,11 +27,8 @@ pub(super) fn by_prefix(form: &mut Form, columns: &[Column], merged: &mut Merged
     let taken: FxHashSet<&str> = names.iter().map(String::as_str).collect();
     let mut candidates: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     for (place, name) in names.iter().enumerate() {
-        match name.split_once('_') {
-            Some((prefix, rest)) if !prefix.is_empty() && !rest.is_empty() && !taken.contains(prefix) => {
-                candidates.entry(prefix).or_default().push(place);
-            }
-            _ => {}
+        if let Some(prefix) = prefix(name).filter(|prefix| !taken.contains(prefix)) {
+            candidates.entry(prefix).or_default().push(place);
         }
     }
 
@@ -40,11 +37,16 @@ pub(super) fn by_prefix(form: &mut Form, columns: &[Column], merged: &mut Merged
     let mut fields: BTreeMap<usize, (String, Form)> =
         names.iter().cloned().zip(form.contents.iter().cloned()).enumerate().collect();
     for (prefix, places) in candidates {
-        let (places, depth) = fitting(&form.contents, places, &holders);
+        // ATLAS puts an object's numbers and its lists under one name: `EventInfoAuxDyn.mcEventWeights`.
+        let is_object = places.iter().any(|&place| {
+            let field = &form.contents[place];
+            !names[place][prefix.len()..].starts_with('_') && !is_list(field) && field.unreadable_here().is_none()
+        });
+        let (places, depth) = if is_object { (places, 0) } else { fitting(&form.contents, places, &holders) };
         let lists = places.iter().map(|&place| &form.contents[place]).filter(|_| depth > 0 && places.len() > 1);
         let mut counters = lists.clone().map(|list| holders.get(list.key()).and_then(|column| column.counter));
         if !counters.next().flatten().is_some_and(|first| counters.all(|other| other == Some(first))) {
-            merged.unproven.extend(lists.filter_map(|list| list.chain().last()?.key.clone()));
+            merged.unproven.extend(lists.flat_map(|list| leaves(list).map(|leaf| (leaf.into(), list.key().into()))));
         }
         let members = places.iter().filter_map(|place| fields.remove(place));
         let (names, members) = members.map(|(name, member)| (name[prefix.len() + 1..].to_owned(), member)).unzip();
@@ -56,17 +58,36 @@ pub(super) fn by_prefix(form: &mut Form, columns: &[Column], merged: &mut Merged
     (form.class, form.contents) = (Class::Record { names: Some(names.into()) }, contents);
 }
 
+/// What stands before a dot, or the colon that an RNTuple has in its place, if a letter follows it. Or else what stands
+/// before the first underscore.
+fn prefix(name: &str) -> Option<&str> {
+    let dotted = name.split_once(['.', ':']).filter(|(_, rest)| rest.starts_with(char::is_alphabetic));
+    let (prefix, rest) = dotted.or_else(|| name.split_once('_'))?;
+    (!prefix.is_empty() && !rest.is_empty()).then_some(prefix)
+}
+
+fn is_list(field: &Form) -> bool {
+    let list = if field.is_option() { &field.contents[0] } else { field };
+    matches!(list.class, Class::ListOffset { .. }) && !list.parameters.is_text()
+}
+
+/// The keys of the nodes that hold numbers or characters.
+fn leaves(field: &Form) -> impl Iterator<Item = &str> {
+    let numbers = field.nodes().into_iter().filter(|node| matches!(node.class, Class::Numpy { .. }));
+    numbers.filter_map(|node| node.key.as_deref())
+}
+
 /// The columns with the commonest shape of list, or all if none is a list, and how many nodes they share.
 fn fitting(fields: &[Form], places: Vec<usize>, holders: &FxHashMap<&str, &Column>) -> (Vec<usize>, usize) {
     let (mut kinds, mut has_lists) = (Vec::<(Shape, Vec<usize>)>::new(), false);
     for &place in &places {
         let field = &fields[place];
         let list = if field.is_option() { &field.contents[0] } else { field };
-        if matches!(list.class, Class::ListOffset { .. }) && !list.parameters.is_text() {
+        if is_list(field) {
             has_lists = true;
-            // Without proof, a column is compared when its one leaf is used, so it must have just one.
-            let has_one_leaf = list.chain().all(|node| node.contents.len() < 2 && node.class != Class::Empty);
-            let Some(column) = holders.get(list.key()).filter(|it| has_one_leaf || it.counter.is_some()) else {
+            // A column is compared with its group when a leaf of it is used, which a union's need not be.
+            let has_union = list.nodes().iter().any(|node| matches!(node.class, Class::Union { .. }));
+            let Some(column) = holders.get(list.key()).filter(|_| !has_union && leaves(list).next().is_some()) else {
                 continue;
             };
             let nodes = field.is_option().then_some(field).into_iter().chain([list]);

@@ -30,9 +30,12 @@ impl Reading {
     /// Of columns that were grouped by name, only those that `form` still has may give the group's offsets.
     pub fn new(input: Option<&Input>, form: &Form, mut columns: Vec<Column>, merged: Merged) -> Reading {
         if !merged.unproven.is_empty() {
-            let selected: FxHashSet<&str> = form.nodes().into_iter().map(Form::key).collect();
-            let is_left_out = |key: &String| merged.unproven.contains(key) && !selected.contains(key.as_str());
-            columns.retain(|column| !column.keys.last().is_some_and(is_left_out));
+            let selected = form.nodes().into_iter().map(Form::key);
+            let mut left_out: FxHashSet<&String> = merged.unproven.values().collect();
+            for member in selected.filter_map(|key| merged.unproven.get(key)) {
+                left_out.remove(member);
+            }
+            columns.retain(|column| !column.keys.iter().any(|key| left_out.contains(key)));
         }
         let mut holders: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (number, column) in columns.iter().enumerate() {
@@ -133,8 +136,8 @@ impl Prefetch for Reading {
         self.load(names).map_err(|error| self.input.iter().fold(error, |error, input| in_file(error, input.path())))
     }
 
-    fn needs_comparison(&self, name: &str) -> bool {
-        name.rsplit_once('-').is_some_and(|(key, _)| self.merged.unproven.contains(key))
+    fn needs_comparison(&self, name: &str) -> Option<String> {
+        self.merged.unproven.get(name.rsplit_once('-')?.0).cloned()
     }
 }
 

@@ -118,6 +118,7 @@ fn names_with_dots_are_grouped_at_the_dot() -> Result<()> {
     let jets = format!("var * {{pt: float32, eta_raw: float32, link: var * {POINT}}}");
     assert_eq!(rows.item_type()?.to_string(), format!("{{JetsAuxDyn: {jets}, InfoAuxDyn: {{run_number: int32}}}}"));
     assert_eq!(rows.field("JetsAuxDyn").slice(s![2]).to_json()?, r#"[{"pt":2.0,"eta_raw":0.0,"link":[]}]"#);
+    assert_eq!(rows.field("JetsAuxDyn").field("link").num(1).to_json()?, "[2,0,1,2,0]");
     Ok(())
 }
 
