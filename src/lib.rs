@@ -33,7 +33,7 @@
 //! | `cuda` | NVIDIA GPUs through CUDA, which is loaded at run time |
 //! | `arrow` | Arrow IPC files and the C Data Interface |
 //! | `parquet` | Parquet files, and `arrow` |
-//! | `root` | reading ROOT TTrees |
+//! | `root` | reading ROOT's TTrees and RNTuples |
 //! | `cli` | the `gawky` command, and `parquet` and `root` |
 
 #![deny(missing_debug_implementations, missing_docs, unsafe_code)]

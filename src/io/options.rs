@@ -76,7 +76,8 @@ impl OpenOptions {
         OpenOptions { group_by_prefix, ..self }
     }
 
-    /// The TTree to read from a ROOT file, such as `Events` or `folder/tree`. By default it is the only one, or else `Events`.
+    /// The TTree or RNTuple to read from a ROOT file, such as `Events` or `folder/tree`. By default it is the only one,
+    /// or else `Events`.
     pub fn tree(self, name: &str) -> OpenOptions {
         OpenOptions { tree: Some(name.into()), ..self }
     }

@@ -39,7 +39,7 @@ pub struct Input {
     /// Make columns such as Jet_pt and Jet_eta the fields of Jet
     #[arg(long)]
     group_by_prefix: bool,
-    /// The TTree of a ROOT file that has several, such as Events or folder/tree
+    /// The TTree or RNTuple of a ROOT file that has several, such as Events or folder/tree
     #[arg(long, value_name = "NAME")]
     tree: Option<String>,
 }

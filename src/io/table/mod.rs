@@ -180,11 +180,6 @@ impl Form {
         self.key.as_deref().unwrap_or_default()
     }
 
-    /// This node, its first content, and so on.
-    pub(super) fn chain(&self) -> impl Iterator<Item = &Form> {
-        std::iter::successors(Some(self), |form| form.contents.first())
-    }
-
     #[cfg(any(feature = "arrow", feature = "root"))]
     pub(super) fn with_key_prefix(&self, prefix: &str) -> Form {
         let contents = self.contents.iter().map(|content| content.with_key_prefix(prefix)).collect();
