@@ -83,4 +83,5 @@ pub use types::{DType, Form, TimeUnit, Type};
 #[doc = include_str!("../docs/histograms.md")]
 #[doc = include_str!("../docs/random.md")]
 #[doc = include_str!("../docs/vectors.md")]
+#[doc = include_str!("../docs/many-results.md")]
 struct Manual;
