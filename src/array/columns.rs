@@ -59,7 +59,7 @@ fn shared_comparisons(layout: &Layout) -> Option<Vec<(String, Source)>> {
         Kind::Leaf(leaf) => layout.unreadable_here().is_none().then(|| leaf.values().pending_comparisons()),
         Kind::Union(_) => Some(Vec::new()),
         _ => {
-            let mut contents = layout.raw_contents().iter().filter_map(shared_comparisons);
+            let mut contents = layout.each_raw_content().filter_map(shared_comparisons);
             let mut shared = contents.next()?;
             while !shared.is_empty()
                 && let Some(other) = contents.next()

@@ -180,6 +180,14 @@ impl Layout {
         }
     }
 
+    /// The same one at a time, so that looking at a wide record's first fields takes constant time.
+    pub fn each_raw_content(&self) -> impl Iterator<Item = &Layout> {
+        (0..).map_while(|place| match self.kind() {
+            Kind::Record(record) => (place < record.len()).then(|| record.raw_field(place)),
+            _ => self.raw_contents().get(place),
+        })
+    }
+
     /// The same node, with its parameters, over changed contents. `change` sees only real items, and gives a layout
     /// on the domain that it was given.
     pub fn map_contents(&self, mut change: impl FnMut(&Layout) -> Result<Layout>) -> Result<Layout> {

@@ -121,6 +121,10 @@ impl Record {
         self.fields.as_slice()
     }
 
+    pub(super) fn raw_field(&self, place: usize) -> &Layout {
+        self.fields.get(place)
+    }
+
     /// The domain of [`Record::raw_fields`].
     pub fn raw_domain(&self) -> &Domain {
         &self.raw_domain

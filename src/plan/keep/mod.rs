@@ -16,6 +16,7 @@
 //! for a whole chain of filters, and the hundredth cut costs what the first did.
 
 mod choose;
+mod dense;
 mod index;
 mod substitute;
 mod survey;

@@ -31,6 +31,7 @@ pub(super) fn substituted(survey: &Survey, choices: &[Choice]) -> Rerecording {
                 replace(&mut changed, part, found, source, &|link| crossed.contains(link));
             }
             (Way::Taken(gather), Part::Node(node)) => take(&mut changed, node, gather),
+            (Way::Equal(equal), Part::Node(node)) => changed.replace_node(node, |changed| changed.node(equal)),
             // An index that is computed anyway spares each field the chain.
             (Way::BesideIndex(gather), Part::Node(node))
                 if chosen.contains(&gather.index) && changed.node(&gather.origin).is_cheap_to_take() =>
@@ -112,7 +113,7 @@ fn crossed(survey: &Survey, choices: &[Choice]) -> FxHashSet<Domain> {
         let Some(node) = part.node() else { continue };
         match (way, node.op(), node.operands().first().map(Node::domain)) {
             (Way::Found(_), ..) => relate(&[home(node), node.domain()]),
-            (Way::Taken(_), ..) => {}
+            (Way::Taken(_) | Way::Equal(_), ..) => {}
             (_, Op::Spread | Op::Reduce(_) | Op::ArgReduce(_), Some(from)) => relate(&[from, node.domain()]),
             (_, Op::Pick { within }, Some(from)) => relate(&[from, within, node.domain()]),
             _ => {}

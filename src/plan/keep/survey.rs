@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::dense::{reduces_selected_lists, selected_afterwards};
 use super::index::{Composed, composed};
 use crate::device::{Contents, Kept, Store};
 use crate::plan::domain::Kind;
@@ -45,6 +46,8 @@ pub(super) enum Way {
     BesideIndex(Composed),
     /// A gather by an index that is kept.
     Taken(Composed),
+    /// As another node with the same elements, which is [quicker](super::dense).
+    Equal(Node),
 }
 
 #[derive(Clone)]
@@ -121,6 +124,7 @@ impl Visit {
         match (&self.way, self.part.node()) {
             (Way::Found(_), _) | (_, None) => 0,
             (Way::Taken(_), _) => needs.fold(cost::TAKE, u32::saturating_add),
+            (Way::Equal(_), _) => needs.sum(),
             (_, Some(node)) => cost::total(node, needs),
         }
     }
@@ -135,13 +139,24 @@ fn shortcut(store: &Store, part: &Part) -> Option<(Way, Vec<Part>)> {
         };
         return Some((Way::Found(found), domains.into_iter().cloned().map(Part::Domain).collect()));
     }
-    let gather = composed(part.node()?)?;
+    let node = part.node()?;
+    if reduces_selected_lists(node) {
+        let equal = selected_afterwards(node, kept_length(store, node.domain())?)?;
+        return Some((Way::Equal(equal.clone()), vec![Part::Node(equal)]));
+    }
+    let gather = composed(node)?;
     let [origin, index] = [&gather.origin, &gather.index].map(|node| Part::Node(node.clone()));
     Some(if gather.indexes().any(|index| get(store, index.key().bits(), index.domain()).is_some()) {
         (Way::Taken(gather), vec![origin, index])
     } else {
         (Way::BesideIndex(gather), [part.parts(), vec![index]].concat())
     })
+}
+
+/// A domain's length, if that is kept and needs no wait.
+fn kept_length(store: &Store, domain: &Domain) -> Option<usize> {
+    let (_, contents) = store.get(domain.length().key().bits(), None)?;
+    Some(contents.buffer.in_host_memory()?.get(0).as_int() as usize)
 }
 
 /// An address serves a filter before its mask does, since the values that are kept on it need that.

@@ -89,7 +89,7 @@ fn random_analyses_agree_with_the_interpreter_whatever_is_kept() -> Result<()> {
                     );
                     // A new array each time, so that the steps themselves stay pending.
                     let events = if rng.bool() { first[step].slice(..) } else { recorded(input.clone()).remove(step) };
-                    if rng.u32(..4) == 0 {
+                    if rng.u32(..3) == 0 {
                         assert_eq!(events.len().unwrap(), expected[step].len().unwrap());
                     }
                     let [found, right] = [&events, &expected[step]].map(|it| RESULTS[result](it, k).to_json().unwrap());

@@ -123,6 +123,20 @@ fn each_cut_of_a_cut_flow_has_the_same_short_plan() -> Result<()> {
 }
 
 #[test]
+fn lists_are_reduced_before_a_selection_that_is_known_to_be_dense() -> Result<()> {
+    let x = lists(1000, 10, &cpu());
+    for (least, is_dense) in [(0.5, true), (3.5, false)] {
+        let selected = x.slice(x.sum(1).gt(least));
+        let hard = || selected.slice(selected.gt(0.5)).sum(1);
+        let gathered = hard().explain()?.to_string();
+        selected.len()?;
+        assert_eq!([gathered.contains("expand"), hard().explain()?.to_string().contains("expand")], [true, !is_dense]);
+        assert_eq!(hard().to_json()?, x.slice(x.gt(0.5)).sum(1).slice(x.sum(1).gt(least)).to_json()?);
+    }
+    Ok(())
+}
+
+#[test]
 fn sums_have_the_same_bits_whatever_was_kept() -> Result<()> {
     let device = cpu();
     let x = lists(100_000, 6, &device);
