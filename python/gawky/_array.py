@@ -175,7 +175,8 @@ class Array(_Convertible, _interchange.Shareable, ak.Array, metaclass=_classes.M
         if self.ndim == 1 and not self.fields and not _handles.is_tracing():
             device = self._handle.device()
             return (from_awkward(x, device) if isinstance(x, ak.Record) else x for x in to_awkward(self))
-        whole = Value.eval(self)._handle
+        # Of wide records a loop usually wants only a few fields.
+        whole = (self if self.fields else Value.eval(self))._handle
         return (wrap(whole.slice([row]), self) for row in range(whole.length()))
 
     def __bool__(self) -> bool:

@@ -229,6 +229,21 @@ def test_metadata_may_hold_any_object(path: Path) -> None:
     assert gawky.from_awkward(nanoaod.events(path, metadata=metadata))[:3].metadata == metadata
 
 
+def test_a_correction_is_only_recorded(device: gawky.Device) -> None:
+    pt = gawky.Array([[30.0, 60.0], []], device=device)
+    before = device.counters()
+    factors = corrections()["table"].evaluate(0.5, pt * 1)
+    assert (device.counters(), factors.explain().fallbacks) == (before, 0)
+    assert factors.to_list() == [[0.8, 0.9], []]
+
+
+def test_a_correction_that_is_misused_raises() -> None:
+    flavour, pt = gawky.Array([5, 3]), gawky.Array([30.0, 60.0])
+    for inputs in [("sideways", flavour, pt), ("central", flavour, pt), ("up", pt, pt), ("up", pt)]:
+        with pytest.raises((IndexError, RuntimeError, ValueError)):
+            corrections()["tag"].evaluate(*inputs).to_list()
+
+
 def test_jets_are_corrected(path: Path, tmp_path: Path) -> None:
     tables = {
         "Test_V1_MC_L2Relative_AK4PFchs.jec.txt": "{1 JetEta 1 JetPt [0]+[1]*log10(x) Correction L2Relative}\n"

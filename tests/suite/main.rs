@@ -23,4 +23,5 @@ mod scale;
 mod slicing;
 mod strings;
 mod structure;
+mod transform;
 mod ufunc;

@@ -1,13 +1,18 @@
 """correctionlib: `evaluate` on gawky's arrays."""
 
+import sys
+import traceback
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import awkward as ak
 
+from .. import _native
 from .._fallback import Unsupported, round_trip
-from .._handles import Holder
+from .._handles import Holder, operand
+
+_MODULE = "correctionlib.highlevel"
 
 
 def class_text(cls: type) -> str:
@@ -29,7 +34,31 @@ def on_cpu(function: partial[Any], arrays: Sequence[Any]) -> Any:
 
 
 def _evaluate(function: partial[Any], arrays: Sequence[Any]) -> Any:
-    return on_cpu(function, arrays)
+    """Records one of gawky's own corrections. What that refuses is left to correctionlib, to compute or to explain."""
+    try:
+        correction = _being_evaluated(function.keywords["func"])
+        own = _parsed(correction._context._data)[type(correction).__name__, correction.name]
+        inputs = in_order(arrays, function.keywords["non_array_args"], function.keywords["arg_indices"])
+        return own.evaluate(map(operand, inputs))
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return on_cpu(function, arrays)
 
 
-TRANSFORMS = {("correctionlib.highlevel", "_call_as_numpy"): _evaluate}
+def _being_evaluated(method: Any) -> Any:
+    """Only the compiled correction reaches `ak.transform`. The object that knows its JSON is further up the stack."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__") == _MODULE:
+            for value in frame.f_locals.values():
+                if type(value).__module__ == _MODULE and getattr(value, "_base", None) is method.__self__:
+                    return value
+    raise LookupError("no correction is being evaluated")
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str) -> dict[tuple[str, str], _native.Correction]:
+    """The corrections of a set, by the name of correctionlib's class for them and by their own."""
+    kinds = zip(("Correction", "CompoundCorrection"), _native.corrections(text), strict=True)
+    return {(kind, correction.about()[0]): correction for kind, corrections in kinds for correction in corrections}
+
+
+TRANSFORMS = {(_MODULE, "_call_as_numpy"): _evaluate}
