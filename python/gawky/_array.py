@@ -16,7 +16,7 @@ from ._native import Device, Handle
 from ._value import Container, Value
 
 
-def _wrap(held: Handle, behavior: Behavior, attrs: Attrs) -> Any:
+def _wrap_handle(held: Handle, behavior: Behavior, attrs: Attrs) -> Any:
     """As in Awkward, one number is NumPy's, so it is computed now."""
     if held.ndim() != 0:
         return Array._of(held, behavior, attrs)
@@ -38,11 +38,11 @@ def wrap(held: Handle, *operands: Any) -> Any:
     behavior, attrs = inherited(operands)
     if _named_axes.has_names(attrs) and getattr(operands[0], "ndim", None) != held.ndim():
         attrs = _named_axes.without_names(attrs)
-    return _wrap(held, behavior, attrs)
+    return _wrap_handle(held, behavior, attrs)
 
 
 class _Result(Value):
-    _wrap = staticmethod(_wrap)
+    _wrap_handle = staticmethod(_wrap_handle)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         _handles.refuse_if_tracing("A copy out of gawky")
@@ -162,7 +162,7 @@ class Array(_Convertible, _interchange.Shareable, ak.Array, metaclass=_classes.M
     @property
     def mask(self) -> _Mask:
         """`array.mask[condition]` has a missing value wherever the condition is false."""
-        return _Mask(self._like(self._handle))
+        return _Mask(self._with_handle(self._handle))
 
     def to_numpy(self, allow_missing: bool = True) -> np.ndarray:
         """A copy of its values, like `ak.to_numpy`."""

@@ -51,7 +51,7 @@ class Context:
     def wrap(self, result: Any) -> Any:
         """Wraps a handle, or those in a tuple, a list or a dict. Anything else is left as it is."""
         if isinstance(result, Handle):
-            return self.caller._wrap(result, self.behavior, self.attrs)
+            return self.caller._wrap_handle(result, self.behavior, self.attrs)
         if isinstance(result, Holder):
             return self.wrap(result._handle)
         if type(result) in (tuple, list):

@@ -69,7 +69,7 @@ def round_trip(function: Callable[..., Any], args: Any, kwargs: Mapping[str, Any
     device = max((value._handle.device() for value in values), key=lambda device: device.is_gpu)
 
     def returned(host: Any) -> Any:
-        return values[0]._wrap(handle(host).to_device(device), host.behavior, host.attrs or None)
+        return values[0]._wrap_handle(handle(host).to_device(device), host.behavior, host.attrs or None)
 
     return mapped(_on_host(function, args, kwargs, is_worth_deferring, False), ak.Array | ak.Record, returned)
 

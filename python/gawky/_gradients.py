@@ -10,22 +10,29 @@ from ._handles import Operand, handle, is_tracing, operand, tracing
 from ._native import Handle
 
 
-def _differentiate(name: str, function: Callable[[Any], Any], at: Any, vector: Operand | None = None) -> list[Handle]:
+def _differentiate(
+    name: str, function: Callable[[Any], Any], at: Any, vector: Operand | None = None
+) -> tuple[list[Handle], Any]:
+    """The value and a derivative, and what the function gave, whose behaviours they may inherit."""
+    given = None
+
     def traced(variable: Handle) -> Handle:
-        if (value := function(wrap(variable))) is None:
+        nonlocal given
+        if (given := function(wrap(variable, at))) is None:
             raise TypeError("the function that is being differentiated gave None")
-        return handle(value)
+        return handle(given)
 
     point = handle(at)
     with tracing():
-        return _native.differentiate(name, traced, point, vector)
+        return _native.differentiate(name, traced, point, vector), given
 
 
-def _pair(results: list[Handle]) -> tuple[Any, Any]:
+def _pair(name: str, function: Callable[[Any], Any], at: Any, vector: Operand | None = None) -> tuple[Any, Any]:
+    results, given = _differentiate(name, function, at, vector)
     # A number is computed at once, so the other result joins it and shares its work.
     if not is_tracing() and any(result.ndim() == 0 for result in results):
         _native.eval(results)
-    return wrap(results[0]), wrap(results[1])
+    return wrap(results[0], given), wrap(results[1], given if name == "jvp" else at)
 
 
 def grad(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,7 +43,7 @@ def grad(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def gradient(at: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return wrap(_differentiate("grad", lambda x: function(x, *args, **kwargs), at)[1])
+        return wrap(_differentiate("grad", lambda x: function(x, *args, **kwargs), at)[0][1], at)
 
     return gradient
 
@@ -46,16 +53,16 @@ def value_and_grad(function: Callable[..., Any]) -> Callable[..., tuple[Any, Any
 
     @wraps(function)
     def both(at: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        return _pair(_differentiate("grad", lambda x: function(x, *args, **kwargs), at))
+        return _pair("grad", lambda x: function(x, *args, **kwargs), at)
 
     return both
 
 
 def vjp(function: Callable[[Any], Any], at: Any, weights: Any) -> tuple[Any, Any]:
     """Reverse mode: the function's value, and the gradient of the sum of that value times `weights`."""
-    return _pair(_differentiate("vjp", function, at, operand(weights)))
+    return _pair("vjp", function, at, operand(weights))
 
 
 def jvp(function: Callable[[Any], Any], at: Any, direction: Any) -> tuple[Any, Any]:
     """Forward mode: the function's value, and its rate of change as `at` moves along `direction`."""
-    return _pair(_differentiate("jvp", function, at, operand(direction)))
+    return _pair("jvp", function, at, operand(direction))

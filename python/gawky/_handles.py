@@ -21,7 +21,7 @@ Operand: TypeAlias = Handle | bool | int | float | complex | str | bytes
 class Holder:
     """What gawky's arrays, records and lazy scalars have in common.
 
-    The modules that the classes are built on know them only as this, and make new ones through `_wrap`.
+    The modules that the classes are built on know them only as this, and make new ones through `_wrap_handle`.
     """
 
     _handle: Handle
@@ -29,7 +29,7 @@ class Holder:
     _attrs: Any = None
 
     @staticmethod
-    def _wrap(held: Handle, behavior: Mapping[Any, Any] | None, attrs: Mapping[str, Any] | None) -> Any:
+    def _wrap_handle(held: Handle, behavior: Mapping[Any, Any] | None, attrs: Mapping[str, Any] | None) -> Any:
         """What the user sees of a result."""
         raise NotImplementedError
 

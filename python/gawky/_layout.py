@@ -35,7 +35,7 @@ class LayoutView(Holder):
     """
 
     def __init__(self, value: Holder) -> None:
-        vars(self).update(_handle=value._handle, _wrap=value._wrap, _real=None)
+        vars(self).update(_handle=value._handle, _wrap_handle=value._wrap_handle, _real=None)
 
     def _on_host(self, **_: bool) -> Any:
         if self._real is None:

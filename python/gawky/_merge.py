@@ -69,7 +69,9 @@ def _holds_histogram(value: Any) -> bool:
     if isinstance(value, dict | list | tuple):
         return any(map(_holds_histogram, value.values() if isinstance(value, dict) else value))
     # Hist's are boost-histogram's.
-    return isinstance(value, Histogram) or any(kind.__module__.startswith("boost_histogram") for kind in type(value).__mro__)
+    return isinstance(value, Histogram) or any(
+        kind.__module__.startswith("boost_histogram") for kind in type(value).__mro__
+    )
 
 
 def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:

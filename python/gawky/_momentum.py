@@ -138,7 +138,7 @@ class Momentum:
         def on_handles(*pair: Handle) -> Handle:
             if metric is None:
                 return Momentum(pair[0], 3).deltaR(pair[1])
-            return handle(metric(*(self.records._wrap(side, self.records._behavior, None) for side in pair)))
+            return handle(metric(*(self.records._wrap_handle(side, self.records._behavior, None) for side in pair)))
 
         return self.native.matched(Momentum(other).native, on_handles, nearest)
 

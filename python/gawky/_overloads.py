@@ -86,7 +86,7 @@ def _at_one_depth(context: Context, function: np.ufunc, inputs: list[Any], nativ
     names = [name for name in signature if isinstance(name, str)]
 
     def wrapped() -> list[Any]:
-        return [context.caller._wrap(x, behavior, None) if isinstance(x, Handle) else x for x in inputs]
+        return [context.caller._wrap_handle(x, behavior, None) if isinstance(x, Handle) else x for x in inputs]
 
     if names and (overload := _find(behavior, (function, *signature))):
         return overload(*wrapped())
@@ -167,7 +167,9 @@ def reduce(context: Context, function: Any, native: Callable[..., Handle], args:
         if gives_places and _native.at_axis("flatten", arrays[0], 1).item_kind() != "record":
             raise Unsupported("an overload, among missing records")
         lists = _native.at_axis("drop_none", _native.at_axis("from_regular", arrays[0], 1), 1)
-        result = handle(overload(context.caller._wrap(lists, context.behavior, None), masks and not gives_places))
+        result = handle(
+            overload(context.caller._wrap_handle(lists, context.behavior, None), masks and not gives_places)
+        )
         if masks:
             result = _native.mask(result, handle(_native.ufunc("greater", [_native.at_axis("num", lists, 1), 0])), True)
         return [result.slice([slice(None), None]) if keepdims else result]

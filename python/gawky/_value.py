@@ -23,7 +23,7 @@ from ._operators import Operators
 class Value(Holder, Operators):
     """Anything that gawky computes."""
 
-    def _like(self, held: Handle) -> Self:
+    def _with_handle(self, held: Handle) -> Self:
         """Another of the same class, for a handle of the same type."""
         value = object.__new__(type(self))
         attrs = self._attrs and _hooks.awkward.Attrs(self._attrs)
@@ -37,7 +37,7 @@ class Value(Holder, Operators):
 
     def to_device(self, device: str | Device) -> Self:
         """The same value on another device, where what is computed from it will run. Pending work runs first."""
-        return self._like(self._handle.to_device(device_of(device)))
+        return self._with_handle(self._handle.to_device(device_of(device)))
 
     def eval(self) -> Self:
         """Computes it now and keeps the result, from which later operations start."""
@@ -92,10 +92,10 @@ class Value(Holder, Operators):
         return np.array(numbers, dtype=dtype, copy=copy is not False)
 
     def __copy__(self) -> Self:
-        return self._like(self._handle)
+        return self._with_handle(self._handle)
 
     def __deepcopy__(self, memo: Any) -> Self:
-        value = self._like(self._handle)
+        value = self._with_handle(self._handle)
         # An entry under "@" is a link to something outside the array, such as an open file.
         for key in [key for key in self._attrs or () if not key.startswith("@")]:
             value._attrs[key] = copy.deepcopy(self._attrs[key], memo)
@@ -117,8 +117,8 @@ class Value(Holder, Operators):
         if held.ndim() != 0 and held.length() > 2 * room:
             held = held.slice([handle(np.r_[:room, -room:0])])
         if not self._prints_no_fields():
-            return self._like(held)._on_host()
-        host = self._like(held)._on_host(lazily=True)
+            return self._with_handle(held)._on_host()
+        host = self._with_handle(held)._on_host(lazily=True)
         # Awkward prints "??" for a virtual buffer that is unread, so those above the records are read.
         if held.item_kind() != "record":
             ak.is_none(host, axis=host.ndim - 1).to_list()
@@ -196,7 +196,7 @@ class Container(Value, _hooks.awkward.HighLevel):
     def show(self, limit_rows: int = 20, limit_cols: int = 80, **options: Any) -> Any:
         """Prints it on several lines, like `ak.Array.show`."""
         needs_whole = any(map(options.get, ("type", "nbytes", "all")))
-        whole = self._like(_native.plain("readable", self._handle))
+        whole = self._with_handle(_native.plain("readable", self._handle))
         shown = whole._on_host() if needs_whole else self._printed(max(limit_rows, limit_cols))
         return shown.show(limit_rows, limit_cols, **options)
 
@@ -205,9 +205,9 @@ class Container(Value, _hooks.awkward.HighLevel):
 
     def __getitem__(self, where: Any) -> Any:
         if isinstance(where, str):
-            return self._wrap(self._handle.field(where), self._behavior, self._attrs)
+            return self._wrap_handle(self._handle.field(where), self._behavior, self._attrs)
         index = _named_axes.numbered_index(self, where) if isinstance(where, dict) else where
-        result = self._wrap(self._handle.slice(_handles.selectors(index)), self._behavior, self._attrs)
+        result = self._wrap_handle(self._handle.slice(_handles.selectors(index)), self._behavior, self._attrs)
         if not _named_axes.has_names(self._attrs):
             return result
         try:

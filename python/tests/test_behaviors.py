@@ -184,6 +184,15 @@ def test_a_behaviour_fuses(device: gawky.Device) -> None:
     assert (device.counters()["launches"], total.explain().stages, total.device) == (before, 1, device)
 
 
+def test_gawkys_own_functions_keep_behaviours() -> None:
+    points = gawky.Array(POINTS, with_name="Point", behavior=BEHAVIOR, named_axis=("events", "points"))
+    ordered, best = gawky.sort_by(points, points.y), gawky.max_by(points, points.y)
+    assert (ordered.x.to_list(), ordered.named_axis) == ([[0, 30], [], [10]], points.named_axis)
+    assert (best.x.to_list(), best.named_axis) == ([30, None, 10], {})
+    assert gawky.grad(lambda p: ak.sum(p.x + abs(p) * 0))(points)["x"].to_list() == [[10, 10], [], [10]]
+    assert gawky.vjp(lambda p: p + p, points, points)[0].x.to_list() == [[60, 0], [], [20]]
+
+
 def test_global_behaviours_apply_and_an_arrays_own_win(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setitem(ak.behavior, ("*", "Point"), type("Other", (ak.Array,), {"x": "global"}))
     points = gawky.Array(POINTS, with_name="Point")

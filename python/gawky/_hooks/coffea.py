@@ -93,7 +93,7 @@ class _Collection:
         known_source, known_device, converted = vars(events).get("_gawky_on_demand", (None, None, None))
         if known_source is not source or known_device != device:
             held = imported(events).to_device(device)
-            converted = self._wrap(held, events.behavior, events.attrs)
+            converted = self._wrap_handle(held, events.behavior, events.attrs)
             vars(events)["_gawky_on_demand"] = source, device, converted
         return converted
 
@@ -103,7 +103,9 @@ class _Collection:
         if isinstance(index, int):
             return items[index]
         (index,) = ak.broadcast_arrays(index)
-        return self._wrap(_native.take(handle(items), handle(ak.mask(index, index >= 0))), self.behavior, self.attrs)
+        return self._wrap_handle(
+            _native.take(handle(items), handle(ak.mask(index, index >= 0))), self.behavior, self.attrs
+        )
 
 
 def _rewrap(function: partial[Any], arrays: Sequence[Any]) -> Handle:
