@@ -97,6 +97,7 @@ sf["table"].evaluate(abs(e.Jet.eta), e.Jet.pt); sf["table"].evaluate(abs(e.Jet.e
 sf["table"].evaluate(0.5, e.MET.pt)
 sf["tag"].evaluate("central", e.Jet.hadronFlavour, e.Jet.pt); sf["tag"].evaluate("central", 5, ak.firsts(e.Jet.pt))
 sf["table"].evaluate(np.ones(len(e)), e.Jet.matched_gen.pt); sf.compound["twice"].evaluate(abs(e.Jet.eta), e.Jet.pt)
+sf["tag"].evaluate("central", e.Jet.hadronFlavour + 0.75, e.Jet.jetId + 1)
 wrapper(sf["tag"])("up", e.Jet.hadronFlavour, e.Jet.pt); grid(e.Jet.eta, e.Jet.pt); grid(1.0, ak.firsts(e.Jet.pt))
 e.metadata["dataset"]; e[:3].metadata; e.Jet.fields; str(e); str(ak.type(e.Muon.pt)); e.Jet.pt.__doc__
 hardest(ak.materialize(e.Jet))
@@ -239,7 +240,7 @@ def test_a_correction_is_only_recorded(device: gawky.Device) -> None:
 
 def test_a_correction_that_is_misused_raises() -> None:
     flavour, pt = gawky.Array([5, 3]), gawky.Array([30.0, 60.0])
-    for inputs in [("sideways", flavour, pt), ("central", flavour, pt), ("up", pt, pt), ("up", pt)]:
+    for inputs in [("sideways", flavour, pt), ("central", flavour, pt), ("up", 0.5, pt), ("up", pt)]:
         with pytest.raises((IndexError, RuntimeError, ValueError)):
             corrections()["tag"].evaluate(*inputs).to_list()
 

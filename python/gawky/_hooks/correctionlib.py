@@ -10,7 +10,7 @@ import awkward as ak
 
 from .. import _native
 from .._fallback import Unsupported, round_trip
-from .._handles import Holder, operand
+from .._handles import Holder, Operand, operand
 
 _MODULE = "correctionlib.highlevel"
 
@@ -39,9 +39,18 @@ def _evaluate(function: partial[Any], arrays: Sequence[Any]) -> Any:
         correction = _being_evaluated(function.keywords["func"])
         own = _parsed(correction._context._data)[type(correction).__name__, correction.name]
         inputs = in_order(arrays, function.keywords["non_array_args"], function.keywords["arg_indices"])
-        return own.evaluate(map(operand, inputs))
+        kinds = [kind for _, kind, _ in own.about()[2]]
+        return own.evaluate([_as_input(value, kind) for value, kind in zip(inputs, kinds, strict=True)])
     except (AttributeError, LookupError, TypeError, ValueError):
         return on_cpu(function, arrays)
+
+
+def _as_input(value: Any, kind: str) -> Operand:
+    """correctionlib truncates an array of floats that is given for an integer."""
+    found = operand(value)
+    if kind == "int" and isinstance(found, _native.Handle) and str(found.dtype()).startswith(("float", "bool")):
+        return _native.values_astype(found, "int64", False)
+    return found
 
 
 def _being_evaluated(method: Any) -> Any:
