@@ -34,6 +34,7 @@
 //! | `arrow` | Arrow IPC files and the C Data Interface |
 //! | `parquet` | Parquet files, and `arrow` |
 //! | `root` | reading ROOT's TTrees and RNTuples |
+//! | `http` | reading `http://` and `https://` URLs |
 //! | `cli` | the `gawky` command, and `parquet` and `root` |
 
 #![deny(missing_debug_implementations, missing_docs, unsafe_code)]

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gawky::ByteSource;
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -25,7 +26,15 @@ impl PythonSource {
 
 /// The library's threads call this, and no caller holds the GIL while it waits for them.
 fn attached<T>(call: impl FnOnce(Python) -> PyResult<T>) -> io::Result<T> {
-    Python::attach(|py| call(py).map_err(|cause| io::Error::other(cause.to_string())))
+    Python::attach(|py| {
+        call(py).map_err(|cause| {
+            // Only text passes through the library, so Ctrl-C is raised again.
+            if cause.is_instance_of::<PyKeyboardInterrupt>(py) {
+                _ = py.import("_thread").and_then(|thread| thread.call_method0("interrupt_main"));
+            }
+            io::Error::other(cause.to_string())
+        })
+    })
 }
 
 impl ByteSource for PythonSource {

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use gawky_kernels::cancel;
+
 use super::OpenOptions;
 use super::chunks::Chunks;
 use super::file::{File, in_file, shown};
@@ -162,11 +164,12 @@ impl<'a> Dataset<'a> {
                     let start = |(table, input, fraction): (Table, Input, f64)| {
                         let ((sender, result), rows, file, work) = (mpsc::channel(), table.rows, &files[file], &work);
                         let work = AssertUnwindSafe(move || work(table, input, file));
+                        let token = cancel::current();
                         let run = move || drop(sender.send(panic::catch_unwind(work)));
                         if at_once == 1 {
                             run()
                         } else {
-                            scope.spawn(|_| run())
+                            scope.spawn(|_| cancel::enter(token, None, run))
                         }
                         Event::Chunk { rows, fraction, result }
                     };
@@ -248,6 +251,7 @@ fn files_of(paths: &[PathBuf], options: &OpenOptions, skipped: &mut Option<SkipR
 /// Whatever comes from opening or reading a file names that file, and the caller's own mistakes do not.
 fn is_fault_of(path: &Path, error: &Error, merge_types: bool) -> bool {
     match (error.note_text("file"), error.kind()) {
+        (_, ErrorKind::Cancelled) => false,
         (Some(file), _) => file == shown(path),
         (None, ErrorKind::Field) => !merge_types,
         (None, kind) => matches!(kind, ErrorKind::Io | ErrorKind::Format),
@@ -264,7 +268,11 @@ fn wait<T>(result: &Receiver<std::thread::Result<T>>) -> T {
             Err(RecvTimeoutError::Timeout) => match rayon::yield_now() {
                 Some(rayon::Yield::Executed) => Duration::ZERO,
                 Some(rayon::Yield::Idle) => Duration::from_millis(1),
-                None => Duration::from_secs(3600),
+                // A chunk fails by itself once this has cancelled it.
+                None => {
+                    _ = cancel::check();
+                    cancel::POLL_INTERVAL
+                }
             },
         };
     }

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::file::{in_file, io_error, shown};
 use super::source::is_http;
 use super::{Format, OpenOptions};
+use crate::cancellation;
 use crate::error::{Call, Result, error, fail};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
@@ -90,7 +91,7 @@ fn list(folder: &Path, format: Option<Format>, paths: &mut Vec<PathBuf>) -> Resu
             .note("help", "pass the current files, as its own library lists them"));
     }
     for entry in fs::read_dir(folder).map_err(|cause| in_file(io_error(cause), folder))? {
-        let entry = entry.map_err(io_error)?;
+        let entry = cancellation::check().and(entry.map_err(io_error))?;
         let path = entry.path();
         match Format::of_name(&path) {
             _ if is_hidden(&entry.file_name().to_string_lossy()) => {}

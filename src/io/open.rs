@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use gawky_cpu::Workers;
 
 use super::OpenOptions;
 use super::file::{File, Role, in_file};
 use super::find::{FoundFile, find};
 use super::source::Input;
 use super::table::{Reader, unified};
+use crate::cancellation;
 use crate::error::{Call, Result};
 use crate::{Array, Type, concatenate};
 
@@ -78,9 +79,10 @@ pub(super) fn survey(
     };
     let mut types = Vec::new();
     for batch in files.chunks(BATCH) {
-        for own in batch.par_iter().map(own_type).collect::<Vec<_>>() {
+        for own in Workers::Global.map(batch.iter().collect(), &own_type) {
             own.map(|own| types.push(own)).or_else(&on_failure)?;
         }
+        cancellation::check()?;
         types = vec![unified(types, None)?];
     }
     unified(types, options.columns.as_deref())
@@ -92,7 +94,7 @@ fn joined(call: Call, files: &[FoundFile], options: &OpenOptions) -> Result<Arra
         let typed = opened.and_then(|opened| Ok((opened.item_type(call, file, options)?, opened)));
         typed.map_err(|error| in_file(error, &file.path))
     };
-    let outcomes: Vec<_> = files.par_iter().map(open).collect();
+    let outcomes = Workers::Global.map(files.iter().collect(), &open);
     let (types, opened): (Vec<_>, Vec<_>) = outcomes.into_iter().collect::<Result<_>>()?;
     let common = options.item_type.clone().map_or_else(|| unified(types, options.columns.as_deref()), Ok)?;
 

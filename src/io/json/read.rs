@@ -10,6 +10,7 @@ use serde_json::de::{Deserializer, StrRead, StreamDeserializer};
 use super::JsonOptions;
 use super::schema::Column;
 use crate::ArrayBuilder;
+use crate::cancellation;
 use crate::device::require_memory;
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::layout::Host;
@@ -67,12 +68,13 @@ fn discover(text: &str, options: &JsonOptions, expected: Documents) -> Result<Ho
         Discover { builder: &mut builder, options, growth }.deserialize(parser)
     }) {
         Ok(()) => require_memory(growth.values.get() * size_of::<i64>()).and_then(|()| builder.into_host()),
-        Err(_) if let Some(short) = growth.failure.take() => Err(short),
+        Err(_) if let Some(cause) = growth.failure.take() => Err(cause),
         Err(cause) => Err(located(text, expected, &cause, builder.failure().map_or(ErrorKind::Format, Error::kind))),
     }
 }
 
 /// A builder aborts the process if it cannot grow, so now and then this makes sure that all its buffers could double.
+/// It also asks then whether the work is cancelled.
 #[derive(Default)]
 struct Growth {
     values: Cell<usize>,
@@ -98,9 +100,10 @@ impl Growth {
 
     #[cold]
     fn check<E: de::Error>(&self) -> Result<(), E> {
-        require_memory(self.values.get() * size_of::<i64>() + self.bytes.get()).map_err(|short| {
-            self.failure.set(Some(short));
-            E::custom("out of memory")
+        let room = require_memory(self.values.get() * size_of::<i64>() + self.bytes.get());
+        room.and_then(|()| cancellation::check()).map_err(|cause| {
+            self.failure.set(Some(cause));
+            E::custom("stopped")
         })
     }
 }

@@ -14,6 +14,7 @@ use super::levels::{Levels, Structure};
 use super::pages::pages;
 use super::values::{Stored, Values, nanoseconds};
 use super::{Parquet, damaged};
+use crate::cancellation;
 use crate::device::{require_memory, reserve};
 use crate::error::{Result, fail};
 use crate::io::assemble::Strings;
@@ -129,6 +130,7 @@ impl Parquet {
                 structure.extend(&mut levels, decoded).map(|()| rows)
             };
             for start in share.clone().step_by(BATCH_ROWS) {
+                cancellation::check()?;
                 let count = BATCH_ROWS.min(share.end - start);
                 if read(count)? != count {
                     fail!(Format, "row group {group} has fewer rows than it declares");

@@ -25,6 +25,7 @@ use super::file::printable;
 use super::guard::guarded;
 use super::source::Input;
 use super::table::{Column, Reader, Table};
+use crate::cancellation;
 use crate::error::{Error, Result, error};
 use crate::types::Form;
 
@@ -47,6 +48,7 @@ pub(super) fn open(input: Input) -> Result<Arc<dyn Reader>> {
     let (form, leaves) = schema::describe(&columns, &metadata, &[]);
     let mut parquet = Parquet { input, metadata, columns, bounds, form, leaves, paused: Mutex::default() };
     let far = parquet.far_timestamps();
+    cancellation::check()?;
     if !far.is_empty() {
         (parquet.form, parquet.leaves) = schema::describe(&parquet.columns, &parquet.metadata, &far);
     }
@@ -122,7 +124,9 @@ fn row_bounds(metadata: &ParquetMetaData) -> Result<Vec<usize>> {
 }
 
 fn damaged(cause: ParquetError) -> Error {
-    if let ParquetError::External(inner) = &cause
+    // An error of the input's own comes back boxed, and from a `Read` boxed twice.
+    if let ParquetError::External(boxed) = &cause
+        && let inner = boxed.downcast_ref().and_then(std::io::Error::get_ref).unwrap_or(&**boxed)
         && let Some(own) = inner.downcast_ref::<Error>()
     {
         return own.clone();

@@ -58,8 +58,15 @@ impl Window {
         self.checksum.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ahead(&self, position: u64) -> crate::Result<Bytes> {
-        self.input.read(position, HEADER_BYTES.min(self.stop.saturating_sub(position)))
+    /// Notes what a page's header declares, from its first bytes.
+    fn check_header(&self, header: &[u8]) -> crate::Result<()> {
+        let fields = Vec::from_iter(leading_fields(header).take(4));
+        let declared = fields.get(1).map_or(0, |&size| u64::from(size));
+        if declared > self.largest_page {
+            fail!(Format, "a page declares more bytes than its column has");
+        }
+        *self.checksum() = fields.get(3).copied();
+        require_memory(declared as usize)
     }
 }
 
@@ -72,18 +79,9 @@ impl Length for Window {
 impl ChunkReader for Window {
     type T = Sequential;
 
-    /// Page headers are read through this.
+    /// Page headers are read through this. The crate also asks for readers that it does not use, so this reads nothing.
     fn get_read(&self, position: u64) -> Result<Sequential> {
-        let buffered = self.ahead(position).map_err(external)?;
-        let is_page = self.largest_page != u64::MAX;
-        let fields = Vec::from_iter(leading_fields(&buffered).take(if is_page { 4 } else { 0 }));
-        let declared = fields.get(1).map_or(0, |&size| u64::from(size));
-        *self.checksum() = fields.get(3).copied();
-        if declared > self.largest_page {
-            return Err(ParquetError::General("a page declares more bytes than its column has".into()));
-        }
-        require_memory(declared as usize).map_err(external)?;
-        Ok(Sequential { window: self.clone(), next: position + buffered.len() as u64, buffered })
+        Ok(Sequential { window: self.clone(), start: position, next: position, buffered: Bytes::new() })
     }
 
     /// A page's body is read through this, right after its header.
@@ -106,16 +104,22 @@ fn external(error: crate::Error) -> ParquetError {
 
 pub(super) struct Sequential {
     window: Window,
-    buffered: Bytes,
+    start: u64,
     /// The position after what is buffered.
     next: u64,
+    buffered: Bytes,
 }
 
 impl Read for Sequential {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.buffered.is_empty() {
-            self.buffered = self.window.ahead(self.next).map_err(io::Error::other)?;
-            self.next += self.buffered.len() as u64;
+            let Window { input, stop, largest_page, .. } = &self.window;
+            let size = HEADER_BYTES.min(stop.saturating_sub(self.next));
+            self.buffered = input.read(self.next, size).map_err(io::Error::other)?;
+            if self.next == self.start && *largest_page != u64::MAX {
+                self.window.check_header(&self.buffered).map_err(io::Error::other)?;
+            }
+            self.next += size;
         }
         (&mut self.buffered).reader().read(buffer)
     }

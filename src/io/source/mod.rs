@@ -1,5 +1,7 @@
 //! Where a file's bytes come from. Readers see only an [`Input`], and ask it for ranges.
 
+#[cfg(feature = "http")]
+mod http;
 mod local;
 mod remote;
 mod url;
@@ -18,6 +20,7 @@ use self::remote::Remote;
 pub use self::url::redacted;
 pub(super) use self::url::{file_name, is_http};
 use super::file::{in_file, io_error};
+use crate::cancellation;
 use crate::device::{require_memory, reserve};
 use crate::error::{Call, Error, Result, error, fail};
 use crate::plan::HostBuffer;
@@ -121,10 +124,14 @@ enum Contents {
 impl Input {
     /// A local path or an HTTP URL.
     pub fn open(path: &Path) -> Result<Input> {
-        if is_http(path) {
-            fail!(Value, "gawky was built without the feature for HTTP");
-        }
-        Ok(Input::new(path, local::open(path)?))
+        let contents = match is_http(path) {
+            #[cfg(feature = "http")]
+            true => http::open(path)?,
+            #[cfg(not(feature = "http"))]
+            true => fail!(Value, "gawky was built without the feature for HTTP"),
+            false => local::open(path)?,
+        };
+        Ok(Input::new(path, contents))
     }
 
     pub fn of_source(path: &Path, source: io::Result<Box<dyn ByteSource>>) -> Result<Input> {
@@ -159,10 +166,12 @@ impl Input {
         matches!(self.contents, Contents::Remote(_))
     }
 
+    /// It also fails once the work is cancelled, which is what stops every reader's loops.
     pub fn read(&self, start: u64, size: u64) -> Result<Bytes> {
         let Some(stop) = start.checked_add(size).filter(|&stop| stop <= self.size) else {
             fail!(Format, "the file is damaged or cut short: it refers to bytes past its end");
         };
+        cancellation::check()?;
         match &self.contents {
             _ if size == 0 => Ok(Bytes::new()),
             Contents::Memory(bytes) => Ok(bytes.slice(start as usize..stop as usize)),
@@ -198,6 +207,7 @@ fn frozen(words: Vec<u64>, size: u64) -> Bytes {
 fn read_to_end(mut stream: impl Read) -> Result<Bytes> {
     let mut bytes = Vec::new();
     loop {
+        cancellation::check()?;
         reserve(&mut bytes, 1 << 16)?;
         let room = bytes.capacity() - bytes.len();
         if stream.by_ref().take(room as u64 - 1).read_to_end(&mut bytes).map_err(io_error)? == 0 {

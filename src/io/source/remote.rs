@@ -5,19 +5,22 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 
 use bytes::Bytes;
+use gawky_kernels::cancel;
 
 use super::url::without_secrets;
 use super::{ByteSource, changed, frozen, zeroed};
-use crate::error::{Error, Result, error};
+use crate::cancellation;
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::io::file::printable;
 
 /// Ranges this close are merged, and no lone read asks for less: these bytes take less time than a round trip.
 pub(super) const READ_AHEAD: u64 = 16 << 10;
 /// A longer range is divided, so that it too is fetched concurrently, and a retry repeats little.
 const MAX_REQUEST: usize = 4 << 20;
-const MAX_CONCURRENT_REQUESTS: usize = 8;
+pub(super) const MAX_CONCURRENT_REQUESTS: usize = 8;
 /// How many blocks of metadata are remembered.
 const RECENT_BLOCKS: usize = 4;
 
@@ -117,16 +120,22 @@ impl Remote {
         let helpers = requests.len().clamp(1, MAX_CONCURRENT_REQUESTS) - 1;
         let requests = Mutex::new(requests);
         let queue = || requests.lock().unwrap_or_else(PoisonError::into_inner);
-        let work = || {
-            std::iter::from_fn(|| queue().pop_front())
-                .try_for_each(|(start, buffer)| self.source.read_at(start, buffer))
-                .inspect_err(|_| queue().clear())
+        let read = |(start, buffer)| {
+            cancellation::check().map_err(io::Error::other)?;
+            self.source.read_at(start, buffer)
         };
+        let work = || std::iter::from_fn(|| queue().pop_front()).try_for_each(read).inspect_err(|_| queue().clear());
+        let token = cancel::current();
+        let help = || cancel::enter(token.clone(), None, work);
         std::thread::scope(|scope| {
             // If the system has no more threads to give, fewer do the work.
             let threads: Vec<_> =
-                (0..helpers).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+                (0..helpers).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, help).ok()).collect();
             let own = work();
+            // Only this thread can ask for another language's signals.
+            while cancel::is_polled() && !threads.iter().all(|thread| thread.is_finished()) && cancel::check().is_ok() {
+                std::thread::sleep(Duration::from_micros(200));
+            }
             let joined =
                 threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             joined.fold(own, io::Result::and)
@@ -163,5 +172,9 @@ fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
 
 /// Clients quote URLs in their messages.
 pub(super) fn failure(path: &Path, cause: &io::Error) -> Error {
+    let own = cause.get_ref().and_then(|inner| inner.downcast_ref::<Error>());
+    if let Some(own) = own.filter(|own| own.kind() != ErrorKind::Io || own.has_note("help")) {
+        return own.clone();
+    }
     error!(Io, "{}", printable(&without_secrets(&cause.to_string(), path)))
 }

@@ -58,7 +58,7 @@ fn is_far(times: &Type) -> bool {
     matches!(times.parameters.origin(), Some(Origin::FarTimes))
 }
 
-/// The same items in a [unified] type. Where that is a union, they stay as they are, for concatenation to make one.
+/// The same items in a [unified] type. Items that it has no place for stay as they are.
 pub(super) fn conformed(cx: &Context, layout: &Layout, target: &Type) -> Result<Layout> {
     if layout.categories().is_some() && !target.is_option() || layout.unreadable_here().is_some() {
         return Ok(layout.clone());
@@ -66,6 +66,7 @@ pub(super) fn conformed(cx: &Context, layout: &Layout, target: &Type) -> Result<
     let conformed = match (layout.kind(), &target.kind) {
         _ if target.parameters.unreadable().is_some() => return Ok(layout.clone()),
         (Kind::Unknown, _) => return Layout::blank(layout.domain(), target),
+        (_, TypeKind::Union(_)) => layout.in_union(target).unwrap_or_else(|| Ok(layout.clone()))?,
         (Kind::Option(option), TypeKind::Option(item)) => {
             option.around(conformed(cx, option.raw_content(), item)?, layout.parameters())
         }

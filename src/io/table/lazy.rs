@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
-use rayon::prelude::*;
+use gawky_cpu::Workers;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Column;
@@ -79,15 +79,11 @@ impl Reading {
             let ranges = || columns.iter().flat_map(|&column| (self.columns[column].ranges)()).collect();
             let _prefetched = remote.map(|input| input.prefetch(ranges())).next().transpose()?;
 
-            let read = |&column: &usize| Some((column, self.read(column).err()?));
+            let read = |column: usize| Some((column, self.read(column).err()?));
             let is_light = columns.len() < 2 || columns.iter().all(|&column| self.columns[column].cost == 0);
-            let failures: Vec<_> = if is_light || rayon::current_num_threads() == 1 {
-                columns.iter().filter_map(read).collect()
-            } else {
-                columns.par_iter().with_max_len(1).filter_map(read).collect()
-            };
-            for (column, error) in failures {
-                if matches!(error.kind(), ErrorKind::Io | ErrorKind::Memory) {
+            let workers = if is_light { Workers::Caller } else { Workers::Global };
+            for (column, error) in workers.map(columns, &read).into_iter().flatten() {
+                if matches!(error.kind(), ErrorKind::Io | ErrorKind::Memory | ErrorKind::Cancelled) {
                     return Err(error);
                 }
                 failed.insert(column, error);

@@ -23,6 +23,12 @@ impl Layout {
         Blend::choice(domain, &[]).layouts(&[], item)
     }
 
+    /// The same items in a union type, or `None` if that has no member for some.
+    pub fn in_union(&self, union: &Type) -> Option<Result<Layout>> {
+        let fits = self.item_type().alternatives().iter().all(|own| own.place_among(union.alternatives()).is_some());
+        fits.then(|| Blend::choice(self.domain(), &[]).layouts(std::slice::from_ref(self), union))
+    }
+
     /// The items of one or more layouts end to end, as a new array. It ends a stage.
     pub fn concatenate(layouts: &[Layout], mergebool: bool) -> Result<Layout> {
         let mut lengths: Vec<Node> = layouts.iter().map(|layout| layout.domain().length()).collect();

@@ -96,3 +96,35 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() -> Result<()> {
     assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 1);
     Ok(())
 }
+
+#[test]
+fn files_as_other_programs_write_them_are_read() -> Result<()> {
+    let scratch = Scratch::new();
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(bytes));
+    for (bytes, kind, values) in [
+        (
+            r#"[[NaN, -Infinity], [Infinity, 1]]"#.into(),
+            "2 * var * float64",
+            r#"[["NaN","-Infinity"],["Infinity",1.0]]"#,
+        ),
+        (
+            r#"[{"NaN": "NaN \" NaN\\", "x": NaN}]"#.into(),
+            "1 * {NaN: string, x: float64}",
+            r#"[{"NaN":"NaN \" NaN\\","x":"NaN"}]"#,
+        ),
+        (r#"[1, null, "NaN"]"#.into(), "3 * ?float64", r#"[1.0,null,"NaN"]"#),
+        (r#"[1, "NaN", "n/a"]"#.into(), "3 * union[int64, string]", r#"[1,"NaN","n/a"]"#),
+        ("{\"a\": 1}\r\n{\"a\": 2}\r\n".into(), "2 * {a: int64}", r#"[{"a":1},{"a":2}]"#),
+        ("[1]\n[2, 3]\n".into(), "2 * var * int64", "[[1],[2,3]]"),
+        ("{\"a\": [1]}\n".into(), "{a: var * int64}", r#"{"a":[1]}"#),
+        (utf16("\u{feff}[\"é😀\"]", u16::to_le_bytes), "1 * string", r#"["é😀"]"#),
+        (utf16("\u{feff}[\"é😀\"]", u16::to_be_bytes), "1 * string", r#"["é😀"]"#),
+    ] {
+        let found = super::type_and_values(&gawky::open(scratch.write("a.geojson", bytes))?)?;
+        assert_eq!(found, (kind.into(), values.into()));
+    }
+    assert_fails_with(gawky::open(scratch.write("a.json", "[NaN, NaN,]")), "line 1 column 11");
+    assert_fails_with(gawky::open(scratch.write("a.json", "[1] [2]")), "trailing characters");
+    assert_fails_with(gawky::open(scratch.write("a.json", "{NaN: 1}")), "key must be a string");
+    Ok(())
+}

@@ -8,11 +8,21 @@ mod containers;
 mod damage;
 #[cfg(feature = "parquet")]
 mod dataset;
+#[cfg(feature = "parquet")]
+mod folders;
+#[cfg(all(feature = "http", feature = "parquet"))]
+mod http;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "root")]
 mod root;
+#[cfg(feature = "parquet")]
+mod saving;
+#[cfg(all(feature = "http", feature = "parquet"))]
+mod server;
+#[cfg(feature = "parquet")]
+mod sources;
 #[cfg(feature = "parquet")]
 mod stored;
 

@@ -134,3 +134,34 @@ fn decimals_are_the_nearest_floats() -> Result<()> {
     assert_eq!(file.field("long").to_vec::<f64>()?, [11529215046068469.76]);
     Ok(())
 }
+
+#[test]
+fn a_grouped_column_never_has_anothers_counts() -> Result<()> {
+    let scratch = Scratch::new();
+    for name in ["a.parquet", "a.arrow"] {
+        let path = scratch.save(name, r#"[{"J_a": [1], "J_b": ["x", "y"]}, {"J_a": [2, 3], "J_b": ["z"]}]"#)?;
+        for device in test_devices() {
+            let group = || Ok(open_with(&path, &OpenOptions::new().group_by_prefix(true).device(&device))?.field("J"));
+            for (field, other, counts) in [("a", "b", "[1,2]"), ("b", "a", "[2,1]")] {
+                let records = group()?;
+                assert_eq!(records.field(field).num(1).to_json()?, counts, "on {device}");
+                assert_fails_with(records.field(other).num(1).to_json(), "differ in the length");
+                assert_fails_with(records.slice(gawky::s![..1]).field(other).local_index(1).to_json(), "differ");
+                let options = OpenOptions::new().group_by_prefix(true).columns([format!("J.{field}")]);
+                assert_eq!(open_with(&path, &options)?.field("J").num(1).to_json()?, counts);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_damaged_column_does_not_stop_another_from_giving_the_counts() -> Result<()> {
+    let scratch = Scratch::new();
+    let path = scratch.save("a.parquet", r#"[[{"a": true, "b": 1.5}, {"a": false, "b": 2.5}], []]"#)?;
+    let metadata = ParquetMetaDataReader::new().parse_and_finish(&std::fs::File::open(&path).unwrap()).unwrap();
+    let (mut bytes, (start, length)) = (std::fs::read(&path).unwrap(), metadata.row_group(0).column(0).byte_range());
+    bytes[start as usize..][..length as usize].fill(0xff);
+    assert_eq!(open(scratch.write("a.parquet", bytes))?.num(1).to_json()?, "[2,0]");
+    Ok(())
+}

@@ -18,7 +18,7 @@ use super::export::{Target, record_batch};
 use super::import::{Masks, Place, joined};
 use super::invalid;
 use super::notes::{Notes, restore_rows};
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, ErrorKind, Result, fail};
 use crate::io::guard::guarded;
 use crate::io::source::Input;
 use crate::io::table::{Column, Reader, Table};
@@ -54,14 +54,14 @@ impl Reader for Ipc {
     fn table(self: Arc<Self>, rows: Range<usize>) -> Result<Table> {
         let (schema, mut forms, mut columns) = (&self.contents.columns.schema, Vec::new(), Vec::new());
         for (place, field) in schema.fields().iter().enumerate() {
-            let described = guarded(|| self.column(place, rows.clone()));
-            forms.push(described.map_or_else(
-                |fault| Form::unreadable(field.name(), fault),
-                |(form, column)| {
+            match guarded(|| self.column(place, rows.clone())) {
+                Ok((form, column)) => {
+                    forms.push(form);
                     columns.push(column);
-                    form
-                },
-            ));
+                }
+                Err(fault) if matches!(fault.kind(), ErrorKind::Io | ErrorKind::Cancelled) => return Err(fault),
+                Err(fault) => forms.push(Form::unreadable(field.name(), fault)),
+            }
         }
         let form = Form::node(Class::Record { names: self.notes.names(schema.fields()) }, String::new(), forms);
         Ok(restore_rows(Table { form, rows: rows.len(), columns, scalar: false, in_memory: false }, schema))
