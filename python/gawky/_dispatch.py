@@ -7,7 +7,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from . import _functions, _hooks, _named_axes, _native, _numpy, _overloads, _strings
+from . import _functions, _hooks, _named_axes, _native, _numpy, _overloads, _statistics, _strings
 from ._context import Context
 from ._errors import OperandTypeError
 from ._fallback import Unsupported, export, fall_back, round_trip
@@ -52,7 +52,7 @@ def awkward_function(
     context = Context(caller, array_likes, kwargs.get("behavior"), kwargs.get("attrs"))
     try:
         if not (_named_axes.has_names(context.attrs) or name == "with_named_axis"):
-            return _recorded(context, function, own, args, kwargs)
+            return _statistics.noted(name, _recorded(context, function, own, args, kwargs))
         result = _recorded(context, function, own, *_named_axes.with_numbered_axis(function, array_likes, args, kwargs))
         return _named_axes.name(result, function, args, kwargs)
     except Unsupported as which:

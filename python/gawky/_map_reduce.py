@@ -16,6 +16,7 @@ from ._handles import device_of, field_path
 from ._merge import merged, refuse_ambiguous, settled
 from ._native import Device
 from ._sources import File
+from ._statistics import watching
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -48,8 +49,8 @@ def map_reduce(
     same either way. `device` is opened by each worker; if it is a list, a machine's workers take its names in turn.
 
     Unless `merge` is given, arrays of gawky and Awkward and plain lists are concatenated; dicts, tuples and lists of
-    histograms are merged item by item; sets are united; and histograms, numbers and NumPy's arrays are added. Booleans
-    and strings need a `merge`. The last five options are `gawky.open`'s.
+    histograms are merged item by item; sets are united; and histograms, numbers and NumPy's arrays are added. Booleans,
+    strings, maxima and means need a `merge`. The last five options are `gawky.open`'s.
     """
     is_one = isinstance(files, str | os.PathLike) or hasattr(files, "read") or hasattr(files, "path")
     given: list[Any] = [files] if is_one else list(cast(Iterable[File], files))
@@ -81,12 +82,13 @@ class _Job:
 
     def process(self, chunk: Chunk, device: Device) -> Any:
         try:
-            result = self.reader.apply(lambda rows: settled(self.function(rows)), chunk, device)
+            with watching() as statistics:
+                result = self.reader.apply(lambda rows: settled(self.function(rows)), chunk, device)
         except Exception as error:
             error.add_note(f"in {chunk}")
             raise
         if self.merge is None and self.chunks > 1:
-            refuse_ambiguous(result)
+            refuse_ambiguous(result, statistics)
         return result
 
     def combine(self, results: Sequence[Any]) -> Any:

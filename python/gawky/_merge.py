@@ -12,6 +12,7 @@ import numpy as np
 from . import _array
 from ._array import Array
 from ._histogram import Histogram
+from ._statistics import Seen
 
 # Their `+` aligns or adds rows, where the chunks' rows should follow one another.
 _TABLE_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray")
@@ -55,14 +56,17 @@ def _merged_lists(lists: Sequence[list[Any]]) -> list[Any]:
     return [item for items in lists for item in items]
 
 
-def refuse_ambiguous(result: Any) -> None:
-    """`[ak.sum(a), ak.sum(b)]` is probably meant to be added by position, and a list is otherwise concatenated."""
+def refuse_ambiguous(result: Any, statistics: Seen) -> None:
+    """For what could be merged, but probably not as it is meant."""
+    if id(result) in statistics:
+        raise TypeError(f"what ak.{statistics[id(result)][1]} gives for each chunk cannot be added; {_WAY_OUT}")
+    # `[ak.sum(a), ak.sum(b)]` would be concatenated.
     if isinstance(result, list) and not _holds_histogram(result):
         if sum(isinstance(item, np.ndarray | np.number | np.bool_ | Array | ak.Array) for item in result) > 1:
             raise TypeError(f"a list of totals or arrays is ambiguous; return a tuple, or {_WAY_OUT}")
-    elif isinstance(result, dict | tuple):
+    elif isinstance(result, dict | list | tuple):
         for item in result.values() if isinstance(result, dict) else result:
-            refuse_ambiguous(item)
+            refuse_ambiguous(item, statistics)
 
 
 def _holds_histogram(value: Any) -> bool:

@@ -63,7 +63,9 @@ class Tree:
         with _opened(self.name, self.source, self.tree) as table:
             try:
                 return table[column].array(entry_start=self.entries.start, entry_stop=self.entries.stop)
-            except (KeyError, NotImplementedError, ValueError):
+            except OSError:
+                raise
+            except Exception:  # noqa: BLE001
                 return None
 
     def columns(self, columns: list[str] | None, group_by_prefix: bool) -> Any:

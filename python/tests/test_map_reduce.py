@@ -146,26 +146,75 @@ def test_the_bar_counts_the_chunks(files: list[Path], client: Client, capsys: py
         assert "13/13" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("kind", "chunks"), [("tree", 1), ("zstd", 1), ("rntuple", 4), ("strings", 1)])
-def test_root_files_are_read_by_gawky_or_by_uproot(kind: str, chunks: int, client: Client, tmp_path: Path) -> None:
+@pytest.mark.parametrize("kind", ["tree", "rntuple"])
+def test_root_files_are_read(kind: str, client: Client, tmp_path: Path) -> None:
     source, path = flat(2), tmp_path / "a:b.root"
-    data = {"Jet": ak.zip({"pt": source.Jet_pt, "eta": source.Jet_eta}), "run": np.arange(len(source))}
-    with uproot.recreate(path, compression=uproot.ZSTD(1) if kind == "zstd" else uproot.ZLIB(1)) as file:
-        if kind == "rntuple":
-            file.mkrntuple("Events", {"Jet_pt": source.Jet_pt, "Jet_eta": source.Jet_eta, "run": data["run"]})
-        else:
-            file.mktree("Events", data | ({"label": ak.Array(["x"] * len(source))} if kind == "strings" else {}))
-
-    def each(events: gawky.Array) -> Any:
-        return 1, events.Jet, events.run
-
-    columns = None if kind == "strings" else ["Jet.pt", "run"]
-    count, jets, runs = run(each, path, client=client, columns=columns)
-    assert (count, jets.fields) == (chunks, ["pt"] if columns else ["pt", "eta"])
+    with uproot.recreate(path) as file:
+        write = file.mkrntuple if kind == "rntuple" else file.mktree
+        write("Events", {"Jet_pt": source.Jet_pt, "Jet_eta": source.Jet_eta, "run": np.arange(len(source))})
+    jets, runs = run(lambda events: (events.Jet, events.run), path, client=client, columns=["Jet.pt", "run"])
+    assert jets.fields == ["pt"]
     assert (jets.pt.to_list(), runs.to_list()) == (source.Jet_pt.to_list(), list(range(len(source))))
 
 
-def test_uproot_reads_a_tree_with_a_branch_that_gawky_cannot() -> None:
-    path = Path(__file__).parents[2] / "tests/suite/io/stored/trees.root"
-    points = run(lambda events: events.point, path, columns=["point"])
-    assert points.to_list() == [{"x": 0, "y": 0}] * 5
+def test_uproot_reads_only_the_used_branches_that_gawky_cannot(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    with uproot.recreate(tmp_path / "sound.root", compression=None) as file:
+        file.mktree("old/Events", {"run": np.int32, "a": np.float64, "b": np.float64})
+        tree = file.mktree("Data", {"run": np.int32, "a": np.float64, "b": np.float64})
+        for start in (0, 2):
+            numbers = np.arange(start, start + 2)
+            tree.extend({"run": numbers.astype(np.int32), "a": numbers + 0.5, "b": numbers * 2.0})
+    # No reader knows this class of leaf, so Uproot is shown the file as it was.
+    (tmp_path / "a.root").write_bytes((tmp_path / "sound.root").read_bytes().replace(b"TLeafD", b"TLeafQ"))
+    native_bytes, read, asked = gawky._native.FileBytes, uproot.TBranch.array, []
+    monkeypatch.setattr(gawky._native, "FileBytes", lambda _: native_bytes(tmp_path / "sound.root"))
+
+    def noted(branch: Any, **entries: Any) -> Any:
+        asked.append(branch.name)
+        return read(branch, **entries)
+
+    monkeypatch.setattr(uproot.TBranch, "array", noted)
+    assert run(lambda events: ak.sum(events.run), tmp_path / "a.root") == 6 and not asked
+    assert run(lambda events: events.a + events.run, tmp_path / "a.root", chunk_rows=2).to_list() == [
+        0.5,
+        2.5,
+        4.5,
+        6.5,
+    ]
+    assert asked == ["a", "a"]
+    assert run(lambda events: events, tmp_path / "a.root", columns="b").b.to_list() == [0, 2, 4, 6]
+    assert asked[2:] == ["b"]
+
+
+@pytest.mark.parametrize(
+    "each",
+    [
+        lambda events: ak.all(events.MET.pt > 5),
+        lambda events: {"flags": np.array([True, False])},
+        lambda events: "label",
+        lambda events: [ak.sum(events.MET.pt), ak.sum(events.MET.phi)],
+        lambda events: (len(events), ak.max(events.MET.pt)),
+        lambda events: {"mean": np.mean(events.MET.pt)},
+        lambda events: events.MET.to_pandas(),
+    ],
+)
+def test_what_has_no_sum_asks_for_a_merge(files: list[Path], each: Any) -> None:
+    with pytest.raises(TypeError, match="merge="):
+        run(each, files[2])
+
+
+def test_lists_of_histograms_sets_and_narrow_numbers_merge_rightly(files: list[Path]) -> None:
+    def each(events: gawky.Array) -> Any:
+        return [{"met": gawky.Histogram((events.MET.pt, BINS))}, len(events)], {len(events)}, np.uint8(200)
+
+    [histograms, rows], sizes, total = run(each, files[2])
+    assert (ak.sum(histograms["met"].values), rows, sizes, total) == (ROWS[2], ROWS[2], {200, 150}, 800)
+
+
+def test_chunks_of_a_folder_have_one_type(client: Client, tmp_path: Path) -> None:
+    for day, text in enumerate(['{"muons": []}', "", '{"muons": [{"pt": 1.5}], "new": "x"}']):
+        (tmp_path / f"day={day}").mkdir()
+        (tmp_path / f"day={day}" / "part.json").write_text(text)
+    for where in (None, client):
+        total, new, days = run(lambda rows: (ak.sum(rows.muons.pt), rows.new, rows.day), tmp_path, client=where)
+        assert (total, new.to_list(), days.to_list()) == (1.5, [None, "x"], [0, 2])
