@@ -14,6 +14,7 @@ impl Type {
         let index = Storage::I64;
         let (class, contents) = match &self.kind {
             TypeKind::Unknown => (Class::Empty, &[][..]),
+            _ if self.parameters.unreadable().is_some() => (Class::Empty, &[][..]),
             TypeKind::Leaf(dtype) => (Class::Numpy { dtype: *dtype, inner_shape: vec![] }, &[][..]),
             TypeKind::List { size, item } => (
                 size.map_or(Class::ListOffset { index }, |size| Class::Regular { size }),

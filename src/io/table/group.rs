@@ -87,7 +87,9 @@ fn fitting(fields: &[Form], places: Vec<usize>, holders: &FxHashMap<&str, &Colum
             has_lists = true;
             // A column is compared with its group when a leaf of it is used, which a union's need not be.
             let has_union = list.nodes().iter().any(|node| matches!(node.class, Class::Union { .. }));
-            let Some(column) = holders.get(list.key()).filter(|_| !has_union && leaves(list).next().is_some()) else {
+            let is_comparable = !has_union && leaves(list).next().is_some();
+            let is_proven = |column: &Column| column.counter == Some(column.lengths);
+            let Some(column) = holders.get(list.key()).filter(|column| is_comparable || is_proven(column)) else {
                 continue;
             };
             let nodes = field.is_option().then_some(field).into_iter().chain([list]);

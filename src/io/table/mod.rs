@@ -75,6 +75,14 @@ impl Column {
     pub fn new(name: String, keys: Vec<String>, read: Arc<dyn Fn() -> Result<Vec<Named>> + Send + Sync>) -> Column {
         Column { name, keys, cost: 0, lengths: 0, counter: None, ranges: Arc::new(Vec::new), read }
     }
+
+    /// For one that is in memory, so that lists are grouped only if they agree. Reading still compares them.
+    fn compare_by_offsets(&mut self) -> Result<()> {
+        let offsets = (self.read)()?.into_iter().find(|(_, role, _)| *role == "offsets");
+        self.counter = offsets.map(|(_, _, offsets)| xxhash_rust::xxh3::xxh3_64(offsets.bytes()));
+        self.lengths = self.counter.unwrap_or(0);
+        Ok(())
+    }
 }
 
 impl Table {
@@ -88,6 +96,7 @@ impl Table {
     pub fn into_array(mut self, call: Call, input: Option<&Input>, options: &OpenOptions) -> Result<Array> {
         let mut merged = Merged::default();
         if options.group_by_prefix {
+            self.columns.iter_mut().filter(|_| self.in_memory).try_for_each(Column::compare_by_offsets)?;
             group::by_prefix(&mut self.form, &self.columns, &mut merged);
         }
         let is_part = options.item_type.is_some() || options.partition.is_some();
@@ -152,11 +161,9 @@ fn collect_columns<'a>(form: &'a Form, host: &'a Host, above: &mut Vec<(&'a Form
     }
     if form.contents.is_empty() {
         let buffers: Vec<Named> = above.iter().flat_map(|(form, host)| own_buffers(form, host)).collect();
-        let list = above.iter().find(|(form, _)| matches!(form.class, Class::ListOffset { .. }));
-        let lengths = list.map_or(0, |(_, host)| host.contents[0].len() as u64);
         let name = above.windows(2).filter_map(|pair| field_name(pair[0].0, pair[1].0)).collect::<Vec<_>>().join(".");
         let keys = above.iter().map(|(form, _)| form.key().to_owned()).collect();
-        out.push(Column { lengths, ..Column::new(name, keys, Arc::new(move || Ok(buffers.clone()))) });
+        out.push(Column::new(name, keys, Arc::new(move || Ok(buffers.clone()))));
     }
     above.pop();
 }

@@ -156,6 +156,19 @@ fn a_grouped_column_never_has_anothers_counts() -> Result<()> {
 }
 
 #[test]
+fn lists_in_memory_are_grouped_only_if_they_agree() -> Result<()> {
+    let flat = Array::from_json(
+        r#"[{"J_a": [1], "J_b": [], "J_c": [3], "K_a": []}, {"J_a": [], "J_b": [2], "J_c": [], "K_a": []}]"#,
+    )?;
+    let grouped = OpenOptions::new().group_by_prefix(true).arrange(&flat)?;
+    assert_eq!(
+        grouped.item_type()?.to_string(),
+        "{J: var * {a: int64, c: int64}, J_b: var * int64, K: var * {a: unknown}}"
+    );
+    Ok(())
+}
+
+#[test]
 fn a_damaged_column_does_not_stop_another_from_giving_the_counts() -> Result<()> {
     let scratch = Scratch::new();
     let path = scratch.save("a.parquet", r#"[[{"a": true, "b": 1.5}, {"a": false, "b": 2.5}], []]"#)?;
