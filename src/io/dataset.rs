@@ -253,7 +253,7 @@ fn is_fault_of(path: &Path, error: &Error, merge_types: bool) -> bool {
     match (error.note_text("file"), error.kind()) {
         (_, ErrorKind::Cancelled) => false,
         (Some(file), _) => file == shown(path),
-        (None, ErrorKind::Field) => !merge_types,
+        (None, ErrorKind::Field | ErrorKind::Type | ErrorKind::Axis) => !merge_types,
         (None, kind) => matches!(kind, ErrorKind::Io | ErrorKind::Format),
     }
 }

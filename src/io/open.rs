@@ -99,7 +99,7 @@ fn joined(call: Call, files: &[FoundFile], options: &OpenOptions) -> Result<Arra
     let common = options.item_type.clone().map_or_else(|| unified(types, options.columns.as_deref()), Ok)?;
 
     let (mut parts, mut before) = (Vec::new(), 0usize);
-    let options = options.clone().item_type(common);
+    let options = OpenOptions { is_joined: true, ..options.clone().item_type(common) };
     for (file, opened) in files.iter().zip(&opened) {
         let part = opened.rows(call, before, &options.clone().partition(&file.partition));
         parts.push(part.map_err(|error| in_file(error, &file.path))?);

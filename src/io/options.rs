@@ -48,6 +48,8 @@ pub struct OpenOptions {
     pub(super) group_by_prefix: bool,
     pub(super) rows: Option<Range<usize>>,
     pub(super) item_type: Option<Type>,
+    /// Whether the rows are to be concatenated with other files'.
+    pub(super) is_joined: bool,
     pub(super) partition: Option<String>,
     pub(super) device: Option<Held<Device>>,
     pub(super) opener: Option<Held<Opener>>,

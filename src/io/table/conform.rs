@@ -58,25 +58,27 @@ fn is_far(times: &Type) -> bool {
     matches!(times.parameters.origin(), Some(Origin::FarTimes))
 }
 
-/// The same items in a [unified] type. Items that it has no place for stay as they are.
-pub(super) fn conformed(cx: &Context, layout: &Layout, target: &Type) -> Result<Layout> {
+/// The same items in a [unified] type. Items that it has no place for stay as they are, and so do those
+/// of a union unless `unions` is set: a chunk in its own kind fails only if its own file is the odd one.
+pub(super) fn conformed(cx: &Context, layout: &Layout, target: &Type, unions: bool) -> Result<Layout> {
+    let conformed = |layout: &Layout, target: &Type| conformed(cx, layout, target, unions);
     if layout.categories().is_some() && !target.is_option() || layout.unreadable_here().is_some() {
         return Ok(layout.clone());
     }
     let conformed = match (layout.kind(), &target.kind) {
         _ if target.parameters.unreadable().is_some() => return Ok(layout.clone()),
         (Kind::Unknown, _) => return Layout::blank(layout.domain(), target),
-        (_, TypeKind::Union(_)) => layout.in_union(target).unwrap_or_else(|| Ok(layout.clone()))?,
+        (_, TypeKind::Union(_)) if unions => layout.in_union(target).unwrap_or_else(|| Ok(layout.clone()))?,
         (Kind::Option(option), TypeKind::Option(item)) => {
-            option.around(conformed(cx, option.raw_content(), item)?, layout.parameters())
+            option.around(conformed(option.raw_content(), item)?, layout.parameters())
         }
-        (_, TypeKind::Option(item)) => conformed(cx, layout, item)?.optional(),
+        (_, TypeKind::Option(item)) => conformed(layout, item)?.optional(),
         (Kind::List(list), TypeKind::List { item, .. }) if !layout.is_text() => {
-            list.with_raw_content(conformed(cx, list.raw_content(), item)?).with_parameters(layout.parameters())
+            list.with_raw_content(conformed(list.raw_content(), item)?).with_parameters(layout.parameters())
         }
         (Kind::Record(record), TypeKind::Record { names: Some(names), fields }) if record.names().is_some() => {
             let field = |(name, target): (&String, &Type)| match record.place_of(name) {
-                Some(place) => conformed(cx, &record.raw_fields()[place], target),
+                Some(place) => conformed(&record.raw_fields()[place], target),
                 None => missing(record.raw_domain(), target),
             };
             let fields = names.iter().zip(fields).map(field).collect::<Result<_>>()?;

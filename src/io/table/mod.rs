@@ -127,7 +127,7 @@ fn as_part(rows: &Array, call: Call, options: &OpenOptions) -> Result<Array> {
     let conform = |cx: &_, layout: &Layout| {
         let layout = constants.map_or(Ok(layout.clone()), |it| conform::with_constants(layout, &it.layout))?;
         let own = || unified(vec![layout.item_type()], options.columns.as_deref());
-        conform::conformed(cx, &layout, &options.item_type.clone().map_or_else(own, Ok)?)
+        conform::conformed(cx, &layout, &options.item_type.clone().map_or_else(own, Ok)?, options.is_joined)
     };
     let part = call.enter(|call| rows.record(call.operation, conform));
     part.check().map(|()| part)

@@ -107,6 +107,9 @@ fn identifiers_stay_exact_and_kinds_that_clash_make_a_union() -> Result<()> {
     let expected =
         ("2 * {id: uint64, v: union[int64, string]}", r#"[{"id":1,"v":1},{"id":18446744073709551615,"v":"a"}]"#);
     assert_eq!(type_and_values(&open(scratch.path(""))?)?, (expected.0.into(), expected.1.into()));
+    let kinds = |chunk: &Array| Ok(chunk.item_type()?.to_string());
+    let kinds = Dataset::new([scratch.path("")]).reduce(kinds, |a, b| Ok(a + &b))?;
+    assert_eq!(kinds, "{id: uint64, v: int64}{id: uint64, v: string}");
     scratch.write("3.json", r#"{"id": -1, "v": 1}"#);
     assert_fails_with(open(scratch.path(""))?.to_json(), "does not fit uint64");
     Ok(())
