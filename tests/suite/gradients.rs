@@ -149,6 +149,24 @@ fn a_gradient_has_the_structure_of_records() -> Result<()> {
 }
 
 #[test]
+fn higher_derivatives_of_products_are_exact_at_zeros() -> Result<()> {
+    let along = |function: &dyn Fn(&Array) -> Array, x: &Array| jvp(function, x, 1.0)[1].clone();
+    for device in test_devices() {
+        let x = Array::from_json("[[0.0, 3.0, 0.0], [], [0.0, 0.0, 5.0, 0.0], [2.0, 0.0]]")?.to_device(&device);
+        // These are the derivatives at 0 of t²(3 + t), 1, t³(5 + t) and t(2 + t).
+        let second = |x: &Array| along(&|x| along(&|x| x.prod(1), x), x);
+        assert_eq!(second(&x).to_vec::<f64>()?, [6.0, 0.0, 0.0, 2.0]);
+        assert_eq!(along(&second, &x).to_vec::<f64>()?, [6.0, 0.0, 30.0, 0.0]);
+
+        let first = x.slice(s![0]);
+        let row = grad(|x| grad(|x| x.prod(Axis::All), x).slice(s![0]), &first);
+        assert_eq!(row.to_vec::<f64>()?, [0.0, 0.0, 3.0]);
+        assert_eq!(along(&|x| along(&|x| x.cumprod(0), x), &first).to_vec::<f64>()?, [0.0, 2.0, 6.0]);
+    }
+    Ok(())
+}
+
+#[test]
 fn evaluating_inside_the_function_loses_no_derivative() -> Result<()> {
     let long = |x: &Array| {
         let doubled = (x * 2.0).eval().unwrap().to_device(&Device::open("interpreter").unwrap());

@@ -95,6 +95,19 @@ fn a_plain_half_is_a_square_root_and_minus_one_a_reciprocal() -> Result<()> {
 }
 
 #[test]
+fn a_complex_part_that_is_in_range_survives_an_overflow() -> Result<()> {
+    let z = |real, imaginary| Array::from(vec![0.0]) + Operand::complex(real, imaginary);
+    let parts = |z: Array| -> Result<_> { Ok((z.real().to_vec::<f64>()?[0], z.imag().to_vec::<f64>()?[0])) };
+    let (real, imaginary) = parts(z(710.2, 1.0).exp())?;
+    assert!((real / 1.4742728533364579e308 - 1.0).abs() < 1e-15 && imaginary == f64::INFINITY, "{real} {imaginary}");
+    assert_eq!(parts(z(1e200, 0.0).exp())?, (f64::INFINITY, 0.0));
+    assert_eq!(parts(z(0.0, 1e200).power(2))?, (f64::NEG_INFINITY, 0.0));
+    assert_eq!(parts(z(0.0, 1e308).arctanh())?, (0.0, std::f64::consts::FRAC_PI_2));
+    assert_eq!(parts(z(0.0, 1e308).arctan())?.0, std::f64::consts::FRAC_PI_2);
+    Ok(())
+}
+
+#[test]
 fn complex_functions_take_numpys_branches() -> Result<()> {
     let z = Array::from(vec![1.0]) * Operand::complex(-2.0, 0.5);
     for (name, real, imaginary) in [

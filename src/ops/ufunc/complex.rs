@@ -65,10 +65,10 @@ fn unary(ufunc: Ufunc, z: &Complex) -> Option<Complex> {
         Arcsin | Arccos | Arccosh => inverse(ufunc, z),
         Arctanh => {
             let (below, im_squared) = (re.like(1).sub(re), im.mul(im));
-            let ratio = |re: &Node, below: &Node| re.mul(&re.like(4)).div(&below.mul(below).add(&im_squared));
+            let ratio = |re: &Node, below: &Node| re.div(&below.mul(below).add(&im_squared)).mul(&re.like(4));
             let size = re.unary(Unary::Abs);
             let real = ratio(&size, &re.like(1).sub(&size)).unary(Unary::Log1p).binary(Binary::CopySign, re);
-            let angle = atan2(&im.add(im), &below.mul(&re.like(1).add(re)).sub(&im_squared));
+            let angle = atan2(im, &below.mul(&re.like(1).add(re)).sub(&im_squared).mul(&re.like_real(0.5)));
             Complex { re: real.mul(&re.like_real(0.25)), im: angle.mul(&re.like_real(0.5)) }
         }
         _ => return None,
@@ -175,8 +175,10 @@ impl Complex {
     }
 
     fn exp(&self) -> Complex {
-        let size = self.re.unary(Unary::Exp);
-        Complex::polar(&size, &size, &self.im)
+        // A part may be in range although the size is not, so such a size is applied in two halves.
+        let is_huge = self.re.unary(Unary::Exp).unary(Unary::IsInf);
+        let size = is_huge.select(&self.re.mul(&self.re.like_real(0.5)), &self.re).unary(Unary::Exp);
+        Complex::polar(&size, &size, &self.im).map(|part| is_huge.and(&is_zero(part).not()).select(&part.mul(&size), part))
     }
 
     fn log(&self) -> Complex {
@@ -203,7 +205,10 @@ impl Complex {
         let (mut product, mut square) = (constant(1.0, 0.0), self.clone());
         for bit in 0..WHOLE_POWER_BITS {
             let is_set = whole.modulo(&whole.like(2 << bit)).ge(&whole.like(1 << bit));
-            (product, square) = (Complex::select(&is_set, &product.mul(&square), &product), square.mul(&square));
+            // The first factor is taken as it is: the 0 of 1 + 0i would make NaN of an infinity.
+            let is_first = is_zero(&whole.modulo(&whole.like(1 << bit)));
+            let longer = Complex::select(&is_first, &square, &product.mul(&square));
+            (product, square) = (Complex::select(&is_set, &longer, &product), square.mul(&square));
         }
         let product = Complex::select(&is_positive, &product, &constant(1.0, 0.0).div(&product));
         let is_product = is_whole.and(&whole.lt(&whole.like(1 << WHOLE_POWER_BITS))).and(&self.is_zero().not());

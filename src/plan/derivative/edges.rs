@@ -3,7 +3,7 @@
 use gawky_kernels::{Extreme, Fold};
 
 use super::linear::Linear;
-use super::{checkpoint, real, slopes};
+use super::{Trace, checkpoint, real, slopes};
 use crate::plan::node::Op;
 use crate::plan::{Domain, Node, Segments};
 use crate::types::Storage;
@@ -67,6 +67,18 @@ impl Folding {
             Folding::Whole => items.total(fold),
         }
     }
+
+    /// Only the first true item of each list.
+    fn first(&self, mask: &Node) -> Node {
+        let items = mask.domain();
+        let candidates = |place: &Node| mask.select(place, &place.like(i64::MAX));
+        match self {
+            Folding::Lists(lists) | Folding::Running(lists) => {
+                lists.local().equal(&lists.reduce(Fold::Min, &candidates(&lists.local())).spread(items))
+            }
+            Folding::Whole => items.position().equal(&candidates(&items.position()).total(Fold::Min).everywhere(items)),
+        }
+    }
 }
 
 fn folded(fold: Fold, operand: &Node, result: &Node, folding: Folding) -> Vec<Edge> {
@@ -85,10 +97,21 @@ fn folded(fold: Fold, operand: &Node, result: &Node, folding: Folding) -> Vec<Ed
             let (zeros, rest) = (folding.of(Fold::Sum, &is_zero.cast(Storage::I32)), folding.of(fold, &nonzero));
             let at_zero = zeros.equal(&zeros.like(1)).select(&rest, &rest.like(0));
             let inverse = is_zero.select(&x.like(0), &x.like(1).div(&nonzero));
-            vec![
+            let mut edges = vec![
                 vec![Linear::Scale(inverse), sum.clone(), Linear::Scale(result.clone())],
-                vec![Linear::Keep(is_zero), sum, Linear::Scale(at_zero)],
-            ]
+                vec![Linear::Keep(is_zero.clone()), sum.clone(), Linear::Scale(at_zero)],
+            ];
+            // With several zeros every slope is 0, but not its own derivatives. Those up to order n still are if n
+            // other zeros are among its factors, so only the first n need their true slope.
+            let (order, mut later) = (Trace::order(operand), is_zero);
+            for _ in (0..order).filter(|_| order > 1) {
+                let zero = folding.first(&later);
+                let others = folding.of(fold, &zero.select(&x.like(1), x));
+                later = later.and(&zero.not());
+                let slope = zeros.gt(&zeros.like(1)).select(&others, &others.like(0));
+                edges.push(vec![Linear::Keep(zero), sum.clone(), Linear::Scale(slope)]);
+            }
+            edges
         }
         // The first of equal extremes takes the whole derivative.
         (_, Folding::Lists(lists)) => {

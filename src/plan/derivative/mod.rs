@@ -52,6 +52,25 @@ impl Trace {
         oldest.is_some_and(|oldest| nodes().into_iter().any(|node| node.latest_trace() >= oldest))
     }
 
+    /// How many times a node may yet be differentiated: once by each open trace whose variables it depends on.
+    fn order(node: &Node) -> usize {
+        let open = open_traces().clone();
+        if open.len() < 2 {
+            return open.len();
+        }
+        let mut found = BTreeSet::new();
+        let operands = |node: &Node| {
+            let all = node.operands().iter().cloned().chain(checkpoint::origin(node));
+            all.filter(|operand| operand.latest_trace() > 0).collect()
+        };
+        walk(node.clone(), &mut FxHashMap::default(), operands, |node, _: &[()]| {
+            if let Op::Variable { trace, .. } = *node.op() {
+                found.insert(trace);
+            }
+        });
+        found.intersection(&open).count()
+    }
+
     /// The same numbers, as something to differentiate by.
     pub fn variable(&mut self, values: &Node) -> Node {
         self.variables += 1;
