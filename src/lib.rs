@@ -66,6 +66,7 @@ pub use io::{
 };
 #[cfg(feature = "arrow")]
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
+pub use io::{Chunk, Compression, Sample, Writer};
 pub use location::Location;
 pub use ops::{
     AsType, Axis, Broadcast, Cartesian, Combinations, Compare, Concatenate, Condition, Ellipsis, FieldPath, Interp,
@@ -83,6 +84,7 @@ pub use types::{DType, Form, TimeUnit, Type};
 #[doc = include_str!("../docs/corrections.md")]
 #[doc = include_str!("../docs/histograms.md")]
 #[doc = include_str!("../docs/random.md")]
+#[doc = include_str!("../docs/samples.md")]
 #[doc = include_str!("../docs/vectors.md")]
 #[doc = include_str!("../docs/many-results.md")]
 struct Manual;

@@ -9,7 +9,7 @@ from ._array import Array, Record, eval, from_arrow, from_awkward, from_dlpack, 
 from ._bins import Bins
 from ._corrections import Correction, CorrectionSet, LumiMask
 from ._fallback import FallbackWarning
-from ._files import open, save
+from ._files import Writer, open, save
 from ._gradients import grad, jvp, value_and_grad, vjp
 from ._histogram import Histogram, Plot, open_histograms, save_histograms
 from ._lists import (
@@ -30,13 +30,15 @@ from ._lists import (
     top_k,
     unique,
 )
-from ._map_reduce import map_reduce
+from ._map_reduce import map_reduce, skim
 from ._native import Device, Explain, Profile, __version__, devices
 from ._random import Random
+from ._samples import Chunk, Sample
 
 __all__ = [
     "Array",
     "Bins",
+    "Chunk",
     "Correction",
     "CorrectionSet",
     "Device",
@@ -48,6 +50,8 @@ __all__ = [
     "Profile",
     "Random",
     "Record",
+    "Sample",
+    "Writer",
     "__version__",
     "assign",
     "cumprod",
@@ -74,6 +78,7 @@ __all__ = [
     "save",
     "save_histograms",
     "searchsorted",
+    "skim",
     "sort_by",
     "take",
     "to_awkward",

@@ -31,6 +31,8 @@ class Chunk:
     entries: range | None = None
     # Whether the native reader opens the file at all.
     is_native: bool = True
+    # Its rows, if they were asked for and are not its entries.
+    rows: range | None = None
 
     def __str__(self) -> str:
         return f"chunk {self.number} of {_native.redacted(self.file.name)!r}"
@@ -41,6 +43,8 @@ class Reader:
     rows: int
     options: Options
     storage_options: Mapping[str, Any] | None
+    # Whether each chunk is told its rows, for which a JSON file is read once more.
+    counts_rows: bool = False
 
     def find(self, file: File) -> list[Found]:
         name, source = named(file, self.storage_options)
@@ -52,6 +56,9 @@ class Reader:
         """At least one, even for a file with no rows."""
         options = self._options(file)
         if not _uproot.may_help(file.name, options.format):
+            if self.counts_rows:
+                ranges = _native.chunk_ranges(file.name, options, self.rows)
+                return [Chunk(file, number, rows=range(*bounds)) for number, bounds in enumerate(ranges)]
             return [Chunk(file, number) for number in range(_native.count_chunks(file.name, options, self.rows))]
         try:
             ranges = _native.chunk_ranges(file.name, options, self.rows)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from . import _native
 from ._array import wrap
@@ -67,6 +67,39 @@ def _bounds(rows: range | slice | tuple[int, int]) -> tuple[int, int | None]:
     return span.start or 0, span.stop
 
 
-def save(array: Any, path: str | os.PathLike[str], *, format: str | None = None) -> None:
-    """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. An old file stays until the new one is whole."""
-    _native.save(handle(array), path, format)
+def save(
+    array: Any, path: str | os.PathLike[str], *, format: str | None = None, compression: str | None = None
+) -> None:
+    """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. An old file stays until the new one is whole.
+
+    `compression` is "none", "snappy", "lz4", "zstd" or "gzip". Arrow files take "lz4" and "zstd", and JSON "gzip".
+    """
+    _native.save(handle(array), path, (format, compression))
+
+
+class Writer:
+    """Writes the rows of many arrays to one file, in bounded memory. The arguments are those of `gawky.save`.
+
+    The file appears when the `with` block ends. If that is by an exception, there is none, and an old one stays.
+    """
+
+    __module__ = "gawky"
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, format: str | None = None, compression: str | None = None
+    ) -> None:
+        self._native = _native.Writer(path, (format, compression))
+
+    def write(self, rows: Any) -> None:
+        """Adds rows, which have the type of those before them."""
+        self._native.write(handle(rows))
+
+    def close(self) -> None:
+        """Completes the file, and gives it its name."""
+        self._native.close(True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        self._native.close(raised is None)

@@ -1,8 +1,9 @@
 //! Reading and writing files.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
-use gawky::{Format, OpenOptions, SaveOptions};
+use gawky::{Compression, Format, OpenOptions, SaveOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -13,6 +14,7 @@ use crate::device::Device;
 use crate::sources::PythonSource;
 
 crate::exports! {
+    class Writer;
     fn open, save, to_compact, unreadable_fields;
 }
 
@@ -59,9 +61,59 @@ fn open(py: Python, path: PathBuf, options: Arg<OpenOptions>) -> PyResult<Handle
     record(py, || gawky::open_with(path, &options.0))
 }
 
+impl FromPython for Compression {
+    fn from_python(name: &Bound<PyAny>) -> PyResult<Compression> {
+        Ok(match name.extract()? {
+            "none" => Compression::None,
+            "snappy" => Compression::Snappy,
+            "lz4" => Compression::Lz4,
+            "zstd" => Compression::Zstd,
+            "gzip" => Compression::Gzip,
+            other => {
+                let known = "none, snappy, lz4, zstd and gzip";
+                return Err(PyValueError::new_err(format!("there is no compression {other:?}; they are {known}")));
+            }
+        })
+    }
+}
+
+/// From a format and a compression.
+impl FromPython for SaveOptions {
+    fn from_python(options: &Bound<PyAny>) -> PyResult<SaveOptions> {
+        let (Arg(format), Arg(compression)) = options.extract()?;
+        Ok(given(given(SaveOptions::new(), format, SaveOptions::format), compression, SaveOptions::compression))
+    }
+}
+
 #[pyfunction]
-fn save(py: Python, array: Handle, path: PathBuf, format: Arg<Option<Format>>) -> PyResult<()> {
-    run(py, || array.0.save_with(path, &given(SaveOptions::new(), format.0, SaveOptions::format)))
+fn save(py: Python, array: Handle, path: PathBuf, options: Arg<SaveOptions>) -> PyResult<()> {
+    run(py, || array.0.save_with(path, &options.0))
+}
+
+#[pyclass(frozen, module = "gawky._native")]
+struct Writer(Mutex<Option<gawky::Writer>>);
+
+#[pymethods]
+impl Writer {
+    #[new]
+    fn new(py: Python, path: PathBuf, options: Arg<SaveOptions>) -> PyResult<Writer> {
+        run(py, || Ok(Writer(Some(gawky::Writer::create(path, &options.0)?).into())))
+    }
+
+    fn write(&self, py: Python, rows: Handle) -> PyResult<()> {
+        run(py, || match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(writer) => writer.write(&rows.0),
+            None => Err(gawky::Error::other("the writer is closed")),
+        })
+    }
+
+    /// Finishes the file, or abandons it.
+    fn close(&self, py: Python, keep: bool) -> PyResult<()> {
+        run(py, || {
+            let writer = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+            writer.filter(|_| keep).map_or(Ok(()), gawky::Writer::finish)
+        })
+    }
 }
 
 #[pyfunction]

@@ -132,7 +132,7 @@ def test_hashprng_takes_the_bits_of_every_float() -> None:
     text = document({"nodetype": "hashprng", "inputs": ["pt"], "distribution": "stdflat"}, ["pt"])
     floats = np.array([0.0, -0.0, 5e-324, 2.2e-308, 2.3e-308, 1.0, 2.0, -1.7e308, np.inf, -np.inf, np.nan])
     expected = correctionlib.CorrectionSet.from_string(text)["sf"].evaluate(floats)
-    assert gawky.CorrectionSet.from_string(text)["sf"].evaluate(floats).to_list() == expected.tolist()
+    assert gawky.CorrectionSet.from_string(text)["sf"].evaluate(floats).to_list() == np.asarray(expected).tolist()
 
 
 @pytest.mark.parametrize(("input_op", "output_op"), [("*", "*"), ("+", "last"), ("/", "+"), ("*", "/")])

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-PAGES = ["README.md", *(f"docs/{name}.md" for name in "corrections histograms python random vectors".split())]
+PAGES = ["README.md", *(f"docs/{name}.md" for name in "corrections histograms python random samples vectors".split())]
 
 
 @pytest.mark.parametrize("page", PAGES)

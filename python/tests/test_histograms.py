@@ -4,7 +4,7 @@ import json
 import pickle
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from xml.etree import ElementTree
 
 import awkward as ak
@@ -57,8 +57,8 @@ def test_values_fall_between_the_edges_that_are_reported(device: gawky.Device, d
                 [near, np.nextafter(near[near != 0], np.inf), np.nextafter(near[near != 0], -np.inf)]
             )
         else:
-            near = [int(edge) + step for edge in bins.edges for step in (-1, 0, 1)]
-            values = np.array([x for x in near if np.iinfo(dtype).min <= x <= np.iinfo(dtype).max], dtype)
+            whole = [int(edge) + step for edge in bins.edges for step in (-1, 0, 1)]
+            values = np.array([x for x in whole if np.iinfo(dtype).min <= x <= np.iinfo(dtype).max], dtype)
         # Python compares integers with floats exactly.
         slots = [sum(edge <= value for edge in bins.edges.tolist()) for value in values.tolist()]
         found = Histogram((gawky.Array(values, device=device), bins)).values
@@ -107,10 +107,10 @@ def test_several_weights_fill_one_histogram(device: gawky.Device) -> None:
 def test_the_round_trip_through_hist_and_files(tmp_path: Path) -> None:
     ours, theirs = both()
     assert isinstance(ours, PlottableHistogram)
-    converted = hist.Hist(ours)
+    converted = hist.Hist(cast(Any, ours))
     assert converted.axes == theirs.axes
     assert_same(converted, theirs)
-    assert_same(bh.Histogram(ours), theirs)
+    assert_same(bh.Histogram(cast(Any, ours)), theirs)
     back = Histogram.from_uhi(theirs)
     assert [(axis, axis.name) for axis in back.axes] == [(axis, axis.name) for axis in ours.axes]
     assert back.axes[0].label == "x [cm]"
@@ -169,7 +169,7 @@ def test_sparse_empty_and_flowless_storages_are_read() -> None:
         ({"type": "mean"}, "storage.type: expected"),
     ]:
         with pytest.raises(ValueError, match=message):
-            read(**storage)
+            read(**cast(Any, storage))
 
 
 def test_a_plot_stacks_overlays_and_keeps_labels_as_text(tmp_path: Path) -> None:

@@ -46,28 +46,28 @@ def test_look_ups_agree_with_numpy(device: gawky.Device, dtype: str) -> None:
 
 
 def test_look_ups_keep_missing_values_and_take_strings_times_and_large_integers(device: gawky.Device) -> None:
-    assert np.isin(gawky.Array([["a", None], None, ["b"]], device=device), ["b"]).to_list() == [
+    assert np.isin(gawky.Array([["a", None], None, ["b"]], device=device), ["b"]).tolist() == [
         [False, None],
         None,
         [True],
     ]
     ids = gawky.Array(np.array([BIG, BIG + 1, 2**60 + 1], np.uint64), device=device)
-    assert np.isin(ids, [BIG]).to_list() == [True, False, False]
-    assert np.isin(ids, [2**60, -1]).to_list() == [False, False, False]
-    assert np.digitize(ids, [2**60 + 2]).to_list() == [1, 1, 0]
+    assert np.isin(ids, [BIG]).tolist() == [True, False, False]
+    assert np.isin(ids, [2**60, -1]).tolist() == [False, False, False]
+    assert np.digitize(ids, [2**60 + 2]).tolist() == [1, 1, 0]
     assert gawky.searchsorted(ak.sort(ids), 2**60 + 2) == 1
     days = gawky.Array(np.array(["2020-01-01", "2020-03-01"], "M8[D]"), device=device)
-    assert np.digitize(days, np.array(["2020-01-01T00:00:01"], "M8[s]")).to_list() == [0, 1]
+    assert np.digitize(days, np.array(["2020-01-01T00:00:01"], "M8[s]")).tolist() == [0, 1]
 
 
 def test_tables_that_are_out_of_order_are_refused() -> None:
     x = gawky.Array([[1.0]])
     with pytest.raises(ValueError, match="number 2 does not"):
-        np.digitize(x, [1, 3, 2, 4]).to_list()
+        np.digitize(x, [1, 3, 2, 4]).tolist()
     with pytest.raises(ValueError, match="increasing order"):
-        np.interp(x, [2, 1], [0, 0]).to_list()
+        np.interp(x, [2, 1], [0, 0]).tolist()
     with pytest.raises(ValueError, match="no points"):
-        np.interp(x, [], []).to_list()
+        np.interp(x, [], []).tolist()
 
 
 def test_a_python_integer_never_rounds_uint64(device: gawky.Device) -> None:

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::Path;
 
 use super::file::{File, in_file, io_error};
+use super::format::is_gzip_name;
 use super::json::decoded;
-use super::save::replace;
+use super::partial::Partial;
 use super::{Format, OpenOptions};
 use crate::error::{Call, Result, fail};
 use crate::{CorrectionSet, Histogram, LumiMask, Plot};
@@ -30,9 +31,9 @@ fn parsed<T>(operation: &'static str, path: &Path, parse: impl FnOnce(&str) -> R
 fn write(operation: &'static str, path: &Path, text: Result<String>) -> Result<()> {
     let call = Call::here(operation);
     let text = call.blame(text)?;
-    call.blame(
-        replace(path, |out| out.write_all(text.as_bytes()).map_err(io_error)).map_err(|error| in_file(error, path)),
-    )
+    let written = Partial::create(path, is_gzip_name(path))
+        .and_then(|mut out| out.write_all(text.as_bytes()).map_err(io_error).and_then(|()| out.finish()));
+    written.map_err(|error| in_file(error, path).during(call))
 }
 
 impl CorrectionSet {

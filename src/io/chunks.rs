@@ -88,7 +88,7 @@ impl Chunks {
         Some(self.reader.clone().table(self.rows(index)?))
     }
 
-    fn rows(&self, index: usize) -> Option<Range<usize>> {
+    pub fn rows(&self, index: usize) -> Option<Range<usize>> {
         let place = self.runs.partition_point(|(count, _)| *count <= index);
         let ((count, run), first) = (self.runs.get(place)?, self.runs[..place].last().map_or(0, |(count, _)| *count));
         let edge =

@@ -2,20 +2,22 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use gawky_kernels::cancel;
 
-use super::OpenOptions;
 use super::chunks::Chunks;
 use super::file::{File, in_file, shown};
 use super::find::{FoundFile, find};
 use super::open::survey;
-use super::source::{Input, redacted};
+use super::source::Input;
 use super::table::Table;
+use super::{Chunk, OpenOptions, Sample};
 use crate::error::{Call, Error, ErrorKind, Result, error};
 use crate::types::TypeKind;
 use crate::{Array, Device};
@@ -41,9 +43,9 @@ const MOST_CHUNKS_AT_ONCE: usize = 8;
 /// ```
 #[must_use]
 pub struct Dataset<'a> {
-    paths: Vec<PathBuf>,
+    samples: Vec<Sample>,
     options: OpenOptions,
-    device: Device,
+    devices: Vec<Device>,
     chunk_rows: usize,
     merge_types: bool,
     progress: Box<dyn FnMut(&Progress) + 'a>,
@@ -52,8 +54,10 @@ pub struct Dataset<'a> {
 
 impl fmt::Debug for Dataset<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let paths = Vec::from_iter(self.paths.iter().map(|path| redacted(path)));
-        f.debug_struct("Dataset").field("paths", &paths).field("device", &self.device).finish_non_exhaustive()
+        f.debug_struct("Dataset")
+            .field("samples", &self.samples)
+            .field("devices", &self.devices)
+            .finish_non_exhaustive()
     }
 }
 
@@ -79,10 +83,16 @@ enum Event<T> {
 impl<'a> Dataset<'a> {
     /// The rows of these files, in this order, on the CPU. A folder or a glob stands for [its files](crate::find_files).
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Dataset<'a> {
+        Dataset::samples([Sample::new("", paths)])
+    }
+
+    /// The rows of named groups of files, in this order. Each sample has a common type of its own, so simulation may have
+    /// columns that data lacks. [`Dataset::fold_chunks`] tells which sample a chunk is from.
+    pub fn samples(samples: impl IntoIterator<Item = Sample>) -> Dataset<'a> {
         Dataset {
-            paths: paths.into_iter().map(|path| path.as_ref().into()).collect(),
+            samples: samples.into_iter().collect(),
             options: OpenOptions::new(),
-            device: Device::cpu(),
+            devices: vec![Device::cpu()],
             chunk_rows: CHUNK_ROWS,
             merge_types: true,
             progress: Box::new(|_| {}),
@@ -97,7 +107,13 @@ impl<'a> Dataset<'a> {
 
     /// Where each chunk is computed.
     pub fn device(self, device: &Device) -> Self {
-        Dataset { device: device.clone(), ..self }
+        self.devices([device])
+    }
+
+    /// Several devices, such as a machine's GPUs, which take the chunks in turn and work at once. Each needs a thread of
+    /// the pool to drive it.
+    pub fn devices<'d>(self, devices: impl IntoIterator<Item = &'d Device>) -> Self {
+        Dataset { devices: devices.into_iter().cloned().collect(), ..self }
     }
 
     /// About how many rows a chunk has: 262,144 by default. An Arrow batch, a ROOT basket and a JSON file are not divided.
@@ -131,28 +147,61 @@ impl<'a> Dataset<'a> {
         self,
         init: A,
         each: impl Fn(&Array) -> Result<T> + Sync,
+        merge: impl FnMut(A, T) -> Result<A>,
+    ) -> Result<A> {
+        self.fold_chunks(init, |chunk| each(chunk.array()), merge)
+    }
+
+    /// Like [`Dataset::fold`], but `each` is also told the chunk's sample, file and rows.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let [a, b] = ["a.json", "b.json"].map(|name| folder.path().join(name));
+    /// # [&a, &b].iter().for_each(|path| std::fs::write(path, "[1, 2]").unwrap());
+    /// use gawky::{Chunk, Dataset, Sample};
+    ///
+    /// let samples = [Sample::new("data", [a]).metadata(1.0), Sample::new("top", [b]).metadata(0.25)];
+    /// let weighted = |chunk: &Chunk| Ok(chunk.rows().len() as f64 * chunk.metadata::<f64>()?);
+    /// assert_eq!(Dataset::samples(samples).fold_chunks(0.0, weighted, |sum, part| Ok(sum + part))?, 2.5);
+    /// # Ok::<(), gawky::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn fold_chunks<A, T: Send>(
+        self,
+        init: A,
+        each: impl Fn(&Chunk) -> Result<T> + Sync,
         mut merge: impl FnMut(A, T) -> Result<A>,
     ) -> Result<A> {
         let call = Call::here("Dataset::fold");
-        let Dataset { paths, options, device, chunk_rows, merge_types, progress: mut report, mut skipped } = self;
-        let files = call.blame(files_of(&paths, &options, &mut skipped))?;
-        let mut options = options.device(&device);
+        let Dataset { samples, options, devices, chunk_rows, merge_types, progress: mut report, mut skipped } = self;
+        if devices.is_empty() {
+            return Err(error!(Value, "the list of devices is empty").during(call));
+        }
         // A pipe can be read only once.
         let is_repeatable = |file: &FoundFile| file.path.metadata().map_or(true, |found| found.is_file());
-        let is_surveyed = merge_types && files.len() > 1 && options.item_type.is_none();
-        if is_surveyed {
-            // A bad file is reported, or stops the run, when its turn comes.
-            let repeatable = Vec::from_iter(files.iter().filter(|file| is_repeatable(file)).cloned());
-            let common = call.blame(survey(call, &repeatable, &options, |_| Ok(())))?;
-            options.item_type = Some(common).filter(|common| common.kind != TypeKind::Unknown);
+        let (mut files, mut origins) = (Vec::new(), Vec::new());
+        for sample in &samples {
+            let found = call.blame(files_of(&sample.paths, &options, &mut skipped))?;
+            let mut common = None;
+            if merge_types && found.len() > 1 && options.item_type.is_none() {
+                // A bad file is reported, or stops the run, when its turn comes.
+                let repeatable = Vec::from_iter(found.iter().filter(|file| is_repeatable(file)).cloned());
+                let surveyed = call.blame(survey(call, &repeatable, &options, |_| Ok(())))?;
+                common = (surveyed.kind != TypeKind::Unknown).then(|| Arc::new(surveyed));
+            }
+            origins.extend(found.iter().map(|file| (sample, common.clone().filter(|_| is_repeatable(file)))));
+            files.extend(found);
         }
-        let work = |table: Table, input: Input, file: &FoundFile| {
-            let mut options = options.clone().partition(&file.partition);
-            options.item_type.take_if(|_| is_surveyed && !is_repeatable(file));
-            each(&table.into_array(call, Some(&input), &options).map_err(|error| in_file(error, &file.path))?)
+        let work = |Part { table, input, rows, .. }: Part, file: usize, device: &Device| {
+            let (FoundFile { path, partition }, (sample, common)) = (&files[file], &origins[file]);
+            let mut options = options.clone().partition(partition).device(device);
+            options.item_type = common.as_deref().cloned().or(options.item_type);
+            let array = table.into_array(call, Some(&input), &options).map_err(|error| in_file(error, path))?;
+            each(&Chunk { array, sample, file: path, rows })
         };
-        let at_once = rayon::current_num_threads().min(MOST_CHUNKS_AT_ONCE);
+        let at_once = rayon::current_num_threads().min(MOST_CHUNKS_AT_ONCE).max(devices.len());
         let mut source = Source { files: &files, options: &options, chunk_rows, file: 0, open: None };
+        let mut turns = (0..devices.len()).cycle();
 
         rayon::in_place_scope(|scope| {
             let (mut total, mut progress) = (init, Progress::default());
@@ -161,9 +210,10 @@ impl<'a> Dataset<'a> {
                 while pending.iter().filter(|(_, event)| matches!(event, Event::Chunk { .. })).count() < at_once
                     && let Some((file, next)) = source.next()
                 {
-                    let start = |(table, input, fraction): (Table, Input, f64)| {
-                        let ((sender, result), rows, file, work) = (mpsc::channel(), table.rows, &files[file], &work);
-                        let work = AssertUnwindSafe(move || work(table, input, file));
+                    let start = |part: Part| {
+                        let ((sender, result), rows, fraction) = (mpsc::channel(), part.table.rows, part.fraction);
+                        let (work, device) = (&work, &devices[turns.next().unwrap_or(0)]);
+                        let work = AssertUnwindSafe(move || work(part, file, device));
                         let token = cancel::current();
                         let run = move || drop(sender.send(panic::catch_unwind(work)));
                         if at_once == 1 {
@@ -288,8 +338,17 @@ struct Source<'a> {
     open: Option<(Chunks, usize)>,
 }
 
-/// A chunk with the share of its file that it completes, or `None` at the file's end.
-type Next = Option<Result<(Table, Input, f64)>>;
+/// A chunk that is yet to be read.
+struct Part {
+    table: Table,
+    input: Input,
+    rows: Range<usize>,
+    /// The share of its file that it completes.
+    fraction: f64,
+}
+
+/// `None` at the file's end.
+type Next = Option<Result<Part>>;
 
 impl Source<'_> {
     fn next(&mut self) -> Option<(usize, Next)> {
@@ -301,14 +360,16 @@ impl Source<'_> {
         Some((file, chunk))
     }
 
-    fn next_of(&mut self, path: &Path) -> Result<Option<(Table, Input, f64)>> {
+    fn next_of(&mut self, path: &Path) -> Result<Option<Part>> {
         let (chunks, given) = match &mut self.open {
             Some(open) => open,
             none => none.insert((Chunks::new(File::open(path, self.options)?, self.options, self.chunk_rows)?, 0)),
         };
         let table = chunks.table(*given).transpose()?;
+        let rows = chunks.rows(*given);
         *given += 1;
-        Ok(table.map(|table| (table, chunks.input.clone(), *given as f64 / chunks.len() as f64)))
+        let fraction = *given as f64 / chunks.len() as f64;
+        Ok(table.zip(rows).map(|(table, rows)| Part { table, input: chunks.input.clone(), rows, fraction }))
     }
 
     fn leave(&mut self, file: usize) {

@@ -20,12 +20,15 @@ mod open;
 mod options;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod partial;
 #[cfg(feature = "root")]
 mod root;
+mod sample;
 mod save;
 mod serde;
 mod source;
 mod table;
+mod writer;
 
 pub use analysis::read_text;
 #[cfg(feature = "arrow")]
@@ -40,5 +43,7 @@ pub use format::Format;
 pub use json::JsonOptions;
 pub use open::{common_type, open, open_with};
 pub use options::OpenOptions;
-pub use save::SaveOptions;
+pub use sample::{Chunk, Sample};
+pub use save::{Compression, SaveOptions};
 pub use source::{ByteSource, FileBytes, redacted};
+pub use writer::Writer;

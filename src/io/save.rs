@@ -1,17 +1,30 @@
 //! Writing files.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
-use super::file::{in_file, io_error};
+use super::file::in_file;
 use super::format::is_gzip_name;
+use super::partial::Partial;
 use super::{Format, JsonOptions, json};
 use crate::Array;
 use crate::error::{Call, Result, fail};
+use crate::layout::Host;
+
+/// How a file's contents are compressed. Parquet takes any, Arrow files take `Lz4` and `Zstd`, and JSON takes `Gzip`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Compression {
+    /// The default for Arrow files, and for JSON unless its name ends in `.gz`.
+    None,
+    /// Quick, and the default for Parquet.
+    Snappy,
+    /// Quick.
+    Lz4,
+    /// Smaller, and still quick to read.
+    Zstd,
+    /// Small and slow, but read by everything.
+    Gzip,
+}
 
 /// How a file is written.
 #[derive(Clone, Debug)]
@@ -19,11 +32,12 @@ use crate::error::{Call, Result, fail};
 pub struct SaveOptions {
     format: Option<Format>,
     json: JsonOptions,
+    compression: Option<Compression>,
 }
 
 impl Default for SaveOptions {
     fn default() -> SaveOptions {
-        SaveOptions { format: None, json: JsonOptions::new().tuples_as_lists(true) }
+        SaveOptions { format: None, json: JsonOptions::new().tuples_as_lists(true), compression: None }
     }
 }
 
@@ -41,6 +55,26 @@ impl SaveOptions {
     /// How JSON is written. The file's format decides whether it is line-delimited.
     pub fn json(self, json: JsonOptions) -> SaveOptions {
         SaveOptions { json, ..self }
+    }
+
+    /// In place of the format's default.
+    pub fn compression(self, compression: Compression) -> SaveOptions {
+        SaveOptions { compression: Some(compression), ..self }
+    }
+
+    pub(super) fn create(&self, path: &Path) -> Result<(Format, Partial)> {
+        let format = self.format.or_else(|| Format::of_name(path)).ok_or_else(Format::unknown)?;
+        let is_gzipped = match (format, self.compression) {
+            (Format::Root, _) => fail!(Value, "ROOT files can be read but not written"),
+            // It is compressed inside, and its readers could not take it gzipped.
+            (Format::Parquet, _) => false,
+            (Format::Json | Format::JsonLines, Some(Compression::Gzip)) => true,
+            (Format::Json | Format::JsonLines, Some(other)) if other != Compression::None => {
+                fail!(Value, "JSON is compressed by Gzip, not by {other:?}")
+            }
+            _ => is_gzip_name(path),
+        };
+        Ok((format, Partial::create(path, is_gzipped)?))
     }
 }
 
@@ -66,58 +100,55 @@ impl Array {
     #[track_caller]
     pub fn save_with(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let (call, path) = (Call::here("save"), path.as_ref());
-        let format = options.format.or_else(|| Format::of_name(path));
-        let format = call.blame(format.ok_or_else(|| in_file(Format::unknown(), path)))?;
+        let in_file = |error| in_file(error, path).during(call);
+        let (format, out) = options.create(path).map_err(in_file)?;
         let (host, scalar) = (call.blame(self.to_compact_host())?, self.is_scalar()?);
-        let write = |out: &mut (dyn Write + Send)| match format {
-            Format::Json | Format::JsonLines => {
-                json::save(&host, scalar, options.json.clone().line_delimited(format != Format::Json), out)
-            }
-            #[cfg(feature = "arrow")]
-            Format::Arrow | Format::ArrowStream => {
-                super::arrow::ipc::write(&host, scalar, format != Format::Arrow, out)
-            }
-            #[cfg(feature = "parquet")]
-            Format::Parquet => super::parquet::write(&host, scalar, out),
-            Format::Root => fail!(Value, "ROOT files can be read but not written"),
-            #[allow(unreachable_patterns)]
-            format => Err(format.left_out()),
-        };
-        // Parquet is compressed inside, and its readers could not take it gzipped.
-        let written = replace(path, |out| match is_gzip_name(path) && format != Format::Parquet {
-            true => {
-                let mut zipped = BufWriter::new(GzEncoder::new(out, Compression::default()));
-                write(&mut zipped)?;
-                zipped
-                    .into_inner()
-                    .map_err(|cause| cause.into_error())
-                    .and_then(GzEncoder::finish)
-                    .map(drop)
-                    .map_err(io_error)
-            }
-            false => write(out),
-        });
-        call.blame(written.map_err(|error| in_file(error, path)))
+        Encoder::new((&host, scalar), format, options, false, out).and_then(Encoder::finish).map_err(in_file)
     }
 }
 
-/// Writes beside the file and renames. The file keeps its permissions, and a link to it stays a link.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(io_error)?;
-    let old = fs::metadata(&target).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-        fail!(Io, "this is not a file that may be replaced");
+/// A file of some format that is being written.
+pub(super) enum Encoder {
+    Json(json::FileWriter),
+    #[cfg(feature = "arrow")]
+    Batches(Box<super::arrow::BatchWriter>),
+}
+
+impl Encoder {
+    /// Writes the first array, which may be a scalar unless more may follow.
+    pub fn new(
+        first: (&Host, bool),
+        format: Format,
+        options: &SaveOptions,
+        may_grow: bool,
+        out: Partial,
+    ) -> Result<Encoder> {
+        if format.is_json() {
+            let options = options.json.clone().line_delimited(format != Format::Json);
+            return json::FileWriter::new(first, options, may_grow, out).map(Encoder::Json);
+        }
+        cfg_select! {
+            feature = "arrow" => {
+                let writer = super::arrow::BatchWriter::new(first, format, options.compression, may_grow, out)?;
+                Ok(Encoder::Batches(writer.into()))
+            }
+            _ => Err(format.left_out()),
+        }
     }
-    // Not `tempfile_in`, whose files only their owner can read.
-    let partial = tempfile::Builder::new()
-        .prefix(".gawky-")
-        .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path));
-    let partial = partial.map_err(io_error)?;
-    if let Some(old) = old {
-        partial.as_file().set_permissions(old.permissions()).map_err(io_error)?;
+
+    pub fn write(&mut self, host: &Host) -> Result<()> {
+        match self {
+            Encoder::Json(writer) => writer.write(host),
+            #[cfg(feature = "arrow")]
+            Encoder::Batches(writer) => writer.write(host),
+        }
     }
-    let mut out = BufWriter::with_capacity(1 << 16, partial.as_file());
-    write(&mut out)?;
-    out.into_inner().map_err(|cause| cause.into_error()).and_then(File::sync_all).map_err(io_error)?;
-    partial.persist(&target).map(drop).map_err(|cause| io_error(cause.error))
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Encoder::Json(writer) => writer.finish()?.finish(),
+            #[cfg(feature = "arrow")]
+            Encoder::Batches(writer) => writer.finish()?.finish(),
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Apache Arrow: in memory, in IPC files, and as the schema of Parquet files.
 
+mod batches;
 mod columns;
 mod dtypes;
 mod export;
@@ -10,12 +11,12 @@ mod notes;
 
 use arrow_schema::ArrowError;
 
+pub(super) use self::batches::BatchWriter;
 pub(super) use self::columns::Columns;
 pub use self::ffi::{ArrowArray, ArrowArrayStream, ArrowSchema};
 #[cfg(feature = "parquet")]
 pub(super) use self::{
     dtypes::{decimal, dtype_of, zone_of},
-    export::{Target, record_batch},
     notes::{Notes, is_in_seconds, nulls_are_nat, restore_rows},
 };
 use super::file::printable;

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::JsonOptions;
 use super::non_finite::{needs_escapes, with_names_as_numbers, with_stand_ins};
 use super::read::{Documents, parse};
-use super::write::write;
+use super::write::{Text, write};
 use crate::device::require_memory;
 use crate::error::{Result, error};
 use crate::io::file::{Role, io_error};
+use crate::io::partial::Partial;
 use crate::io::source::Input;
 use crate::io::table::{Reader, Table};
 use crate::layout::Host;
@@ -63,8 +64,49 @@ impl Reader for Parsed {
     }
 }
 
-pub(in crate::io) fn save(host: &Host, scalar: bool, options: JsonOptions, out: &mut dyn Write) -> Result<()> {
-    let options = JsonOptions { escapes_non_finite: needs_escapes(host), ..options };
-    write(host, scalar, &options, out)?;
-    out.write_all(if options.line_delimited { b"" } else { b"\n" }).map_err(io_error)
+pub(in crate::io) struct FileWriter {
+    out: Partial,
+    options: JsonOptions,
+    /// What closes the file.
+    ending: &'static [u8],
+}
+
+impl FileWriter {
+    /// Writes the first array. If more may follow, it is not empty.
+    pub fn new(
+        (host, scalar): (&Host, bool),
+        options: JsonOptions,
+        may_grow: bool,
+        mut out: Partial,
+    ) -> Result<FileWriter> {
+        // What later rows need cannot be known, and one file has one spelling.
+        let options = JsonOptions { escapes_non_finite: may_grow || needs_escapes(host), ..options };
+        if !may_grow || options.line_delimited {
+            write(host, scalar, &options, &mut out)?;
+            return Ok(FileWriter { out, ending: if options.line_delimited { b"" } else { b"\n" }, options });
+        }
+        let mut writer = FileWriter { out, options, ending: b"]\n" };
+        writer.continue_list(b'[', host).map(|()| writer)
+    }
+
+    /// The array is not empty.
+    pub fn write(&mut self, host: &Host) -> Result<()> {
+        if self.options.line_delimited {
+            write(host, false, &self.options, &mut self.out)
+        } else {
+            self.continue_list(b',', host)
+        }
+    }
+
+    /// Writes a list with something else for its opening bracket, and without its closing one.
+    fn continue_list(&mut self, opening: u8, host: &Host) -> Result<()> {
+        let mut text = Text::default();
+        write(host, false, &self.options, &mut text)?;
+        text.0[0] = opening;
+        self.out.write_all(&text.0[..text.0.len() - 1]).map_err(io_error)
+    }
+
+    pub fn finish(mut self) -> Result<Partial> {
+        self.out.write_all(self.ending).map(|()| self.out).map_err(io_error)
+    }
 }

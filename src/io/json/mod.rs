@@ -6,7 +6,7 @@ mod read;
 mod schema;
 mod write;
 
-pub(super) use self::file::{decoded, open, save};
+pub(super) use self::file::{FileWriter, decoded, open};
 use self::non_finite::StandIns;
 use self::read::Documents;
 use self::write::Text;

@@ -19,7 +19,7 @@ use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use self::column::Cursor;
 use self::pages::Window;
 use self::schema::Leaf;
-pub(super) use self::write::write;
+pub(super) use self::write::Writer;
 use super::arrow::{Columns, restore_rows};
 use super::file::printable;
 use super::guard::guarded;

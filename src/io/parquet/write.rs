@@ -1,37 +1,52 @@
 //! Writing Parquet.
 
-use std::io::Write;
-
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
+use parquet::basic::Compression as Codec;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
-use crate::error::{Result, error, fail};
-use crate::io::arrow::{Target, record_batch};
+use crate::error::{Error, Result, error};
+use crate::io::Compression;
 use crate::io::file::printable;
-use crate::layout::Host;
-use crate::types::Class;
+use crate::io::partial::Partial;
 
-/// One chunk of a [`Dataset`](crate::Dataset).
+/// One chunk of a [`Dataset`](crate::Dataset). It is also the most that is held back in memory.
 const GROUP_ROWS: usize = 1 << 18;
 
-pub(in crate::io) fn write(host: &Host, scalar: bool, out: impl Write + Send) -> Result<()> {
-    let is_bare = |node: &&Host| matches!(node.class, Class::Record { .. }) && node.contents.is_empty();
-    if host.nodes().iter().any(is_bare) && !(is_bare(&host) && host.len() == 0) {
-        fail!(Type, "Parquet cannot hold records that have no fields");
+pub(in crate::io) struct Writer(Box<ArrowWriter<Partial>>);
+
+impl Writer {
+    pub fn new(out: Partial, schema: &SchemaRef, compression: Option<Compression>) -> Result<Writer> {
+        let codec = match compression.unwrap_or(Compression::Snappy) {
+            Compression::None => Codec::UNCOMPRESSED,
+            Compression::Snappy => Codec::SNAPPY,
+            Compression::Lz4 => Codec::LZ4_RAW,
+            Compression::Zstd => Codec::ZSTD(Default::default()),
+            Compression::Gzip => Codec::GZIP(Default::default()),
+        };
+        let notes = schema.metadata().iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
+        let properties = WriterProperties::builder()
+            .set_compression(codec)
+            .set_max_row_group_row_count(Some(GROUP_ROWS))
+            .set_key_value_metadata(Some(notes.collect()));
+        Ok(Writer(ArrowWriter::try_new(out, schema.clone(), Some(properties.build())).map_err(refused)?.into()))
     }
-    let batch = record_batch(host, scalar, Target::Parquet)?;
-    let notes = batch.schema_ref().metadata().iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
-    let properties = WriterProperties::builder()
-        .set_compression(Compression::SNAPPY)
-        .set_max_row_group_row_count(Some(GROUP_ROWS))
-        .set_key_value_metadata(Some(notes.collect()));
-    let written = ArrowWriter::try_new(out, batch.schema(), Some(properties.build()))
-        .and_then(|mut writer| writer.write(&batch).and_then(|()| writer.close()));
-    written.map(drop).map_err(|cause| match cause {
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.0.write(batch).map_err(refused)
+    }
+
+    pub fn finish(self) -> Result<Partial> {
+        self.0.into_inner().map_err(refused)
+    }
+}
+
+fn refused(cause: ParquetError) -> Error {
+    match cause {
         ParquetError::External(cause) => error!(Io, "{cause}"),
         cause => error!(Type, "Parquet cannot hold this array: {}", printable(&cause.to_string())),
-    })
+    }
 }

@@ -178,7 +178,8 @@ impl Complex {
         // A part may be in range although the size is not, so such a size is applied in two halves.
         let is_huge = self.re.unary(Unary::Exp).unary(Unary::IsInf);
         let size = is_huge.select(&self.re.mul(&self.re.like_real(0.5)), &self.re).unary(Unary::Exp);
-        Complex::polar(&size, &size, &self.im).map(|part| is_huge.and(&is_zero(part).not()).select(&part.mul(&size), part))
+        Complex::polar(&size, &size, &self.im)
+            .map(|part| is_huge.and(&is_zero(part).not()).select(&part.mul(&size), part))
     }
 
     fn log(&self) -> Complex {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use gawky::{Array, Dataset, Result};
+use gawky::{Array, Chunk, Compression, Dataset, Device, Result, Sample, SaveOptions, Writer};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::properties::WriterProperties;
@@ -110,5 +110,43 @@ fn a_reduction_fails_with_its_callers_error_or_without_files() -> Result<()> {
     let skipping = Dataset::new([&path]).skip_bad_files(|_, _| panic!("the file is sound"));
     let error = skipping.reduce(|_| Err(gawky::Error::other("mine")), |(), ()| Ok(())).unwrap_err();
     assert!(error.kind() == gawky::ErrorKind::Other && error.to_string().contains("rows.json"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_chunk_knows_its_sample_and_devices_take_turns() -> Result<()> {
+    let scratch = Scratch::new();
+    let [a, b] = [write_rows(&scratch, "a.parquet", 0..8, 4)?, write_rows(&scratch, "b.parquet", 8..11, 4)?];
+    let samples = [Sample::new("data", [&a]).metadata(1), Sample::new("top", [&b]).metadata(2)];
+    let (cpu, other) = (Device::cpu(), Device::open("interpreter")?);
+    let origin = |chunk: &Chunk| {
+        assert_fails_with(chunk.metadata::<f64>(), "f64");
+        let device = chunk.array().device()?.to_string();
+        Ok((chunk.sample().to_owned(), *chunk.metadata::<i32>()?, chunk.file().to_owned(), chunk.rows(), device))
+    };
+    let dataset = Dataset::samples(samples).devices([&cpu, &other]).chunk_rows(4);
+    assert_eq!(
+        dataset.fold_chunks(Vec::new(), origin, |all, one| Ok([all, vec![one]].concat()))?,
+        [
+            ("data".into(), 1, a.clone(), 0..4, cpu.to_string()),
+            ("data".into(), 1, a, 4..8, other.to_string()),
+            ("top".into(), 2, b, 0..3, cpu.to_string())
+        ]
+    );
+    Ok(())
+}
+
+#[test]
+fn a_skim_holds_the_chosen_rows_of_every_chunk_in_order() -> Result<()> {
+    let scratch = Scratch::new();
+    let source = write_rows(&scratch, "source.parquet", 0..30, 4)?;
+    let chosen = |rows: &Array| rows.filter(rows.sum(1).gt(20)).eval();
+    for (name, compression) in [("skim.parquet", Compression::Zstd), ("skim.json.gz", Compression::Gzip)] {
+        let mut skim = Writer::create(scratch.path(name), &SaveOptions::new().compression(compression))?;
+        Dataset::new([&source]).chunk_rows(4).fold((), chosen, |(), rows| skim.write(&rows))?;
+        assert!(!scratch.path(name).exists());
+        skim.finish()?;
+        assert_eq!(gawky::open(scratch.path(name))?.to_json()?, chosen(&gawky::open(&source)?)?.to_json()?);
+    }
     Ok(())
 }

@@ -4,19 +4,15 @@
 mod decode;
 mod messages;
 
-use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, new_empty_array};
-use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_array::new_empty_array;
 use arrow_schema::{DataType, Field};
 
 use self::decode::Decoder;
 use self::messages::{Batch, Contents, malformed};
-use super::export::{Target, record_batch};
 use super::import::{Masks, Place, joined};
-use super::invalid;
 use super::notes::{Notes, restore_rows};
 use crate::error::{Error, ErrorKind, Result, fail};
 use crate::io::guard::guarded;
@@ -24,9 +20,6 @@ use crate::io::source::Input;
 use crate::io::table::{Column, Reader, Table};
 use crate::layout::Host;
 use crate::types::{Class, Form};
-
-/// So that a [`Dataset`](crate::Dataset) can read a written file in chunks.
-const BATCH_ROWS: usize = 1 << 18;
 
 struct Ipc {
     input: Input,
@@ -155,18 +148,4 @@ fn holds_null_type(arrow: &DataType) -> bool {
         DataType::Dictionary(_, values) => holds_null_type(values),
         _ => false,
     }
-}
-
-pub(in crate::io) fn write(host: &Host, scalar: bool, is_stream: bool, out: impl Write) -> Result<()> {
-    let all = record_batch(host, scalar, Target::Arrow)?;
-    let part = |start: usize| -> RecordBatch { all.slice(start, BATCH_ROWS.min(all.num_rows() - start)) };
-    let mut batches = (0..all.num_rows()).step_by(BATCH_ROWS).map(part);
-    let written = if is_stream {
-        let mut writer = StreamWriter::try_new(out, all.schema_ref()).map_err(invalid)?;
-        batches.try_for_each(|batch| writer.write(&batch)).and_then(|()| writer.finish())
-    } else {
-        let mut writer = FileWriter::try_new(out, all.schema_ref()).map_err(invalid)?;
-        batches.try_for_each(|batch| writer.write(&batch)).and_then(|()| writer.finish())
-    };
-    written.map_err(invalid)
 }
