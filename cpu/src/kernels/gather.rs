@@ -42,7 +42,12 @@ pub fn survivors(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], mask: 
     const SPARSEST: usize = 8;
     let range = index[0] as usize..index[index.len() - 1] as usize + 1;
     let (_, done): (usize, usize) = match dtype.size() == 4 && range.len() <= SPARSEST * index.len() {
-        true => on_x86!(keep(simd, cast_slice_mut(out), &cast_slice(source)[range.clone()], &mask[range])),
+        true => on_x86!(keep(
+            simd,
+            cast_slice_mut::<u8, u32>(out),
+            &cast_slice::<u8, u32>(source)[range.clone()],
+            &mask[range]
+        )),
         false => (0, 0),
     };
     in_order(simd, &mut out[done * dtype.size()..], dtype, source, &index[done..]);
