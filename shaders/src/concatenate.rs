@@ -52,7 +52,8 @@ fn on_device(gpu: &Gpu, dtype: DType, parts: &[Buffer]) -> Result<Buffer> {
 }
 
 fn copy_unaligned(gpu: &Gpu, from: &Allocation, bytes: u64, to: &Allocation, offset: u64) -> Result<()> {
-    let program = gpu.program("concatenate", include_str!("concatenate.wgsl"))?;
+    let wgsl = format!("const THREADS = {}u;\n{}", gpu.limits.threads, include_str!("concatenate.wgsl"));
+    let program = gpu.program("concatenate", &wgsl)?;
     let piece = gpu.limits.device.largest_binding;
     for start in (0..bytes).step_by(piece as usize) {
         let len = piece.min(bytes - start);

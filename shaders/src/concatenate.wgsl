@@ -13,10 +13,10 @@ var<immediate> arguments: Arguments;
 @group(0) @binding(0) var<storage, read> source: array<u32>;
 @group(0) @binding(1) var<storage, read_write> destination: array<u32>;
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let first = arguments.start / 4u + group.x * 256u + thread;
-    for (var word = first; word * 4u < arguments.stop; word += arguments.groups * 256u) {
+    let first = arguments.start / 4u + group.x * THREADS + thread;
+    for (var word = first; word * 4u < arguments.stop; word += arguments.groups * THREADS) {
         // The first word keeps the bytes of the part before.
         var bits = destination[word];
         for (var byte = max(word * 4u, arguments.start); byte < min(word * 4u + 4u, arguments.stop); byte++) {

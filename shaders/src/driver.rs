@@ -1,7 +1,7 @@
 //! The thin layer in which wgpu and CUDA differ: allocate, copy, compile, launch, wait.
 
 use std::any::Any;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use gawky_kernels::{DeviceInfo, Failure, Owner, Result, SharedMemory};
@@ -73,6 +73,10 @@ pub struct Capabilities {
     pub binding_alignment: u64,
     /// Workgroups in one launch.
     pub workgroups: u32,
+    /// Threads in one workgroup.
+    pub threads: u32,
+    /// The sizes that a subgroup may have, if kernels may use subgroup operations. Each kernel's compiler chooses.
+    pub subgroups: Option<RangeInclusive<u32>>,
     /// Bytes of workgroup memory.
     pub workgroup_memory: u32,
     /// Bytes of immediates.
@@ -84,8 +88,8 @@ pub struct Capabilities {
 /// A validated module with one compute entry point, whose workgroups and grid have one dimension.
 ///
 /// Its storage buffers are runtime-sized arrays of scalars, `vec2<u32>` or atomics, in group 0 with bindings numbered
-/// from 0. It may have one `var<immediate>`, a struct of `u32`. It uses no subgroup operations, and writes workgroup memory before
-/// reading it.
+/// from 0. It may have one `var<immediate>`, a struct of `u32`. It writes workgroup memory before reading it. All the
+/// threads of a subgroup reach each subgroup operation together.
 pub struct Shader {
     pub name: String,
     pub wgsl: String,
@@ -101,6 +105,7 @@ impl Shader {
         let mut features = Features::IMMEDIATES;
         features.set(Features::FLOAT64 | Features::SHADER_INT64, capabilities.float64);
         features.set(Features::SHADER_INT64_ATOMIC_ALL_OPS, capabilities.atomic64);
+        features.set(Features::SUBGROUP, capabilities.subgroups.is_some());
 
         let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| invalid(error.emit_to_string(&wgsl)))?;
         let info = Validator::new(ValidationFlags::all(), features).validate(&module);

@@ -4,8 +4,8 @@ use gawky_kernels::{Domain, DomainId, Stage};
 
 use crate::{Capabilities, Driver};
 
-/// Threads in a workgroup.
-pub(crate) const THREADS: u64 = 256;
+/// Threads in a workgroup, where the device allows so many.
+const MAX_THREADS: u32 = 256;
 
 /// The most positions of one domain in one block.
 pub(crate) const MOST_POSITIONS: u64 = i32::MAX as u64;
@@ -34,11 +34,15 @@ pub struct GpuOptions {
     pub longest_short_list: Option<u32>,
     /// Consecutive elements that a thread takes from each tile.
     pub items_per_thread: Option<u32>,
+    /// Threads in a workgroup: at least 128, which every device allows.
+    pub threads: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Limits {
     pub device: Capabilities,
+    /// Threads in a workgroup: a power of two.
+    pub threads: u64,
     pub longest_short_list: u64,
     items_per_thread: u64,
 }
@@ -59,6 +63,7 @@ impl Limits {
         let useful = if driver.info().software { 32 } else { MOST_WORKGROUPS };
         device.workgroups = options.workgroups.unwrap_or(useful).clamp(1, device.workgroups.min(MOST_WORKGROUPS));
         Limits {
+            threads: 1 << lower(device.threads.min(MAX_THREADS), options.threads).max(128).ilog2(),
             device,
             longest_short_list: lower(256, options.longest_short_list).into(),
             items_per_thread: lower(u32::MAX, options.items_per_thread).max(1).into(),
@@ -77,6 +82,6 @@ impl Limits {
 
     /// The workgroups that give each thread `run` of the elements, or as many as there may be.
     pub fn groups(&self, elements: u64, run: u64) -> u64 {
-        elements.div_ceil(THREADS * run).min(self.device.workgroups.into())
+        elements.div_ceil(self.threads * run).min(self.device.workgroups.into())
     }
 }

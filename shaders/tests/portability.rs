@@ -27,6 +27,8 @@ impl Translator {
             largest_binding: 1 << 27,
             binding_alignment: 256,
             workgroups: 65_535,
+            threads: 256,
+            subgroups: None,
             workgroup_memory: 16_384,
             immediates: 128,
             memory_budget: 1 << 30,

@@ -59,6 +59,7 @@ fn shrunk() -> GpuOptions {
         bindings: Some(5),
         longest_short_list: Some(0),
         items_per_thread: Some(1),
+        threads: Some(128),
     }
 }
 

@@ -12,6 +12,7 @@ const LARGEST_BINDING: u64 = 4 << 30;
 /// Together they stay well under the 4 KiB of a kernel's parameters.
 const BINDINGS: u32 = 64;
 const IMMEDIATE_BYTES: u32 = 1024;
+const BLOCK_THREADS: u32 = 1024;
 /// More needs a dynamic allocation.
 const STATIC_SHARED_BYTES: u32 = 48 << 10;
 
@@ -72,6 +73,8 @@ pub(super) fn find(index: usize) -> Result<Found> {
         largest_binding: LARGEST_BINDING.min(memory / 4),
         binding_alignment: 16,
         workgroups: attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+        threads: BLOCK_THREADS,
+        subgroups: None,
         workgroup_memory: STATIC_SHARED_BYTES,
         immediates: IMMEDIATE_BYTES,
         memory_budget: memory / 4 * 3,

@@ -95,6 +95,11 @@ impl Writer<'_> {
             Statement::Return { value: None } => self.line("return;"),
             Statement::Return { value: Some(value) } => self.line(&format!("return {};", self.scope.value(value)?)),
             Statement::ControlBarrier(_) => self.line("__syncthreads();"),
+            Statement::WorkGroupUniformLoad { pointer, result } => {
+                self.line("__syncthreads();");
+                self.evaluate(Some(result), &self.scope.place(pointer)?)?;
+                self.line("__syncthreads();");
+            }
             Statement::Store { pointer, value } => {
                 self.line(&format!("{} = {};", self.scope.place(pointer)?, self.scope.value(value)?));
             }

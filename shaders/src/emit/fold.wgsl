@@ -6,13 +6,13 @@
 
 const NO_LIST = 0xffffffffu;
 
-var<workgroup> open_lists: array<u32, 256>;
-var<workgroup> open_totals: array<Totals, 256>;
+var<workgroup> open_lists: array<u32, THREADS>;
+var<workgroup> open_totals: array<Totals, THREADS>;
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let elements = element_count();
-    let chunk = chunk_length(elements, group_count(), 256u * RUN);
+    let elements = made_uniform(thread, element_count());
+    let chunk = chunk_length(elements, group_count(), THREADS * RUN);
     let chunk_start = min(group.x * chunk, elements);
     let chunk_stop = min(chunk_start + chunk, elements);
     // Only the first thread uses the carry.
@@ -21,7 +21,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         carry = carry_into(group.x, chunk);
     }
     var list = 0u;
-    for (var tile = chunk_start; tile < chunk_stop; tile += 256u * RUN) {
+    for (var tile = chunk_start; tile < chunk_stop; tile += THREADS * RUN) {
         let start = min(tile + thread * RUN, chunk_stop);
         let stop = min(start + RUN, chunk_stop);
         let list_before = list;
@@ -50,7 +50,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         }
 
         open_lists[thread] = open_list;
-        for (var stride = 1u; stride <= 256u; stride *= 2u) {
+        for (var stride = 1u; stride <= THREADS; stride *= 2u) {
             // The barrier before the write lets every thread finish reading the last step.
             workgroupBarrier();
             open_totals[thread] = open;
@@ -70,7 +70,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             save_list(closed_list, combine(before, closed));
         }
         revisit(start, stop, list_before, before);
-        carry = open_totals[255];
+        carry = open_totals[THREADS - 1u];
     }
     if (thread == 0u) & saves_carry() {
         save_carry(group.x, carry);

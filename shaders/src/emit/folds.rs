@@ -5,7 +5,6 @@ use gawky_kernels::{DType, DomainId, Op, Result, Scalar, Stage, ValueId};
 use super::cursor::At;
 use super::module::Scope;
 use super::{Argument, Array, Emitter};
-use crate::limits::THREADS;
 use crate::lower::{Job, listed, parent};
 
 /// In an arg reduction's `lead` column: no item has taken part, or the first to do so is not NaN.
@@ -84,6 +83,7 @@ impl Emitter<'_> {
             self.module.declare(include_str!("reduce.wgsl"));
         }
         self.declare_chunks();
+        self.module.declare(include_str!("uniform.wgsl"));
         self.module.declare(include_str!("fold.wgsl"));
         Ok(())
     }
@@ -109,7 +109,7 @@ impl Emitter<'_> {
         self.module.declare(format!("struct Totals {{ {} }}", members.join(", ")));
         // Each thread shares its totals, which may be padded, and the number of its list.
         let bytes = dtypes.iter().map(|dtype| dtype.size().max(4) as u64).sum::<u64>();
-        self.usage.workgroup_bytes += THREADS * (bytes.next_multiple_of(8) + 4);
+        self.usage.workgroup_bytes += self.plan.limits.threads * (bytes.next_multiple_of(8) + 4) + 4;
 
         let (body, identities) = (self.module.function("nothing() -> Totals"), self.identities(group)?);
         self.give_back(body, &identities);
@@ -156,7 +156,7 @@ impl Emitter<'_> {
         let (start, stop) = (self.module.bind(scope, start), self.module.bind(scope, stop));
         let inner = self.module.open(scope, &format!("if {start} < {stop}"));
         let (length, groups) = (self.length(child)?, self.module.argument(Argument::FoldGroups(child)));
-        let tile = THREADS * self.plan.limits.fold_run(self.stage, child);
+        let tile = self.plan.limits.threads * self.plan.limits.fold_run(self.stage, child);
         self.declare_chunks();
         let chunk = self.module.bind(inner, format!("chunk_length({length}, {groups}, {tile}u)"));
         let last = self.module.bind(inner, format!("({stop} - 1u) / {chunk}"));

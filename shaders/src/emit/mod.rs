@@ -89,7 +89,7 @@ pub(crate) fn steps(plan: &Plan, host: DomainId, jobs: &[Job], steps: &mut Vec<S
 
 impl<'a> Emitter<'a> {
     fn new(plan: &'a Plan<'a>) -> Emitter<'a> {
-        let mut module = Module::new(&plan.limits.device);
+        let mut module = Module::new(plan.limits);
         Emitter {
             plan,
             stage: plan.stage,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Argument, Array, Bound, Grid, Source, Step, Word};
 use crate::Capabilities;
+use crate::limits::Limits;
 use crate::scalar::Library;
 
 /// Scratch and state.
@@ -40,10 +41,11 @@ pub(super) struct Module {
 }
 
 impl Module {
-    pub fn new(device: &Capabilities) -> Module {
+    pub fn new(limits: &Limits) -> Module {
+        let device = &limits.device;
         let mut module = Module {
             library: Library::new(device),
-            declarations: String::new(),
+            declarations: format!("const THREADS = {}u;\n", limits.threads),
             blocks: Vec::new(),
             names: 0,
             bindings: Vec::new(),

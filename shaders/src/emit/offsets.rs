@@ -86,6 +86,7 @@ impl Emitter<'_> {
         }
         module.close(publish);
         module.close(set_stop);
+        module.declare(include_str!("uniform.wgsl"));
         module.declare(include_str!("offsets.wgsl"));
         Ok(())
     }

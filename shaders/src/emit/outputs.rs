@@ -6,7 +6,6 @@ use super::cursor::At;
 use super::scatter::atomic_type;
 use super::values::narrowed;
 use super::{Argument, Array, Bound, Emitter, Tally};
-use crate::limits::THREADS;
 use crate::lower::{Counted, Job};
 
 impl Emitter<'_> {
@@ -87,9 +86,9 @@ impl Emitter<'_> {
 
         let tree = self.module.name("tree");
         self.module
-            .declare(format!("var<workgroup> {tree}: array<{}, 256>;", self.module.library.register_type(dtype)));
-        self.usage.workgroup_bytes += THREADS * dtype.size() as u64;
-        let level = self.module.open(end, "for (var half = 128u; half > 0u; half /= 2u)");
+            .declare(format!("var<workgroup> {tree}: array<{}, THREADS>;", self.module.library.register_type(dtype)));
+        self.usage.workgroup_bytes += self.plan.limits.threads * dtype.size() as u64;
+        let level = self.module.open(end, "for (var half = THREADS / 2u; half > 0u; half /= 2u)");
         let sum = self.module.library.fold(fold, dtype, &total, &format!("{tree}[thread + half]"))?;
         // Only the upper half writes, and no later level touches it, so one barrier is enough.
         self.module.line(level, format!("if thread / half == 1u {{ {tree}[thread] = {total}; }}"));

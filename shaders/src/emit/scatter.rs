@@ -55,7 +55,7 @@ impl Emitter<'_> {
         self.module.line(self.begin, "workgroupBarrier();");
 
         self.module.line(self.end, "workgroupBarrier();");
-        let flush = self.module.open(self.end, &format!("for (var line = thread; line < {stop}; line += 256u)"));
+        let flush = self.module.open(self.end, &format!("for (var line = thread; line < {stop}; line += THREADS)"));
         let sum = self.module.zero_variable(flush, dtype);
         let [word, low, high] = ["copy", "2u * copy", "2u * copy + 1u"].map(|at| format!("atomicLoad(&{bins}[{at}])"));
         let library = &mut self.module.library;
@@ -78,7 +78,7 @@ impl Emitter<'_> {
         let name = self.module.name("shared");
         self.module.declare(format!("var<workgroup> {name}: array<{}, {words}>;", atomic_type(dtype)));
         self.usage.workgroup_bytes += words * if dtype == DType::F64 { 8 } else { 4 };
-        let each = format!("for (var word = thread; word < {words}u; word += 256u)");
+        let each = format!("for (var word = thread; word < {words}u; word += THREADS)");
         self.module.line(self.begin, format!("{each} {{ atomicStore(&{name}[word], 0); }}"));
         name
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Run;
 use super::extent::{Extent, len};
 use crate::emit::{Argument, Array, Grid, Source, Tally, columns, immediate_words, key_dtype};
-use crate::limits::{MOST_POSITIONS, SORTED_RUN, THREADS};
+use crate::limits::{MOST_POSITIONS, SORTED_RUN};
 use crate::lower::{Counted, is_filter, listed, output_domain, parent, space};
 use crate::memory::Pool;
 
@@ -204,7 +204,7 @@ impl<'a> Layout<'a> {
     pub fn chunk_shift(&self, counted: Counted) -> u32 {
         let limits = &self.run.gpu.limits;
         let share = self.capacity(counted.over(self.run.stage)).div_ceil(limits.device.workgroups.into());
-        share.clamp(THREADS * limits.run(), 1 << 31).next_power_of_two().ilog2()
+        share.clamp(limits.threads * limits.run(), 1 << 31).next_power_of_two().ilog2()
     }
 
     /// Zero if there is nothing to do.

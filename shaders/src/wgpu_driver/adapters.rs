@@ -56,11 +56,11 @@ fn is_same_device(a: &AdapterInfo, b: &AdapterInfo) -> bool {
 pub(super) fn features(adapter: &Adapter) -> Features {
     let wanted =
         Features::IMMEDIATES | Features::SHADER_F64 | Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS;
-    adapter.features() & (wanted | Features::PIPELINE_CACHE)
+    adapter.features() & (wanted | Features::SUBGROUP | Features::PIPELINE_CACHE)
 }
 
 pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {
-    let (features, limits) = (features(adapter), adapter.limits());
+    let (features, limits, info) = (features(adapter), adapter.limits(), adapter.get_info());
     Capabilities {
         float64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
         atomic64: features.contains(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS),
@@ -71,6 +71,8 @@ pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {
         largest_binding: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
         binding_alignment: limits.min_storage_buffer_offset_alignment.into(),
         workgroups: limits.max_compute_workgroups_per_dimension,
+        threads: limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x),
+        subgroups: features.contains(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size),
         workgroup_memory: limits.max_compute_workgroup_storage_size,
         immediates: limits.max_immediate_size,
         memory_budget: dedicated_memory(adapter).map_or(SHARED_BUDGET, |bytes| bytes / 4 * 3),
