@@ -89,6 +89,13 @@ impl Compiler {
         self.compile_with(source, &self.options())
     }
 
+    /// With NVRTC's own default, which fuses multiplications into additions.
+    pub(crate) fn compile_with_contraction(&self, source: &str) -> Result<Vec<u8>> {
+        let mut options = self.options().to_vec();
+        options.retain(|option| option != "--fmad=false");
+        self.compile_with(source, &options)
+    }
+
     /// Fails if a kernel needs more registers than a thread has, and so spills some to memory.
     pub fn compile_without_spills(&self, source: &str) -> Result<Vec<u8>> {
         let mut options = self.options().to_vec();

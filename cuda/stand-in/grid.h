@@ -7,16 +7,17 @@
 #include <memory>
 #include <vector>
 
+#include "counts.h"
 #include "thread.h"
 
 class Grid {
 public:
-    // False if the threads of a block did not all meet at the same barrier.
-    static bool run(const Entry& entry, const void* arguments, unsigned blocks, unsigned threads) {
+    // False if the threads of a block did not all meet at the same barrier, or those of a warp at the same operation.
+    static bool run(const Entry& entry, const void* arguments, unsigned blocks, unsigned threads, unsigned lanes) {
         Grid& grid = current();
         grid.entry = &entry;
         grid.arguments = arguments;
-        grid.place = {{0}, {0}, pause};
+        grid.place = {{0}, {0}, {blocks}, lanes, pause, exchange};
         while (grid.fibers.size() < threads) grid.fibers.emplace_back(new Fiber);
         // Blocks run last to first, so that a kernel which counts on their order fails.
         for (unsigned block = blocks; block-- > 0;) {
@@ -25,6 +26,7 @@ public:
                 grid.fibers.clear();
                 return false;
             }
+            if (tracer) tracer->end_block();
         }
         return true;
     }
@@ -46,6 +48,9 @@ private:
     const void* arguments;
     Place place;
     int paused_at;
+    // Whether that site is an operation of the warp. Lanes give to the next one while others still read the last.
+    bool is_exchange;
+    Offers given, taken;
     bool backwards = false;
 
     static Grid& current() {
@@ -53,19 +58,50 @@ private:
         return grid;
     }
 
-    // The threads' order turns around at every barrier, so that a missing one shows.
+    // The order of warps and of lanes turns around at every barrier, so that a missing one shows.
     bool run_block(unsigned threads) {
-        for (;;) {
+        for (unsigned warps = (threads + place.lanes - 1) / place.lanes;;) {
             backwards = !backwards;
             int site = 0;
-            for (unsigned turn = 0; turn < threads; turn++) {
-                place.thread.x = backwards ? threads - 1 - turn : turn;
-                resume(*fibers[place.thread.x]);
+            for (unsigned turn = 0; turn < warps; turn++) {
+                unsigned first = place.lanes * (backwards ? warps - 1 - turn : turn);
+                if (!run_warp(first, std::min(place.lanes, threads - first))) return false;
                 if (turn > 0 && paused_at != site) return false;
                 site = paused_at;
             }
             if (site == FINISHED) return true;
+            if (tracer) tracer->counts.barriers++;
         }
+    }
+
+    // Runs a warp up to the next barrier.
+    bool run_warp(unsigned first, unsigned lanes) {
+        do {
+            given.nonzero = 0;
+            int site = 0;
+            for (unsigned turn = 0; turn < lanes; turn++) {
+                unsigned lane = backwards ? lanes - 1 - turn : turn;
+                place.thread.x = first + lane;
+                if (tracer) tracer->enter(lane, fibers[place.thread.x]->stack, STACK_BYTES);
+                is_exchange = false;
+                resume(*fibers[place.thread.x]);
+                if (turn > 0 && paused_at != site) return false;
+                site = paused_at;
+            }
+            if (tracer) tracer->replay_warp();
+            if (is_exchange) taken = given;
+        } while (is_exchange);
+        return true;
+    }
+
+    static const Offers* exchange(int site, unsigned word) {
+        Grid& grid = current();
+        unsigned lane = grid.place.thread.x % grid.place.lanes;
+        grid.given.words[lane] = word;
+        grid.given.nonzero |= uint64_t(word != 0) << lane;
+        grid.is_exchange = true;
+        pause(site);
+        return &grid.taken;
     }
 
     // swapcontext makes a system call, so it only starts a fiber. The compiler's own jumps do the rest.

@@ -7,7 +7,21 @@ static Place* place;
 #define blockIdx place->block
 #define __syncthreads() place->barrier(__COUNTER__)
 
+// Each operation of a warp must have all its lanes. The number of those is a setting, so one build serves any.
+#define WARP_LANES place->lanes
+#define EXCHANGE(word) place->exchange(__COUNTER__, word)
+#define __ballot_sync(mask, is_set) EXCHANGE(is_set)->nonzero
+#define __shfl_sync(mask, word, lane) EXCHANGE(word)->words[existing_lane(lane)]
+
+#define STAND_IN
+#ifdef __SANITIZE_THREAD__
+// See counts.h.
+#define __device__ __attribute__((always_inline))
+#else
 #define __device__
+#endif
+// What is one instruction on a GPU, and so has no basic blocks to count.
+#define ONE_STEP __attribute__((no_sanitize_thread, no_sanitize_coverage)) static inline
 #define __global__
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
@@ -26,21 +40,32 @@ extern "C" float fmaf(float, float, float);
 #define __double_as_longlong(x) __builtin_bit_cast(long long, double(x))
 #define __longlong_as_double(x) __builtin_bit_cast(double, (long long)(x))
 #define __ldg(address) (*(address))
-static inline int __clz(unsigned x) { return x ? __builtin_clz(x) : 32; }
+#define __popc __builtin_popcount
+ONE_STEP int __clz(unsigned x) { return x ? __builtin_clz(x) : 32; }
 
-// Threads take turns only at barriers, so plain code is atomic.
-#define ATOMIC(name, result) \
-    template <class T> static inline T name(T* address, T x) { T old = *address; *address = result; return old; }
+// CUDA wraps the number of a lane around, but WGSL leaves the result undefined.
+ONE_STEP unsigned existing_lane(unsigned lane) {
+    if (lane >= place->lanes) __builtin_trap();
+    return lane;
+}
+
+// Threads take turns only where they wait for each other, so plain code is atomic.
+#define ATOMIC(name, result)                                                      \
+    template <class T, class U> __device__ static inline T name(T* address, U x) { \
+        T old = *address;                                                         \
+        *address = result;                                                        \
+        return old;                                                               \
+    }
 ATOMIC(atomicAdd, T((unsigned long long)old + x))
 ATOMIC(atomicOr, old | x)
 ATOMIC(atomicExch, x)
-template <class T> static inline T atomicCAS(T* address, T expected, T x) {
+template <class T> __device__ static inline T atomicCAS(T* address, T expected, T x) {
     return atomicExch(address, *address == expected ? x : *address);
 }
 
 // Follows the kernel's source.
 #define EXPORT_KERNEL                                                                               \
-    static void run_thread(Place* where, const void* arguments) {                                   \
+    ONE_STEP void run_thread(Place* where, const void* arguments) {                                 \
         place = where;                                                                              \
         gawky_kernel(*(const Arguments*)arguments);                                                 \
     }                                                                                               \

@@ -3,7 +3,8 @@
 // It is strict where the real driver is lenient or undefined: a stream's work runs only once somebody waits for it, new
 // memory holds junk, copies need pinned memory and stay inside allocations, and calls need the right context.
 //
-// STAND_IN_MEMORY sets each device's bytes. STAND_IN_LOSE_AT=N loses a device at its Nth launch.
+// STAND_IN_MEMORY sets each device's bytes, and STAND_IN_LANES the threads of a warp, up to 64. STAND_IN_LOSE_AT=N
+// loses a device at its Nth launch. STAND_IN_COUNTS=FILE appends what each launch, copy and fill does: see counts.h.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -41,6 +42,8 @@ size_t setting(const char* name, size_t otherwise) {
 }
 
 size_t memory_bytes() { return setting("STAND_IN_MEMORY", size_t(2) << 30); }
+
+unsigned warp_lanes() { return std::min<size_t>(setting("STAND_IN_LANES", 32), 64); }
 
 class Heap {
 public:
@@ -122,7 +125,18 @@ struct Event {
 };
 
 Status copy(Stream* stream, Heap& target, char* to, Heap& source, char* from, size_t bytes) {
-    return stream->add(target.holds(to, bytes) && source.holds(from, bytes), [=] { memcpy(to, from, bytes); });
+    return stream->add(target.holds(to, bytes) && source.holds(from, bytes), [=, is_within_device = &target == &source] {
+        memcpy(to, from, bytes);
+        if (is_within_device) Counts::of_copy(bytes, bytes).save();
+    });
+}
+
+bool run(Context& context, const Entry& entry, const void* arguments, unsigned blocks, unsigned threads) {
+    Tracer counting(warp_lanes(), [&](char* address) { return context.memory.holds(address, 1); });
+    tracer = Counts::file() ? &counting : nullptr;
+    bool met = Grid::run(entry, arguments, blocks, threads, warp_lanes());
+    counting.counts.save();
+    return met;
 }
 
 Status release(Heap& heap, char* start) {
@@ -160,9 +174,10 @@ Status cuDeviceGetName(char* name, int room, int) {
 
 // The second device has no memory pools, so that both ways of allocating are tested.
 Status cuDeviceGetAttribute(int* value, int attribute, int device) {
-    enum { MAX_GRID_DIM_X = 5, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS_SUPPORTED = 115 };
+    enum { MAX_GRID_DIM_X = 5, WARP_SIZE = 10, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS_SUPPORTED = 115 };
     switch (attribute) {
         case MAX_GRID_DIM_X: return give(value, INT32_MAX);
+        case WARP_SIZE: return give(value, warp_lanes());
         case CAPABILITY_MAJOR: return give(value, 9);
         case CAPABILITY_MINOR: return give(value, 0);
         case MEMORY_POOLS_SUPPORTED: return give(value, device == 0);
@@ -222,7 +237,10 @@ Status cuMemFreeAsync(char* start, Stream* stream) {
 }
 
 Status cuMemsetD8Async(char* start, unsigned char value, size_t bytes, Stream* stream) {
-    return stream->add(stream->context->memory.holds(start, bytes), [=] { memset(start, value, bytes); });
+    return stream->add(stream->context->memory.holds(start, bytes), [=] {
+        memset(start, value, bytes);
+        Counts::of_copy(0, bytes).save();
+    });
 }
 
 Status cuMemcpyHtoDAsync_v2(char* to, char* from, size_t bytes, Stream* stream) {
@@ -262,8 +280,8 @@ Status cuLaunchKernel(const Entry* entry, unsigned blocks, unsigned, unsigned, u
     return stream->add(valid, [=, context = stream->context] {
         if (++context->launches == setting("STAND_IN_LOSE_AT", 0)) {
             context->fault = LAUNCH_FAILED;
-        } else if (!Grid::run(*entry, arguments.data(), blocks, threads)) {
-            fprintf(stderr, "CUDA stand-in: the threads of a block reached different barriers\n");
+        } else if (!run(*context, *entry, arguments.data(), blocks, threads)) {
+            fprintf(stderr, "CUDA stand-in: threads that must wait for each other stopped at different places\n");
             context->fault = LAUNCH_FAILED;
         }
     });

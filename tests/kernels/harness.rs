@@ -97,6 +97,6 @@ pub fn absent(name: &str, kind: &str, cause: &Failure) {
 }
 
 /// Writes past the test runner's capture, so that a skip is always seen.
-fn skip(name: &str, cause: &str) {
+pub fn skip(name: &str, cause: &str) {
     writeln!(std::io::stderr(), "skipped on {name}: {cause}").expect("stderr is open");
 }

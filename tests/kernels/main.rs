@@ -2,6 +2,8 @@
 //!
 //! `docs/kernels.md` describes the suite, and the environment variables that narrow it.
 
+#[cfg(feature = "cuda")]
+mod counts;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 mod drivers;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]

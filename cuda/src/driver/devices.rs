@@ -64,6 +64,7 @@ pub(super) fn find(index: usize) -> Result<Found> {
     let architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
         + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let compiler = Compiler::find(version / 1000, architecture)?;
+    let lanes = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
 
     let capabilities = Capabilities {
         float64: true,
@@ -74,7 +75,7 @@ pub(super) fn find(index: usize) -> Result<Found> {
         binding_alignment: 16,
         workgroups: attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
         threads: BLOCK_THREADS,
-        subgroups: None,
+        subgroups: Some(lanes..=lanes),
         workgroup_memory: STATIC_SHARED_BYTES,
         immediates: IMMEDIATE_BYTES,
         memory_budget: memory / 4 * 3,

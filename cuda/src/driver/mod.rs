@@ -51,6 +51,18 @@ impl CudaDriver {
         })
     }
 
+    /// Compiles CUDA C++ that was written by hand, for benchmarks to compare gawky's kernels with.
+    ///
+    /// # Safety
+    /// Its entry point has the name and the parameter that [`translate`](crate::translate()) gives one, with this many
+    /// bindings of words and one immediate. It stays inside the bindings that it is launched with.
+    pub unsafe fn compile_cuda(&self, source: &str, threads: u32, bindings: usize) -> Result<Program> {
+        let image = self.found.compiler.compile_with_contraction(source)?;
+        // SAFETY: the image is NVRTC's.
+        let module = unsafe { Module::load(&self.stream, &image) }?;
+        Ok(Arc::new(Kernel { module, threads, strides: vec![4; bindings], immediate_words: 1 }))
+    }
+
     /// The address of a range, checked to lie in this driver's memory: CUDA itself checks nothing.
     fn address(&self, allocation: &Allocation, range: Range<u64>) -> Result<CUdeviceptr> {
         match allocation.downcast_ref::<Memory>().filter(|memory| Arc::ptr_eq(&memory.stream, &self.stream)) {

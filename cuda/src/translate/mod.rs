@@ -52,7 +52,12 @@ fn translate_module(shader: &Shader) -> Translated {
     let module = &shader.module;
     let [entry] = &module.entry_points[..] else { return Err("several entry points".into()) };
     let (types, constants) = (Types(module), Scope::of_module(shader));
-    let mut text = include_str!("prelude.cu").to_owned() + &types.structs()?;
+    let mut text = include_str!("prelude.cu").to_owned();
+    let lane = Some(Binding::BuiltIn(BuiltIn::SubgroupInvocationId));
+    if entry.function.arguments.iter().any(|argument| argument.binding == lane) {
+        text += include_str!("subgroups.cu");
+    }
+    text += &types.structs()?;
 
     for (handle, constant) in module.constants.iter() {
         if types.is_table(constant.ty) {
@@ -107,6 +112,10 @@ fn kernel(entry: &EntryPoint, start: &str) -> Translated {
         Ok(match argument.binding {
             Some(Binding::BuiltIn(BuiltIn::LocalInvocationIndex)) => "threadIdx.x".into(),
             Some(Binding::BuiltIn(BuiltIn::WorkGroupId)) => "{{blockIdx.x, 0, 0}}".into(),
+            Some(Binding::BuiltIn(BuiltIn::SubgroupSize)) => "WARP_LANES".into(),
+            Some(Binding::BuiltIn(BuiltIn::SubgroupInvocationId)) => "threadIdx.x % WARP_LANES".into(),
+            Some(Binding::BuiltIn(BuiltIn::SubgroupId)) => "threadIdx.x / WARP_LANES".into(),
+            Some(Binding::BuiltIn(BuiltIn::NumSubgroups)) => format!("{threads} / WARP_LANES"),
             ref other => return Err(format!("the input {other:?}")),
         })
     };

@@ -6,22 +6,27 @@ typedef float f32;
 typedef double f64;
 
 #define INLINE __device__ __forceinline__
+// The stand-in for a GPU, which tests run on, has its own meanings for these.
+#ifndef STAND_IN
+#define ONE_STEP INLINE
+#define WARP_LANES 32u
+#endif
 
 // A pair is aligned so that one instruction moves it.
 template <class T, int N> struct alignas(N == 2 ? 2 * sizeof(T) : sizeof(T)) Vector { T at[N]; };
 template <class T, int N> struct Array { T at[N]; };
 template <class T> struct Storage { T* at; u32 length; };
 
-template <class T> INLINE T least(T x, T y) { return y < x ? y : x; }
-template <class T> INLINE T greatest(T x, T y) { return x < y ? y : x; }
+template <class T> ONE_STEP T least(T x, T y) { return y < x ? y : x; }
+template <class T> ONE_STEP T greatest(T x, T y) { return x < y ? y : x; }
 
 // WGSL divides by 1 where C++ would be undefined.
-template <class T> INLINE T divisor(T x, T y, T lowest) {
+template <class T> ONE_STEP T divisor(T x, T y, T lowest) {
     return y == 0 || (x == lowest && lowest != 0 && y == T(-1)) ? 1 : y;
 }
 
 // `highest` may not be a float, but half of the power of two above it is.
-template <class T, class F> INLINE T saturate(F x, T lowest, T highest) {
+template <class T, class F> ONE_STEP T saturate(F x, T lowest, T highest) {
     F half = F(highest / 2 + 1);
     return x >= 2 * half ? highest : x > F(lowest) ? T(x) : lowest;
 }

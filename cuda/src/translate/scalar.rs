@@ -111,6 +111,7 @@ pub(super) fn math(function: MathFunction, of: Scalar, arguments: &[String]) -> 
         Exp2 => float("exp2"),
         Log2 => float("log2"),
         CountLeadingZeros if is_word => format!("{ty}(__clz({x}))"),
+        CountOneBits if is_word => format!("{ty}(__popc({x}))"),
         FirstLeadingBit if of == Scalar::U32 => format!("u32(31 - __clz({x}))"),
         _ => return Err(format!("{function:?} of {ty}")),
     })

@@ -1,6 +1,8 @@
 //! C++ for naga's functions and statements.
 
-use naga::{AtomicFunction, Block, Expression, Function, Handle, Statement};
+use naga::{
+    AtomicFunction, Block, CollectiveOperation, Expression, Function, GatherMode, Handle, Statement, SubgroupOperation,
+};
 
 use super::expression::Scope;
 use super::{Translated, function_name, list};
@@ -104,6 +106,24 @@ impl Writer<'_> {
                 self.line(&format!("{} = {};", self.scope.place(pointer)?, self.scope.value(value)?));
             }
             Statement::Atomic { pointer, fun, value, result } => self.atomic(pointer, fun, value, result)?,
+            Statement::SubgroupBallot { result, predicate: Some(predicate) } => {
+                let lanes = format!("ballot_words(__ballot_sync(~0u, {}))", self.scope.value(predicate)?);
+                self.evaluate(Some(result), &lanes)?;
+            }
+            Statement::SubgroupGather { mode: GatherMode::Shuffle(lane), argument, result } => {
+                let shuffled = format!("__shfl_sync(~0u, {}, {})", self.word(argument)?, self.scope.value(lane)?);
+                self.evaluate(Some(result), &shuffled)?;
+            }
+            Statement::SubgroupCollectiveOperation { op, collective_op, argument, result } => {
+                let combined = match (op, collective_op) {
+                    (SubgroupOperation::Any, _) => format!("__ballot_sync(~0u, {}) != 0", self.scope.value(argument)?),
+                    (SubgroupOperation::Add, CollectiveOperation::InclusiveScan) => {
+                        format!("inclusive_sum({})", self.word(argument)?)
+                    }
+                    other => return Err(format!("the subgroup operation {other:?}")),
+                };
+                self.evaluate(Some(result), &combined)?;
+            }
             Statement::Call { function, ref arguments, result } => {
                 let arguments = list(arguments.iter().map(|&argument| self.scope.value(argument)))?;
                 self.evaluate(result, &format!("{}({arguments})", function_name(&self.scope.shader.module, function)))?;
@@ -111,6 +131,14 @@ impl Writer<'_> {
             ref other => return Err(format!("the statement {other:?}")),
         }
         Ok(())
+    }
+
+    /// Lanes hand each other only u32.
+    fn word(&self, argument: Id) -> Translated {
+        match self.scope.type_name(argument)?.as_str() {
+            "u32" => self.scope.value(argument),
+            other => Err(format!("a subgroup operation on {other}")),
+        }
     }
 
     /// The continuing block shares the body's scope, since it may use the body's values.
