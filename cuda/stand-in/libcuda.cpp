@@ -135,6 +135,7 @@ bool run(Context& context, const Entry& entry, const void* arguments, unsigned b
     Tracer counting(warp_lanes(), [&](char* address) { return context.memory.holds(address, 1); });
     tracer = Counts::file() ? &counting : nullptr;
     bool met = Grid::run(entry, arguments, blocks, threads, warp_lanes());
+    tracer = nullptr;
     counting.counts.save();
     return met;
 }
