@@ -28,6 +28,9 @@ pub struct Arguments {
     /// How many synthetic events to make
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(..=200_000_000))]
     events: u32,
+    /// Save the synthetic events to this file, and run nothing
+    #[arg(long, value_name = "FILE", conflicts_with = "input")]
+    save: Option<PathBuf>,
     /// The jets' b-tag column, if it is not Jet_btag
     #[arg(long, value_name = "COLUMN")]
     btag: Option<String>,
@@ -66,6 +69,9 @@ struct Run {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     crate::use_threads(arguments.threads)?;
+    if let Some(path) = &arguments.save {
+        return Ok(synthetic::events(arguments.events as usize)?.save(path)?);
+    }
     let device = Device::open(&*arguments.device)?;
     let made = arguments.input.is_empty().then(|| synthetic::events(arguments.events as usize)).transpose()?;
     // Files are opened for each query, so that each pays for its own columns and then frees them.

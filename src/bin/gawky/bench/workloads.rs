@@ -1,5 +1,5 @@
 //! The operations that are timed, and their data. `gawky bench` and the Criterion benchmarks share them, and
-//! `scripts/peers_race.py` makes the same data.
+//! `race/operations.py` makes the same data.
 
 use gawky::{Array, Axis, Bins, DType, Device, Result, cartesian, concatenate};
 

@@ -1,14 +1,8 @@
-#!/usr/bin/env python3
-"""Times the operations of `gawky bench` beside Awkward Array and Polars, on the same data, and checks every answer.
-
-A ratio above 1 means that gawky is faster. Needs numpy, awkward, pyarrow and polars.
-"""
+"""The operations of `gawky bench`, beside Awkward Array and Polars."""
 
 import argparse
 import json
 import math
-import os
-import subprocess
 import sys
 import timeit
 from collections import defaultdict
@@ -17,6 +11,9 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
+
+from race.programs import command, output
+from race.report import Report, geometric_mean
 
 Operation = Callable[[Any], Any]
 
@@ -90,33 +87,27 @@ def seconds(operation: Operation, data: Any, ours: dict[str, Any], repeat: int) 
     return min(timeit.repeat(lambda: operation(data), number=1, repeat=repeat))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gawky", help="the gawky executable")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", default="1")
-    parser.add_argument("--elements", default="4000000")
+    parser.add_argument("--elements", type=int, default=4_000_000)
     parser.add_argument("--repeat", type=int, default=5)
     parser.add_argument("--rounds", type=int, default=2, help="turns that each engine takes; its best time counts")
     parser.add_argument("--only", nargs="+", default=[*AWKWARD, "scan"])
     parser.add_argument("--each", type=float, default=0, help="floor for every ratio")
     parser.add_argument("--awkward", type=float, default=0, help="floor for the geometric mean against Awkward")
-    args = parser.parse_args()
-    os.environ["POLARS_MAX_THREADS"] = args.threads
-    to_polars, polars = polars_operations()
-    peers: dict[str, tuple[Operation, dict[str, Operation]]] = {
-        "awkward": (lambda x: x, AWKWARD),
-        "polars": (to_polars, polars),
-    }
 
+
+def run(args: argparse.Namespace, report: Report) -> None:
+    peers: dict[str, tuple[Operation, dict[str, Operation]]] = {"Awkward": (lambda x: x, AWKWARD)}
+    if report.has("polars", "Polars"):
+        peers["Polars"] = polars_operations()
     ratios: dict[str, list[float]] = {peer: [] for peer in peers}
-    print(f"{'operation':13}{'lists':8}{'dtype':8}{'gawky ms':>9}{'x awkward':>11}{'x polars':>11}")
+    report.heading("operation", *(f"against {peer}" for peer in peers))
     for name in args.only:
-        command = [args.gawky, "bench", "--json", "--device", args.device, "--threads", args.threads]
-        command += ["--elements", args.elements, "--repeat", str(args.repeat), "--only", name]
+        options = ["--device", args.device, "--threads", args.threads, "--elements", args.elements, "--only", name]
         best: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(lambda: math.inf))
         for _ in range(args.rounds):
-            for line in subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines():
+            for line in output(command(), "bench", "--json", "--repeat", args.repeat, *options).splitlines():
                 ours = json.loads(line)
                 data = make_input(ours["lists"], ours["elements"], ours["dtype"])
                 times = best[ours["lists"], ours["dtype"]]
@@ -124,21 +115,11 @@ def main() -> None:
                 for peer, (convert, operations) in peers.items():
                     if name in operations:
                         times[peer] = min(times[peer], seconds(operations[name], convert(data), ours, args.repeat))
-        for (lists, dtype), times in best.items():
-            row = f"{name:13}{lists:8}{dtype:8}{1000 * times['gawky']:9.2f}"
-            for peer in peers:
-                if peer in times:
-                    ratios[peer].append(times[peer] / times["gawky"])
-                row += f"{ratios[peer][-1]:11.2f}" if peer in times else " " * 11
-            print(row.rstrip(), flush=True)
-
-    means = {peer: math.prod(found) ** (1 / len(found)) for peer, found in ratios.items() if found}
-    print(
-        "; ".join(f"{peer}: geometric mean {mean:.1f}x, worst {min(ratios[peer]):.2f}x" for peer, mean in means.items())
-    )
-    worst = min(min(found) for found in ratios.values() if found)
-    sys.exit(worst < args.each or means.get("awkward", math.inf) < args.awkward)
-
-
-if __name__ == "__main__":
-    main()
+        found = {peer: [times[peer] / times["gawky"] for times in best.values() if peer in times] for peer in peers}
+        report.row(name, *(f"{min(some):.2f}–{max(some):.2f}" if some else None for some in found.values()))
+        for peer, some in found.items():
+            ratios[peer] += some
+    means = {peer: geometric_mean(some) if some else None for peer, some in ratios.items()}
+    report.row("geometric mean", *means.values())
+    report.require("the mean against Awkward", means["Awkward"], args.awkward)
+    report.require("the least ratio", min((min(some) for some in ratios.values() if some), default=None), args.each)

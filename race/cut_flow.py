@@ -1,18 +1,16 @@
-"""Times a cut flow that counts its events after each cut, in gawky and in Awkward Array, on one thread."""
+"""A cut flow that counts its events after each cut, in gawky and in Awkward Array, in CPU time."""
 
 import argparse
-import os
 import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
-os.environ["RAYON_NUM_THREADS"] = "1"
+import awkward as ak
+import numpy as np
 
-import awkward as ak  # noqa: E402
-import numpy as np  # noqa: E402
-
-import gawky  # noqa: E402
+import gawky
+from race.report import Report
 
 CUTS: list[Callable[[Any], Any]] = [
     lambda events: events.met > 5,
@@ -51,12 +49,13 @@ def cut_flow(events: Any) -> tuple[float, list[int]]:
     return time.process_time() - start, counts
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--events", type=int, default=500_000)
-    parser.add_argument("--min", type=float, default=0, help="fail below this ratio")
-    arguments = parser.parse_args()
-    events = make_events(arguments.events)
+    parser.add_argument("--awkward", type=float, default=0, help="floor for the ratio")
+
+
+def run(args: argparse.Namespace, report: Report) -> None:
+    events = make_events(args.events)
     converted = gawky.from_awkward(events)
     plain, fused = [], []
     for _ in range(5):
@@ -64,10 +63,8 @@ def main() -> None:
         plain.append(cut_flow(events))
         fused.append(cut_flow(converted))
     (theirs, expected), (ours, found) = min(plain), min(fused)
-    print(f"{found}: Awkward {theirs * 1e3:.1f} ms, gawky {ours * 1e3:.1f} ms, {theirs / ours:.1f} times as fast")
-    if not np.allclose(found, expected, rtol=1e-5) or theirs / ours < arguments.min:
-        sys.exit(f"expected {expected}, and a ratio of at least {arguments.min}")
-
-
-if __name__ == "__main__":
-    main()
+    if not np.allclose(found, expected, rtol=1e-5):
+        sys.exit(f"gawky counts {found}, and Awkward {expected}")
+    report.heading("cuts", "Awkward, ms", "gawky, ms", "ratio")
+    report.row(str(len(CUTS)), 1e3 * theirs, 1e3 * ours, theirs / ours)
+    report.require("the ratio", theirs / ours, args.awkward)

@@ -1,8 +1,7 @@
-"""Times gawky.open beside Uproot: python scripts/root_race.py [--only rntuple] [--rntuple FILE ...]
+"""gawky.open beside Uproot, on one core and then on two. It needs Linux.
 
-It needs the Python package and Linux, and writes its own files of a million events: trees whose branches are like
-NanoAOD's, and an RNTuple of ten columns. If `root` is on the PATH, ROOT writes that RNTuple too. Each reader opens a
-file and reads all of it. Times are the best of several, in a process of its own for each number of cores.
+It writes its own files of a million events: trees whose branches are like NanoAOD's, and an RNTuple of ten columns.
+If `root` is on the PATH, ROOT writes that RNTuple too. Each reader opens a file and reads all of it.
 """
 
 import argparse
@@ -10,9 +9,8 @@ import multiprocessing
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -20,17 +18,14 @@ import awkward as ak
 import numpy as np
 import uproot
 
+from race.report import Report
+
 EVENTS = 1_000_000
 BASKETS = 50
 MEAN_COUNTS = {"Jet": 3.2, "Muon": 1.3, "Electron": 0.3}
 COMPRESSIONS = {"zlib": uproot.ZLIB(1), "lz4": uproot.LZ4(1), "none": None}
 QUANTITIES = ("pt", "eta", "phi", "mass")
 REPEATS = 7
-
-# The least speed-ups: over Uproot on one core, and of two cores over one.
-TREE_TARGET = 1.0
-RNTUPLE_TARGET = 1.5
-TWO_CORES_TARGET = 1.6
 
 # ROOT splits the bytes of numbers and cuts columns into pages, which Uproot does not.
 REWRITE = """
@@ -95,14 +90,8 @@ def write_rntuples(folder: Path) -> Iterator[Path]:
         yield folder / "rntuple-root.root"
 
 
-def seconds(read: Callable[[], object], clock: Callable[[], float]) -> float:
-    start = clock()
-    read()
-    return clock() - start
-
-
-def race(path: Path, cores: int, is_cpu_time: bool) -> list[float]:
-    """The seconds of gawky, and on one core those of Uproot, taken in turns."""
+def race(path: Path, cores: int) -> list[float]:
+    """The best seconds of gawky, and on one core those of Uproot, taken in turns."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     os.environ["RAYON_NUM_THREADS"] = str(cores)
     import gawky
@@ -117,41 +106,36 @@ def race(path: Path, cores: int, is_cpu_time: bool) -> list[float]:
     if not ak.array_equal(gawky.to_awkward(ours()), theirs()):
         raise ValueError(f"gawky reads other values from {path}")
     readers: list[Callable[[], object]] = [ours, theirs] if cores == 1 else [ours]
-    clock = time.process_time if is_cpu_time else time.perf_counter
-    rounds = [[seconds(read, clock) for read in readers] for _ in range(REPEATS)]
+    rounds = [[timeit.timeit(read, number=1) for read in readers] for _ in range(REPEATS)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def report(path: Path, is_rntuple: bool, is_busy: bool) -> bool:
-    """Prints a line, and says whether it meets the targets."""
-
-    def apart(cores: int) -> list[float]:
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return pool.apply(race, (path, cores, is_busy))
-
-    ours, theirs = apart(1)
-    line = f"{path.stem:16}{path.stat().st_size / 1e6:5.0f}{1e3 * theirs:11.0f}{1e3 * ours:10.0f}{theirs / ours:10.2f}"
-    is_met = theirs / ours >= (RNTUPLE_TARGET if is_rntuple else TREE_TARGET)
-    if not is_busy and len(os.sched_getaffinity(0)) > 1:
-        (both,) = apart(2)
-        line += f"{1e3 * both:14.0f}{ours / both:10.2f}"
-        is_met &= not is_rntuple or ours / both >= TWO_CORES_TARGET
-    print(line, flush=True)
-    return is_met
+def in_new_process(path: Path, cores: int) -> list[float]:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(race, (path, cores))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", choices=["tree", "rntuple"])
-    parser.add_argument("--rntuple", type=Path, nargs="+", help="race these files' Events, and write no RNTuple")
-    parser.add_argument("--busy", action="store_true", help="compare CPU time, and leave out two cores")
-    args = parser.parse_args()
-    print("file               MB  uproot ms  gawky ms  speed-up  two cores ms  speed-up")
+    parser.add_argument("--input", type=Path, nargs="+", help="race these files' Events, and write none")
+    parser.add_argument("--each", type=float, default=0, help="floor for every ratio to Uproot")
+    parser.add_argument("--two-cores", type=float, default=0, help="floor for two cores against one")
+
+
+def run(args: argparse.Namespace, report: Report) -> None:
+    has_two = len(os.sched_getaffinity(0)) > 1
+    if not has_two:
+        report.skip("two cores")
+    if not (args.input or args.only == "tree" or shutil.which("root")):
+        report.skip("an RNTuple that ROOT wrote (no root)")
+    report.heading("file", "Uproot, ms", "gawky, ms", "ratio", "two cores against one")
     with tempfile.TemporaryDirectory() as folder:
-        trees = [] if args.only == "rntuple" else list(write_trees(Path(folder)))
-        rntuples = [] if args.only == "tree" else args.rntuple or list(write_rntuples(Path(folder)))
-        return int(not all([report(path, path in rntuples, args.busy) for path in trees + rntuples]))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        writers = [
+            write for kind, write in (("tree", write_trees), ("rntuple", write_rntuples)) if args.only in (None, kind)
+        ]
+        for path in args.input or [path for write in writers for path in write(Path(folder))]:
+            ours, theirs = in_new_process(path, 1)
+            gain = ours / in_new_process(path, 2)[0] if has_two else None
+            report.row(path.stem, 1e3 * theirs, 1e3 * ours, theirs / ours, gain)
+            report.require(f"the ratio of {path.stem}", theirs / ours, args.each)
+            report.require(f"the gain of two cores on {path.stem}", gain, args.two_cores)

@@ -1,19 +1,21 @@
-#!/usr/bin/env python3
-"""Times gawky's Forth machine beside Awkward's: python scripts/forth_race.py"""
+"""gawky's Forth machine, beside Awkward's."""
 
+import argparse
 import json
 import random
 import struct
-import subprocess
+import sys
 import tempfile
 import timeit
 from pathlib import Path
 
 from awkward.forth import ForthMachine64
 
+from race.programs import example, output
+from race.report import Report
+
 ROWS = 500_000
 REPEATS = 21
-EXAMPLE = "target/release/examples/forth"
 
 
 def until_end(declarations: str, body: str) -> str:
@@ -75,23 +77,28 @@ def workloads() -> dict[str, tuple[str, bytes]]:
     }
 
 
-def race(name: str, source: str, data: bytes) -> None:
+def race(source: str, data: bytes) -> tuple[float, float]:
     machine, inputs = ForthMachine64(source), {"data": bytearray(data)}
     theirs = min(timeit.repeat(lambda: machine.run(inputs), number=1, repeat=REPEATS))
     with tempfile.TemporaryDirectory() as folder:
         program, file = Path(folder, "program"), Path(folder, "data")
         program.write_text(source)
         file.write_bytes(data)
-        printed = subprocess.check_output([EXAMPLE, str(program), str(file)], text=True)
+        printed = output(example("forth"), program, file)
     timing, *outputs = printed.splitlines()
     expected = [f"{key}: {len(y)} * {y.dtype}" for key, y in machine.outputs.items()]
-    assert sorted(outputs) == sorted(expected), (outputs, expected)
-    ours = float(timing.split()[0])
-    print(f"| {name} | {1e3 * theirs:.1f} | {1e3 * ours:.1f} | {theirs / ours:.1f} |")
+    if sorted(outputs) != sorted(expected):
+        sys.exit(f"gawky's outputs are {outputs}, and Awkward's {expected}")
+    return float(timing.split()[0]), theirs
 
 
-if __name__ == "__main__":
-    subprocess.check_call(["cargo", "build", "--release", "--workspace", "--example", "forth"])
-    print("| program | Awkward, ms | gawky, ms | ratio |\n|---|---|---|---|")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--each", type=float, default=0, help="floor for every ratio")
+
+
+def run(args: argparse.Namespace, report: Report) -> None:
+    report.heading("program", "Awkward, ms", "gawky, ms", "ratio")
     for name, (source, data) in workloads().items():
-        race(name, source, data)
+        ours, theirs = race(source, data)
+        report.row(name, 1e3 * theirs, 1e3 * ours, theirs / ours)
+        report.require(f"the ratio of {name}", theirs / ours, args.each)

@@ -1,11 +1,8 @@
-"""Times Array::from_json beside ak.from_json: python scripts/json_race.py
+"""Array::from_json, beside ak.from_json."""
 
-It runs the example that `cargo build --release --example from_json` makes.
-"""
-
+import argparse
 import json
 import random
-import subprocess
 import sys
 import tempfile
 import timeit
@@ -13,9 +10,11 @@ from pathlib import Path
 
 import awkward as ak
 
+from race.programs import example, output
+from race.report import Report
+
 ROWS = 200_000
 REPEATS = 15
-EXAMPLE = "target/release/examples/from_json"
 
 
 def workloads() -> dict[str, list[object]]:
@@ -31,26 +30,23 @@ def workloads() -> dict[str, list[object]]:
 
 def race(path: Path) -> tuple[float, float]:
     text = path.read_bytes()
-    report = subprocess.check_output([EXAMPLE, path, str(REPEATS)], text=True)
-    kind, seconds = report.splitlines()
+    kind, seconds = output(example("from_json"), path, REPEATS).splitlines()
     if kind != str(ak.from_json(text).type):
         sys.exit(f"gawky reads another type: {kind}")
     theirs = timeit.repeat(lambda: ak.from_json(text), repeat=REPEATS, number=1)
     return float(seconds), min(theirs)
 
 
-def main() -> int:
-    ratios = []
-    print("workload  gawky ms  awkward ms  speed-up")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--each", type=float, default=0, help="floor for every ratio")
+
+
+def run(args: argparse.Namespace, report: Report) -> None:
+    report.heading("text", "Awkward, ms", "gawky, ms", "ratio")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rows.json"
         for name, rows in workloads().items():
             path.write_text(json.dumps(rows))
             ours, theirs = race(path)
-            ratios.append(theirs / ours)
-            print(f"{name:8}{1e3 * ours:10.1f}{1e3 * theirs:12.1f}{ratios[-1]:10.2f}")
-    return 1 if min(ratios) < 1 else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            report.row(name, 1e3 * theirs, 1e3 * ours, theirs / ours)
+            report.require(f"the ratio of {name}", theirs / ours, args.each)
