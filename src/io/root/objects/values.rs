@@ -126,14 +126,35 @@ impl<'a> Values<'a> {
         self.push_length(text.len())
     }
 
-    /// Ends a list whose items are read separately.
-    pub fn push_length(&mut self, length: usize) -> Result<()> {
+    /// Ends lists whose items are read separately. `ends` count from the items so far.
+    #[inline]
+    pub fn push_ends(&mut self, count: usize, ends: impl Iterator<Item = usize>) -> Result<()> {
+        reserve(&mut self.offsets, count)?;
+        let before = self.offsets[self.offsets.len() - 1];
+        self.offsets.extend(ends.map(|end| before + end as i64));
+        Ok(())
+    }
+
+    /// Makes room, in huge pages, for `times` as much as there is. A refusal only means that buffers grow later.
+    pub fn expect(&mut self, times: usize) {
+        fn grow<T>(items: &mut Vec<T>, times: usize) {
+            if reserve(items, items.len().saturating_mul(times)).is_ok() {
+                gawky_cpu::prefer_huge_pages(items.spare_capacity_mut());
+            }
+        }
+        grow(&mut self.bytes, times);
+        grow(&mut self.offsets, times);
+        self.parts.iter_mut().for_each(|part| part.expect(times));
+    }
+
+    #[inline]
+    fn push_length(&mut self, length: usize) -> Result<()> {
         reserve(&mut self.offsets, 1)?;
         self.offsets.push(self.offsets[self.offsets.len() - 1].saturating_add(length as i64));
         Ok(())
     }
 
-    fn read_list(&mut self, bytes: &mut Cursor, length: usize, totals: Totals) -> Result<()> {
+    pub fn read_list(&mut self, bytes: &mut Cursor, length: usize, totals: Totals) -> Result<()> {
         self.parts[0].read(bytes, length, totals)?;
         self.push_length(length)
     }

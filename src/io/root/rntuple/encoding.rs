@@ -160,8 +160,20 @@ fn word<const WIDTH: usize>(bytes: [u8; WIDTH]) -> u64 {
 #[inline(always)]
 fn unsplit<const WIDTH: usize>(page: &[u8], wanted: Range<usize>) -> impl Iterator<Item = u64> {
     let (count, length) = (page.len() / WIDTH, wanted.len());
-    let planes: [&[u8]; WIDTH] = std::array::from_fn(|place| &page[place * count + wanted.start..][..length]);
-    (0..length).map(move |at| word(planes.map(|plane| plane[at])))
+    let mut planes: [&[u8]; WIDTH] = [&[]; WIDTH];
+    for (place, plane) in planes.iter_mut().enumerate() {
+        *plane = &page[place * count + wanted.start..][..length];
+    }
+    (0..length).map(
+        #[inline(always)]
+        move |at| {
+            let mut word = 0;
+            for (place, plane) in planes.iter().enumerate() {
+                word |= u64::from(plane[at]) << (8 * place);
+            }
+            word
+        },
+    )
 }
 
 fn unzigzag(word: u64) -> u64 {

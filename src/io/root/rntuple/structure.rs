@@ -10,6 +10,7 @@
 //! spans of the items           2..5   0..1
 //! ```
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::encoding::Element;
@@ -96,31 +97,34 @@ fn join_clusters(mut ends: Vec<i64>, spans: &[Span]) -> Result<Lists> {
 }
 
 fn dispatch(mut switches: &[[u8; 12]], spans: &[Span], count: usize) -> Result<Variants> {
-    let (mut valid, mut tags, mut index) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut valid, mut tags, mut index) = (Vec::new(), Vec::<i8>::new(), Vec::<i64>::new());
     let (mut members, mut before) = (vec![Vec::new(); count], vec![0i64; count]);
     for span in spans {
-        let mut ranges = vec![None; count];
+        // ROOT appends each alternative's items in the order of the variants, but Uproot may repeat or skip some.
+        let (mut ranges, first) = (vec![None::<Range<usize>>; count], tags.len());
         for switch in switches.split_off(..span.items.len()).ok_or_else(damaged)? {
-            let [low, high, tag] = bytemuck::cast::<_, [u32; 3]>(*switch).map(|word| u32::from_le(word) as usize);
-            let Some(member) = tag.checked_sub(1) else {
-                valid.push(-1);
-                continue;
-            };
-            let place = high << 32 | low;
-            // Writers append a member's items in the order of the variants.
-            let range = ranges.get_mut(member).ok_or_else(damaged)?.get_or_insert(place..place);
-            if range.end != place || place > isize::MAX as usize {
-                fail!(Format, "the ROOT file is damaged: the variants of the RNTuple are out of order");
-            }
-            range.end += 1;
-            valid.push(tags.len() as i64);
+            let (&[place @ .., a, b, c, d], valid_before) = (switch, tags.len() as i64);
+            let (place, tag) = (i64::from_le_bytes(place), u32::from_le_bytes([a, b, c, d]) as usize);
+            valid.push(if tag == 0 { -1 } else { valid_before });
+            let Some(member) = tag.checked_sub(1) else { continue };
+            let at = usize::try_from(place).map_err(|_| damaged())?;
+            let range = ranges.get_mut(member).ok_or_else(damaged)?.get_or_insert(at..at);
+            *range = range.start.min(at)..range.end.max(at + 1);
             tags.push(member as i8);
-            index.push(before[member]);
-            before[member] += 1;
+            index.push(place);
         }
-        for (member, range) in members.iter_mut().zip(ranges) {
-            member.extend(range.map(|items| Span { cluster: span.cluster, items, total: None }));
+        let mut shifts = vec![0; count];
+        for (member, items) in ranges.into_iter().enumerate().filter_map(|(member, items)| Some((member, items?))) {
+            shifts[member] = before[member] - items.start as i64;
+            let length = i64::try_from(items.len()).ok().and_then(|length| length.checked_add(before[member]));
+            before[member] = length.ok_or_else(damaged)?;
+            members[member].push(Span { cluster: span.cluster, items, total: None });
         }
+        index[first..].iter_mut().zip(&tags[first..]).for_each(|(place, &tag)| *place += shifts[tag as usize]);
+    }
+    if count == 1 {
+        // There is then no union between the option and the items.
+        valid.iter_mut().filter(|place| **place >= 0).for_each(|place| *place = index[*place as usize]);
     }
     let members = members.into_iter().map(Vec::into).collect();
     Ok(Variants { valid: valid.into(), tags: tags.into(), index: index.into(), members })

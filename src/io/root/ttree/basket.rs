@@ -97,7 +97,10 @@ impl Basket {
         let (first, last) = (self.header_size, self.header_size + self.data.len());
         let [least, greatest] =
             [starts.first(), starts.last()].map(|start| start.map_or(last, |&start| start as usize));
-        if least != first || greatest > last || !starts.is_sorted() {
+        if least != first
+            || greatest > last
+            || starts.iter().zip(&starts[starts.len().min(1)..]).fold(false, |any, (a, b)| any | (a > b))
+        {
             return Err(damaged());
         }
         let later = starts.get(1..).unwrap_or_default().iter().map(move |&start| start as usize - first);

@@ -18,6 +18,9 @@ use crate::plan::HostBuffer;
 /// Baskets that each thread decompresses before any is decoded. More would leave the cache.
 const BATCH: usize = 4;
 
+/// The first basket tells how much room the others need, which are not taken to be more than this many times as large.
+const MAX_GROWTH: usize = 16;
+
 /// A branch that holds values.
 pub(super) struct Stream {
     /// Of an entry, or of one item of a split collection.
@@ -127,13 +130,16 @@ impl Entries {
             for (basket, (entries, _)) in workers.map(batch.iter().collect(), &open).into_iter().zip(batch) {
                 let basket = &*basket?;
                 let items = items.map(|items| &items[entries.start - covered.start..=entries.end - covered.start]);
-                if items.is_none() && read_by_size(&mut values, basket)? {
-                    continue;
+                if items.is_some() || !read_by_size(&mut values, basket)? {
+                    if totals.is_empty() {
+                        let counters = stream.counters.iter().map(|count| self.totals(count, &covered));
+                        totals = counters.collect::<Result<_>>()?;
+                    }
+                    read_basket(&mut values, basket, items, stream.is_base, &totals)?;
                 }
-                if totals.is_empty() {
-                    totals = stream.counters.iter().map(|count| self.totals(count, &covered)).collect::<Result<_>>()?;
+                if entries.start == covered.start && baskets.len() > 1 {
+                    values.expect((covered.len() / entries.len()).min(MAX_GROWTH * baskets.len()));
                 }
-                read_basket(&mut values, basket, items, stream.is_base, &totals)?;
             }
         }
         let place = |row: usize| items.map_or(row - covered.start, |items| items[row - covered.start] as usize);
@@ -145,22 +151,38 @@ impl Entries {
 fn read_by_size(values: &mut Values, basket: &Basket) -> Result<bool> {
     let Shape::Counted { is_pointer, item, .. } = values.shape else { return Ok(false) };
     let (Some(size), Some(ends)) = (item.stored_size(), basket.ends()?) else { return Ok(false) };
-    let (mut bytes, mut start, mut items) = (Cursor::new(&basket.data), 0, 0);
-    for end in ends {
-        let stored = end.checked_sub(std::mem::replace(&mut start, end) + usize::from(*is_pointer));
-        // Entries are far below 4 GiB, and the narrower division is several times as fast.
-        let length = stored.map(|stored| (stored as u32).checked_div(size as u32).unwrap_or(0) as usize);
-        let length = length.filter(|length| Some(length * size) == stored).ok_or_else(damaged)?;
-        values.push_length(length)?;
-        if *is_pointer {
+    let mut bytes = Cursor::new(&basket.data);
+    if *is_pointer {
+        let mut start = 0;
+        for end in ends {
+            let stored = end.checked_sub(std::mem::replace(&mut start, end) + 1);
+            let length = stored.filter(|stored| stored % size == 0).ok_or_else(damaged)? / size;
             bytes.take(1)?;
-            values.parts[0].read(&mut bytes, length, &[])?;
-        } else {
-            items += length;
+            values.read_list(&mut bytes, length, &[])?;
         }
+        return Ok(true);
     }
-    values.parts[0].read(&mut bytes, items, &[])?;
-    bytes.require_end().map(|()| true)
+    let (mut leftovers, shift) = (0, size.trailing_zeros());
+    // A shift can be vectorised, which a division cannot.
+    if size.is_power_of_two() {
+        values.push_ends(
+            basket.entries,
+            ends.map(|end| {
+                leftovers |= end & (size - 1);
+                end >> shift
+            }),
+        )?;
+    } else {
+        values.push_ends(
+            basket.entries,
+            ends.map(|end| {
+                leftovers |= end % size;
+                end / size
+            }),
+        )?;
+    }
+    values.parts[0].read(&mut bytes, basket.data.len() / size, &[])?;
+    if leftovers == 0 { Ok(true) } else { Err(damaged()) }
 }
 
 /// `items` has the running totals of the items in the basket's entries, if it is a member of a split collection.
