@@ -108,7 +108,11 @@ impl Node {
         let mut shape = FxHasher::default();
         op.hash_shape(storage, &mut shape);
         operands.iter().map(|operand| operand.shape()).chain([domain.shape()]).for_each(|part| shape.write_u64(part));
-        let own_anchor = if let Op::Source(source) = &op { Some(Anchor::new(source, domain)) } else { None };
+        let own_anchor = match &op {
+            Op::Source(source) => Some(Anchor::new(source, domain)),
+            Op::Count(child) => child.anchor().cloned(),
+            _ => None,
+        };
         let anchors = operands.iter().map(|operand| operand.anchor()).chain([domain.anchor(), own_anchor.as_ref()]);
         Node(Arc::new(NodeData {
             shape: shape.finish(),

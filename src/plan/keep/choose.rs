@@ -3,10 +3,14 @@
 //! A first evaluation stays fused, and keeps nothing that it would not have stored anyway. A later one keeps the costly
 //! nodes where its new work meets the old, since what lies beneath those is then never needed. It also keeps the masks,
 //! counts, orders and indexes that it computes again, which are small and which every field of a selection needs.
+//!
+//! Tuples may outnumber their items by any factor. So the first time that a value of theirs is needed again, they are
+//! only counted, and the next time it is kept if it fits. A GPU would have to be waited for, and computes it again.
 
 use rustc_hash::FxHashSet;
 
-use super::survey::{MIN_COST, Survey, Visit, Way, home};
+use super::lookup::{home, kept_length};
+use super::survey::{MIN_COST, Survey, Visit, Way};
 use crate::device::{Device, Store, require_memory};
 use crate::plan::domain::Kind;
 use crate::plan::node::Op;
@@ -16,6 +20,9 @@ use crate::types::Storage;
 
 /// Writing a number to memory and reading it back costs about this much, and with a new address twice that.
 const MIN_VALUE_COST: u32 = 8;
+
+/// Tuples are computed several at a time, from tables that stay in the cache.
+const MIN_TUPLE_COST: u32 = 24;
 
 pub(super) struct Choice {
     pub node: Node,
@@ -56,18 +63,19 @@ enum Demand {
     Direct,
 }
 
+/// Also gives the domains of tuples to count.
 pub(super) fn choose(
     device: &Device,
     store: &mut Store,
     survey: &Survey,
     wanted: &[Node],
     expected: &[Node],
-) -> Vec<Choice> {
+) -> (Vec<Choice>, Vec<Domain>) {
     let demands = demands(survey, wanted);
     let [wanted, expected] = [wanted, expected].map(FxHashSet::from_iter);
     let indexes: FxHashSet<usize> = survey.visits.iter().filter_map(|visit| survey.index_of(visit)).collect();
     let (mut choices, mut costs, mut bytes) = (Vec::new(), Vec::<u32>::new(), 0u64);
-    let mut addressed = FxHashSet::default();
+    let (mut addressed, mut unmeasured) = (FxHashSet::default(), Vec::new());
     for (place, (visit, demand)) in survey.visits.iter().zip(demands).enumerate() {
         let Some(node) = visit.part.node().filter(|_| visit.found().is_none()) else {
             costs.push(0);
@@ -80,7 +88,9 @@ pub(super) fn choose(
         let reason = match demand {
             _ if !visit.is_remembered || !can_be_kept(node) => None,
             _ if matches!(node.op(), Op::Total(_)) => Some(Reason::Total),
+            _ if node.domain().is_tuples() && (device.is_gpu() || !survey.may_keep_tuples(node.domain())) => None,
             Demand::Direct if visit.is_seen => Some(Reason::NeededAgain),
+            _ if node.domain().is_tuples() => None,
             Demand::Indirect if visit.is_seen && !cost::is_transparent(node) => Some(Reason::NeededAgain),
             Demand::Structure if visit.is_seen => Some(Reason::Structure),
             _ if expected.contains(node) => Some(Reason::Expected),
@@ -94,17 +104,23 @@ pub(super) fn choose(
         });
         let choice = choice.filter(|choice| choice.pays(cost, indexes.contains(&place)));
         let choice = choice.filter(|choice| {
-            let more = bytes.saturating_add(choice.bytes());
-            let is_free = matches!(choice.reason, Reason::Total | Reason::Wanted);
+            if matches!(choice.reason, Reason::Total | Reason::Wanted) {
+                return true;
+            }
+            let Some(more) = choice.bytes(store).map(|own| bytes.saturating_add(own)) else {
+                let tuples = node.domain().unfiltered();
+                unmeasured.extend((!unmeasured.contains(tuples)).then(|| tuples.clone()));
+                return false;
+            };
             // Twice over, since the evaluation needs memory of its own.
-            let has_room = || device.is_gpu() || require_memory((2 * more) as usize).is_ok();
-            is_free || (more <= store.budget() && has_room()).then(|| bytes = more).is_some()
+            let fits = more <= store.budget() && (device.is_gpu() || require_memory((2 * more) as usize).is_ok());
+            fits.then(|| bytes = more).is_some()
         });
         costs.push(if choice.is_some() { 0 } else { cost });
         addressed.extend(choice.iter().flat_map(|choice| choice.unaddressed.clone()));
         choices.extend(choice);
     }
-    choices
+    (choices, unmeasured)
 }
 
 fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {
@@ -117,6 +133,8 @@ fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {
         }
         let passed = match (part, demands[place]) {
             (Part::Domain(_), _) => Demand::Structure,
+            // A winner is computed alone, without the other tuples.
+            (Part::Node(node), _) if picks_from_tuples(node) => Demand::Interior,
             _ if !is_seen => Demand::Direct,
             (Part::Node(node), own) if !can_be_kept(node) => own,
             (Part::Node(node), own) if cost::is_transparent(node) => {
@@ -133,16 +151,19 @@ fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {
     demands
 }
 
+fn picks_from_tuples(node: &Node) -> bool {
+    matches!(node.op(), Op::Pick { .. }) && node.operands()[0].domain().is_tuples() && !node.domain().is_tuples()
+}
+
 fn raise(demand: &mut Demand, to: Demand) {
     if *demand < to {
         *demand = to;
     }
 }
 
-/// Tuples may outnumber their items by any factor, and computing one takes little longer than reading it.
 fn can_be_kept(node: &Node) -> bool {
     let is_empty = |domain: &Domain| matches!(domain.kind(), Kind::Regular(0));
-    !node.domain().is_tuples() && !matches!(node.op(), Op::Starts) && !home(node).lineage().any(is_empty)
+    !matches!(node.op(), Op::Starts) && !home(node).lineage().any(is_empty)
 }
 
 impl Choice {
@@ -152,6 +173,7 @@ impl Choice {
         let least = match (self.reason, self.node.storage()) {
             (Reason::Total, _) => 0,
             (Reason::Wanted, _) if needs_address || home(&self.node) != self.node.domain() => return false,
+            _ if self.node.domain().is_tuples() => MIN_TUPLE_COST,
             (Reason::Predicted, _) => MIN_COST,
             _ if is_index => {
                 if needs_address {
@@ -167,10 +189,14 @@ impl Choice {
         cost >= least
     }
 
-    /// A guess at the memory that it takes.
-    fn bytes(&self) -> u64 {
-        let offsets = self.unaddressed.iter().map(|link| positions(link.above()).saturating_mul(8));
-        offsets.fold(positions(home(&self.node)).saturating_mul(self.node.storage().size() as u64), u64::saturating_add)
+    /// A guess at the memory that it takes. `None` for tuples that have not been counted.
+    fn bytes(&self, store: &Store) -> Option<u64> {
+        let home = home(&self.node);
+        let elements = if home.is_tuples() { kept_length(store, home.unfiltered())? as u64 } else { positions(home) };
+        // Tuples that have an address are about as many as those under them.
+        let lists = |link: &Domain| if link.above().is_tuples() { elements } else { positions(link.above()) };
+        let addresses = self.unaddressed.iter().map(|link| lists(link).saturating_mul(8));
+        Some(addresses.fold(elements.saturating_mul(self.node.storage().size() as u64), u64::saturating_add))
     }
 }
 

@@ -18,14 +18,16 @@
 mod choose;
 mod dense;
 mod index;
+mod lookup;
 mod substitute;
 mod survey;
 
 use rustc_hash::FxHashMap;
 
 use self::choose::{Choice, Reason, choose};
+use self::lookup::home;
 use self::substitute::{kept_form, selects_rows, substituted};
-use self::survey::{Survey, Visit, Way, home};
+use self::survey::{Survey, Visit, Way};
 use super::domain::Kind;
 use super::node::Op;
 use super::walk::Part;
@@ -78,9 +80,15 @@ impl Keeping {
             return Keeping::nothing(wanted);
         }
         let survey = Survey::new(&mut store, wanted);
-        let choices = choose(device, &mut store, &survey, wanted, expected);
+        let (mut choices, unmeasured) = choose(device, &mut store, &survey, wanted, expected);
         drop(store);
 
+        let mut changed = substituted(&survey, &choices);
+        for tuples in unmeasured {
+            let length = tuples.length();
+            changed.replace_node(&length, |changed| changed.domain(&tuples).length());
+            choices.push(Choice { node: length, reason: Reason::Total, unaddressed: Vec::new() });
+        }
         let mut additions = Vec::new();
         for Choice { node, reason, unaddressed } in &choices {
             additions.extend(
@@ -88,7 +96,6 @@ impl Keeping {
             );
             additions.push(Addition { part: Part::Node(node.clone()), reason: Some(*reason) });
         }
-        let changed = substituted(&survey, &choices);
         let to_keep = additions.iter().map(|addition| kept_form(&changed, &addition.part));
         let nodes = wanted.iter().map(|node| changed.node(node)).chain(to_keep).collect();
         (Keeping { survey, choices, additions }, nodes)

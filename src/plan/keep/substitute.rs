@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choose::Choice;
 use super::index::Composed;
-use super::survey::{Found, Survey, Visit, Way, home};
+use super::lookup::{Found, home};
+use super::survey::{Survey, Visit, Way};
 use crate::device::Contents;
 use crate::plan::node::Op;
 use crate::plan::rerecord::Rerecording;

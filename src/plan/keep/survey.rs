@@ -2,16 +2,16 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use gawky_kernels::Fold;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dense::{reduces_selected_lists, selected_afterwards};
 use super::index::{Composed, composed};
-use crate::device::{Contents, Kept, Store};
-use crate::plan::domain::Kind;
+use super::lookup::{Found, Lookup, home, kept_length};
+use crate::device::Store;
 use crate::plan::node::Op;
 use crate::plan::walk::{Part, walk};
 use crate::plan::{Domain, Node, cost};
-use crate::types::Storage;
 
 /// Nothing cheaper is ever kept, so it need not be remembered.
 pub(super) const MIN_COST: u32 = 3;
@@ -21,6 +21,8 @@ pub(super) const MIN_COST: u32 = 3;
 pub(super) struct Survey {
     pub visits: Vec<Visit>,
     pub places: FxHashMap<Part, usize>,
+    /// Domains of tuples that have addresses, and that this plan must generate all the same.
+    pub generated: FxHashSet<Domain>,
 }
 
 pub(super) struct Visit {
@@ -50,28 +52,32 @@ pub(super) enum Way {
     Equal(Node),
 }
 
-#[derive(Clone)]
-pub(super) struct Found {
-    pub kept: Kept,
-    pub contents: Contents,
-    /// Whose elements it is: for a filter, its mask's. `None` for an address.
-    pub node: Option<Node>,
-}
-
-/// The domain that a node's kept buffer has an element for each position of.
-pub(super) fn home(node: &Node) -> &Domain {
-    if node.storage() == Storage::Bool { node.domain().unfiltered() } else { node.domain() }
-}
-
 impl Survey {
     pub fn new(store: &mut Store, wanted: &[Node]) -> Survey {
+        let mut generated = FxHashSet::default();
+        let mut survey = loop {
+            let survey = Survey::walked(&Lookup { store, ignored: &generated }, wanted);
+            let known = generated.len();
+            let needed = survey.visits.iter().filter_map(Visit::generates);
+            generated.extend(needed.filter(|tuples| survey.address(tuples).is_some()).cloned());
+            if generated.len() == known {
+                break Survey { generated, ..survey };
+            }
+        };
+        for Visit { part, is_remembered, is_seen, .. } in &mut survey.visits {
+            *is_seen = *is_remembered && part.node().is_some_and(|node| store.seen.get(node.key().bits()).is_some());
+        }
+        survey
+    }
+
+    fn walked(lookup: &Lookup, wanted: &[Node]) -> Survey {
         let (mut survey, ways) = (Survey::default(), RefCell::new(FxHashMap::default()));
         let needs = |part: &Part| {
-            let Some((way, needs)) = shortcut(store, part) else { return part.parts() };
+            let Some((way, needs)) = shortcut(lookup, part) else { return part.parts() };
             ways.borrow_mut().insert(part.clone(), way);
             needs
         };
-        let Survey { visits, places } = &mut survey;
+        let Survey { visits, places, .. } = &mut survey;
         for node in wanted {
             walk(Part::Node(node.clone()), places, needs, |part, needs: &[usize]| {
                 let (way, needs) = match (ways.borrow_mut().remove(part), needs) {
@@ -81,9 +87,6 @@ impl Survey {
                 visits.push(Visit::new(part, needs, way, visits));
                 visits.len() - 1
             });
-        }
-        for Visit { part, is_remembered, is_seen, .. } in visits {
-            *is_seen = *is_remembered && part.node().is_some_and(|node| store.seen.get(node.key().bits()).is_some());
         }
         survey
     }
@@ -95,6 +98,11 @@ impl Survey {
 
     pub fn address(&self, domain: &Domain) -> Option<&Found> {
         self.found(domain).filter(|found| found.node.is_none())
+    }
+
+    /// Not if that would only replace what is kept already, and what this plan could not use.
+    pub fn may_keep_tuples(&self, tuples: &Domain) -> bool {
+        tuples.lineage().all(|domain| !self.generated.contains(domain))
     }
 
     /// The place of the index that a gather is, or could be, taken by.
@@ -118,6 +126,18 @@ impl Visit {
         if let Way::Found(found) = &self.way { Some(found) } else { None }
     }
 
+    /// The tuples that it needs as they are generated, and not as stored lists. Finding a stored tuple's members takes
+    /// many times as long, and a sum would add their terms in another order.
+    fn generates(&self) -> Option<&Domain> {
+        let node = self.part.node().filter(|_| self.found().is_none())?;
+        match node.op() {
+            Op::Unrank { .. } => Some(node.domain()),
+            Op::Reduce(Fold::Sum | Fold::Product) if node.storage().is_float() => Some(node.operands()[0].domain()),
+            _ => None,
+        }
+        .filter(|domain| domain.is_tuples())
+    }
+
     /// Its cost, given those of the visits that it needs.
     pub fn cost_given(&self, cost_of: impl Fn(usize) -> u32) -> u32 {
         let needs = self.needs.iter().map(|&need| cost_of(need));
@@ -131,8 +151,8 @@ impl Visit {
 }
 
 /// Any way but as it was recorded, and the parts to walk for that. An index comes last.
-fn shortcut(store: &Store, part: &Part) -> Option<(Way, Vec<Part>)> {
-    if let Some(found) = find(store, part) {
+fn shortcut(lookup: &Lookup, part: &Part) -> Option<(Way, Vec<Part>)> {
+    if let Some(found) = lookup.part(part) {
         let domains = match part {
             Part::Node(node) => vec![home(node), node.domain()],
             Part::Domain(domain) => vec![domain.above()],
@@ -141,49 +161,14 @@ fn shortcut(store: &Store, part: &Part) -> Option<(Way, Vec<Part>)> {
     }
     let node = part.node()?;
     if reduces_selected_lists(node) {
-        let equal = selected_afterwards(node, kept_length(store, node.domain())?)?;
+        let equal = selected_afterwards(node, kept_length(lookup.store, node.domain())?)?;
         return Some((Way::Equal(equal.clone()), vec![Part::Node(equal)]));
     }
     let gather = composed(node)?;
     let [origin, index] = [&gather.origin, &gather.index].map(|node| Part::Node(node.clone()));
-    Some(if gather.indexes().any(|index| get(store, index.key().bits(), index.domain()).is_some()) {
+    Some(if gather.indexes().any(|index| lookup.node(index).is_some()) {
         (Way::Taken(gather), vec![origin, index])
     } else {
         (Way::BesideIndex(gather), [part.parts(), vec![index]].concat())
     })
-}
-
-/// A domain's length, if that is kept and needs no wait.
-fn kept_length(store: &Store, domain: &Domain) -> Option<usize> {
-    let (_, contents) = store.get(domain.length().key().bits(), None)?;
-    Some(contents.buffer.in_host_memory()?.get(0).as_int() as usize)
-}
-
-/// An address serves a filter before its mask does, since the values that are kept on it need that.
-fn find(store: &Store, part: &Part) -> Option<Found> {
-    let elements = |node: &Node| {
-        let (kept, contents) = get(store, node.key().bits(), home(node))?;
-        Some(Found { kept, contents, node: Some(node.clone()) })
-    };
-    match part {
-        Part::Node(node) => elements(node),
-        Part::Domain(domain) => {
-            let operand = domain.kind().operand()?;
-            let address = get(store, domain.key().bits(), domain.above());
-            let address = address.map(|(kept, contents)| Found { kept, contents, node: None });
-            address.or_else(|| matches!(domain.kind(), Kind::Filter(_)).then(|| elements(operand))?)
-        }
-    }
-}
-
-/// A buffer on a domain, if the addresses that it was computed beside are all still kept.
-fn get(store: &Store, key: u128, on: &Domain) -> Option<(Kept, Contents)> {
-    if !store.may_have(key) {
-        return None;
-    }
-    let within = match on.computed_links().next() {
-        Some(link) => Some(get(store, link.key().bits(), link.above())?.0),
-        None => None,
-    };
-    store.get(key, within.as_ref())
 }

@@ -17,6 +17,11 @@ fn jets(events: &Array, field: &str) -> Array {
     events.slice(s!["jets", field])
 }
 
+fn pairs(events: &Array) -> Array {
+    let [first, second] = jets(events, "a").combinations(2).unzip();
+    costly(first + second, 0)
+}
+
 fn with_jets(events: &Array, chosen: Array) -> Array {
     events.with_field("jets", events.field("jets").slice(chosen))
 }
@@ -49,6 +54,10 @@ const RESULTS: &[Operation] = &[
     |events, _| jets(events, "b").slice(jets(events, "a").argmax(Reduce::axis(1).keepdims(true))).firsts(1),
     |events, _| events.field("jets").combinations(2).slice(s!["1", "b"]).sum(1),
     |events, _| jets(events, "a").cumsum(1),
+    |events, k| pairs(events).gt(4 + k).sum(1),
+    |events, k| pairs(events).slice(pairs(events).gt(k)).histogram(Bins::regular(5, 0.0, 20.0)),
+    |events, k| pairs(events) + k,
+    |events, _| pairs(events).argmin(1),
 ];
 
 fn events(rng: &mut Rng) -> Result<Array> {
@@ -63,7 +72,7 @@ fn random_analyses_agree_with_the_interpreter_whatever_is_kept() -> Result<()> {
     let interpreter = Device::open("interpreter")?;
     let cpu = Device::open(DeviceOptions::named("cpu").piece_size(16))?;
     let devices: Vec<Device> = std::iter::once(cpu).chain(private_gpus()).collect();
-    let count = super::programs(150);
+    let count = super::programs(100);
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);
         let input = events(rng)?;
@@ -81,7 +90,7 @@ fn random_analyses_agree_with_the_interpreter_whatever_is_kept() -> Result<()> {
             let input = input.to_device(device);
             let first = recorded(input.clone());
             let ask = |mut rng: Rng| {
-                for _ in 0..8 {
+                for _ in 0..12 {
                     let (step, result, k) = (
                         rng.usize(..steps.len()).max(rng.usize(..steps.len())),
                         rng.usize(..RESULTS.len()),

@@ -85,6 +85,27 @@ fn the_next_chunk_keeps_at_first_sight_what_the_last_needed_again() -> Result<()
 }
 
 #[test]
+fn a_value_of_tuples_is_kept_once_they_are_known_to_fit() -> Result<()> {
+    for (budget, fits) in [(1 << 30, true), (100_000, false)] {
+        let device = cpu();
+        device.set_kept_budget(budget);
+        let x = lists(10_000, 11, &device);
+        let [a, b] = x.combinations(2).unzip();
+        let costly = (&a - &b).sin().exp();
+        let above = |cut: f32| costly.gt(cut).sum(1);
+        for cut in [0.5, 0.6, 0.7] {
+            let _ = above(cut).eval()?;
+        }
+        assert_eq!(plan_has(&above(0.8), "sin"), !fits);
+        let later = || [above(0.8), costly.sum(1), (&costly * &a).max(1)].map(|result| result.to_json().unwrap());
+        let found = later();
+        device.forget_kept();
+        assert!(found == later());
+    }
+    Ok(())
+}
+
+#[test]
 fn the_store_stays_within_its_budget() -> Result<()> {
     let device = cpu();
     device.set_kept_budget(500_000);
