@@ -71,12 +71,16 @@ impl Folding {
     /// Only the first true item of each list.
     fn first(&self, mask: &Node) -> Node {
         let items = mask.domain();
-        let candidates = |place: &Node| mask.select(place, &place.like(i64::MAX));
+        let candidates = |place: &Node, last: i64| mask.select(place, &place.like(last));
         match self {
             Folding::Lists(lists) | Folding::Running(lists) => {
-                lists.local().equal(&lists.reduce(Fold::Min, &candidates(&lists.local())).spread(items))
+                let first = lists.reduce(Fold::Min, &candidates(&lists.local(), i32::MAX.into()));
+                lists.local().equal(&first.spread(items))
             }
-            Folding::Whole => items.position().equal(&candidates(&items.position()).total(Fold::Min).everywhere(items)),
+            Folding::Whole => {
+                let first = candidates(&items.position(), i64::MAX).total(Fold::Min);
+                items.position().equal(&first.everywhere(items))
+            }
         }
     }
 }
