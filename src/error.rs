@@ -72,10 +72,14 @@ impl Call {
 
     /// Records on behalf of this call, or of the outer one that it is a part of.
     pub fn enter<T>(self, record: impl FnOnce(Call) -> T) -> T {
-        let outer = CURRENT.replace(CURRENT.get().or(Some(self)));
-        let result = record(outer.unwrap_or(self));
-        CURRENT.set(outer);
-        result
+        struct Restore(Option<Call>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0);
+            }
+        }
+        let outer = Restore(CURRENT.replace(CURRENT.get().or(Some(self))));
+        record(outer.0.unwrap_or(self))
     }
 }
 
@@ -94,6 +98,7 @@ struct Report {
     kind: ErrorKind,
     message: String,
     call: Option<Call>,
+    column: Option<String>,
     notes: Vec<(&'static str, String)>,
 }
 
@@ -124,14 +129,24 @@ impl Error {
         self.0.call.map(|call| call.location)
     }
 
+    /// The name of the file's column that could not be read, if that is the cause.
+    pub fn column(&self) -> Option<&str> {
+        self.0.column.as_deref()
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error(Arc::new(Report { kind, message: message.into(), call: None, notes: Vec::new() }))
+        Error(Arc::new(Report { kind, message: message.into(), call: None, column: None, notes: Vec::new() }))
     }
 
     /// Adds a line under the message, such as `help: ...`.
     pub(crate) fn note(mut self, label: &'static str, text: impl Into<String>) -> Error {
         Arc::make_mut(&mut self.0).notes.push((label, text.into()));
         self
+    }
+
+    pub(crate) fn in_column(mut self, name: &str) -> Error {
+        Arc::make_mut(&mut self.0).column = Some(name.into());
+        self.note("column", format!("{name:?}"))
     }
 
     pub(crate) fn has_note(&self, label: &str) -> bool {
@@ -208,3 +223,14 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::Call;
+
+    #[test]
+    fn a_panic_leaves_no_call_behind() {
+        assert!(std::panic::catch_unwind(|| Call::here("sum").enter(|_| panic!("in the user's closure"))).is_err());
+        assert!(Call::current().is_none());
+    }
+}

@@ -104,7 +104,7 @@ class Reader:
             try:
                 return function(Array._of(rows))
             except (TypeError, ValueError) as error:
-                if not (wanted := [field for field in unread if field.is_cause_of(error)]):
+                if not (wanted := [field for field in unread if field.column == getattr(error, "column", None)]):
                     raise
 
     def _options(self, file: Found) -> Options:

@@ -1,8 +1,6 @@
 """Uproot, for the parts of a ROOT file that the native reader cannot read."""
 
 import io
-import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,22 +20,10 @@ def may_help(name: str, format: str | None) -> bool:
 
 @dataclass(frozen=True)
 class Unread:
-    """A field that the native reader cannot read, and the error that using it gives."""
+    """A field that the native reader cannot read, and its column's name in the file, before any grouping."""
 
     path: list[str]
-    error: str
-
-    @property
-    def column(self) -> str:
-        """Its name in the file, before any grouping."""
-        return str(json.loads(self._note.partition(": ")[2]))
-
-    def is_cause_of(self, error: Exception) -> bool:
-        return self._note in str(error)
-
-    @property
-    def _note(self) -> str:
-        return str(re.findall(r'column: ".*"', self.error)[-1])
+    column: str
 
 
 def count(name: str, source: Source | None, tree: str | None) -> int | None:

@@ -58,7 +58,7 @@ fn checked(array: Array) -> gawky::Result<Handle> {
 
 pub fn exception(error: Error) -> PyErr {
     let text = error.to_string();
-    match error.kind() {
+    let exception = match error.kind() {
         ErrorKind::Axis => AxisError::new_err(text),
         ErrorKind::Field => FieldNotFoundError::new_err(text),
         ErrorKind::Index => PyIndexError::new_err(text),
@@ -67,7 +67,9 @@ pub fn exception(error: Error) -> PyErr {
         ErrorKind::Device => PyRuntimeError::new_err(text),
         ErrorKind::Memory => PyMemoryError::new_err(text),
         _ => PyValueError::new_err(text),
-    }
+    };
+    let Some(column) = error.column() else { return exception };
+    Python::attach(|py| exception.value(py).setattr("column", column)).err().unwrap_or(exception)
 }
 
 /// For a name that the Python package passed, and so a fault of gawky's own.

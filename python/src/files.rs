@@ -123,5 +123,6 @@ fn to_compact(py: Python, array: Handle) -> PyResult<Handle> {
 
 #[pyfunction]
 fn unreadable_fields(py: Python, array: Handle) -> PyResult<Vec<(Vec<String>, String)>> {
-    run(py, || Ok(array.0.unreadable_fields()?.into_iter().map(|(path, cause)| (path, cause.to_string())).collect()))
+    let with_column = |(path, cause): (_, gawky::Error)| Some((path, cause.column()?.to_owned()));
+    run(py, || Ok(array.0.unreadable_fields()?.into_iter().filter_map(with_column).collect()))
 }

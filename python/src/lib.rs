@@ -26,6 +26,10 @@ use pyo3::prelude::*;
 
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    // A panic reaches Python as an exception, so it need not be printed too. The hook is this module's alone.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     array::register(module)?;
     buffers::register(module)?;

@@ -17,7 +17,7 @@ impl Form {
     /// A column whose every use gives `cause`. It needs no buffers.
     #[cfg(any(feature = "arrow", feature = "root"))]
     pub(crate) fn unreadable(column: &str, cause: Error) -> Form {
-        let parameters = marked(&cause.note("column", format!("{column:?}")));
+        let parameters = marked(&cause.in_column(column));
         let numbers = Form { class: NUMBERS, parameters, key: None, contents: vec![] };
         Form { class: MASK, parameters: Parameters::default(), key: None, contents: vec![numbers] }
     }

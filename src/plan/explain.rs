@@ -1,6 +1,7 @@
 //! What an evaluation would run.
 
 use std::fmt;
+use std::sync::PoisonError;
 
 use gawky_kernels::{Failure, Kernel};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,11 +42,13 @@ impl Step {
         let mut seen = FxHashSet::default();
         let calls = plan.calls(&lowered.credited).into_iter().map(|call| format!("from {call}"));
         let calls = calls.filter(|call| seen.insert(call.clone()));
+        let last = lowered.last_fallback.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let last = last.filter(|_| why.is_none()).map(|why| format!("its last run fell back to the CPU: {why}"));
         Ok(Step {
             title: why
                 .as_ref()
                 .map_or(format!("stage on {device}"), |why| format!("stage on cpu, as a fallback: {why}")),
-            notes: calls.collect(),
+            notes: calls.chain(last).collect(),
             values: lowered.stage.to_string(),
             kernels: kernels.map_err(from_backend)?,
             falls_back: why.is_some(),

@@ -1,5 +1,7 @@
 //! Turns the nodes that one stage computes into a [`Stage`] and its arguments.
 
+use std::sync::Mutex;
+
 use gawky_kernels as ir;
 use gawky_kernels::{Binary, DomainId, InputId, Output, ParamId, Stage, ValueId};
 use rustc_hash::FxHashMap;
@@ -23,6 +25,8 @@ pub(super) struct Lowered {
     pub outputs: Vec<Slot>,
     /// The nodes that it computes, which name the user's calls that it comes from.
     pub credited: Vec<Slot>,
+    /// Why its last run fell back to the CPU, if it did. `explain` cannot foresee a cause that lies in the data.
+    pub last_fallback: Mutex<Option<String>>,
 }
 
 struct Builder<'a> {
@@ -43,7 +47,8 @@ pub(super) fn lower(
     let mut ids = FxHashMap::from_iter([(Part::Domain(rows.clone()), DomainId::ROWS.0)]);
     let rows = numbering.number(Part::Domain(rows.clone()));
     let (stage, inputs, params, bins, credited) = Default::default();
-    let lowered = Lowered { stage, rows, inputs, params, bins, outputs: Vec::new(), credited };
+    let lowered =
+        Lowered { stage, rows, inputs, params, bins, outputs: Vec::new(), credited, last_fallback: Mutex::default() };
     let (inputs, params) = Default::default();
     let mut builder = Builder { lowered, available, numbering, inputs, params };
     for &node in outputs {

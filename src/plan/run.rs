@@ -1,5 +1,7 @@
 //! Runs a plan's rounds on a device. This is the only place where buffers are placed.
 
+use std::sync::PoisonError;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
@@ -114,7 +116,12 @@ impl Run<'_> {
                 (calls.join(", "), buffers.map(|buffer| buffer.byte_len() as u64).sum())
             };
             let timeline = &device.backend().counters().timeline;
-            timeline.record("stage", describe, || device.backend().run(&stage.stage, &arguments))
+            let outputs = timeline.record("stage", describe, || device.backend().run(&stage.stage, &arguments));
+            if device.is_gpu() {
+                *stage.last_fallback.lock().unwrap_or_else(PoisonError::into_inner) =
+                    if let Err(Failure::Unsupported(why)) = &outputs { Some(why.clone()) } else { None };
+            }
+            outputs
         })
     }
 
@@ -129,7 +136,8 @@ impl Run<'_> {
         let placed = Stored::place(&self.all(inputs), device)?;
         match device.making_room(|| work(device, &placed)) {
             Ok(outputs) => Ok(made_by(device, outputs)),
-            Err(Failure::Unsupported(_)) if device.is_gpu() => {
+            Err(Failure::Unsupported(why)) if device.is_gpu() => {
+                tracing::warn!(%device, why, "falling back to the CPU");
                 device.count_fallback();
                 turn.give_up();
                 self.on_device(&Device::cpu(), turn, inputs, work)

@@ -168,6 +168,23 @@ fn work_larger_than_the_budget_runs_in_blocks() -> Result<()> {
 }
 
 #[test]
+fn explain_says_why_a_stage_last_fell_back() -> Result<()> {
+    for gpu in gpus_with_room_for(4096) {
+        let sorted = |items: i32| {
+            Array::from((0..items).collect::<Vec<_>>())
+                .unflatten(i64::from(items), 0)
+                .to_device(&gpu)
+                .sort(1)
+                .slice(s![.., ..;2])
+        };
+        assert_eq!(sorted(5000).sum(gawky::Axis::All).item::<i64>()?, 2499 * 2500, "on {gpu}");
+        let explained = sorted(5002).sum(gawky::Axis::All).explain()?.to_string();
+        assert!(gpu.counters().fallbacks > 0 && explained.contains("last run fell back"), "{explained}");
+    }
+    Ok(())
+}
+
+#[test]
 fn threads_that_each_need_the_whole_budget_take_turns() {
     for gpu in gpus_with_room_for(4 * COLUMN_BYTES) {
         let work = |first: i32| {

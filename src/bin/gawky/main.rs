@@ -9,6 +9,7 @@ mod eval;
 mod show;
 
 use std::num::NonZeroUsize;
+use std::panic;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -34,15 +35,28 @@ enum Command {
     Show(show::Arguments),
 }
 
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Adl(arguments) => adl::run(&arguments),
+            Command::Bench(arguments) => bench::run(&arguments),
+            Command::Convert(arguments) => convert::run(&arguments),
+            Command::Devices(arguments) => devices::run(&arguments),
+            Command::Eval(arguments) => eval::run(&arguments),
+            Command::Show(arguments) => show::run(&arguments),
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Adl(arguments) => adl::run(&arguments),
-        Command::Bench(arguments) => bench::run(&arguments),
-        Command::Convert(arguments) => convert::run(&arguments),
-        Command::Devices(arguments) => devices::run(&arguments),
-        Command::Eval(arguments) => eval::run(&arguments),
-        Command::Show(arguments) => show::run(&arguments),
-    };
+    // Other crates' readers panic on some damaged files. That becomes an error, which is all that needs to be shown.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|_| {}));
+    }
+    let outcome = panic::catch_unwind(|| Command::parse().run()).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(format!("a bug in gawky, which RUST_BACKTRACE=1 will locate: {:?}", cause.unwrap_or_default()).into())
+    });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.

@@ -17,7 +17,7 @@ use ureq::{Agent, Body};
 use super::remote::{MAX_CONCURRENT_REQUESTS, READ_AHEAD, Remote, failure};
 use super::{ByteSource, Contents, changed, read_to_end};
 use crate::cancellation;
-use crate::error::{Error, ErrorKind, Result, error, fail};
+use crate::error::{Error, Result, error, fail};
 use crate::io::file::io_error;
 
 /// How long a server may be silent, unless `GAWKY_HTTP_TIMEOUT` gives other seconds.
@@ -122,7 +122,7 @@ impl Resource {
                 .ok_or_else(|| error!(Io, "the server sent another range than was asked for, or did not say which"))?,
             (200, length) if let Some(known) = known => (0..known.size, length.unwrap_or(known.size)),
             (200, _) => {
-                let bytes = read_to_end(response.body_mut().as_reader()).map_err(broken_off)?;
+                let bytes = read_to_end(response.body_mut().as_reader(), broken_off)?;
                 return Ok(Reply { version: Version { size: bytes.len() as u64, validator }, bytes });
             }
             // No range fits an empty file.
@@ -143,7 +143,7 @@ impl Resource {
         let (mut body, mut bytes) = (response.body_mut().as_reader(), vec![0; wanted as usize]);
         let read =
             io::copy(&mut body.by_ref().take(skipped), &mut io::sink()).and_then(|_| body.read_exact(&mut bytes));
-        read.map_err(|cause| broken_off(io_error(cause)))?;
+        read.map_err(broken_off)?;
         // Reading to the end also lets the connection be used again.
         if sent.end <= range.end && body.read(&mut [0]).is_ok_and(|more| more > 0) {
             return Err(error!(Io, "the server sent more bytes than the range that it named").into());
@@ -176,14 +176,10 @@ impl Resource {
     }
 }
 
-fn broken_off(cause: Error) -> Failed {
-    match cause.kind() {
-        ErrorKind::Io => {
-            let cost = if cause.to_string().contains("timeout") { 2 } else { 1 };
-            Failed(error!(Io, "the server's reply broke off: {cause}"), Some(cost))
-        }
-        _ => cause.into(),
-    }
+fn broken_off(cause: io::Error) -> Failed {
+    let cause = ureq::Error::from(cause);
+    let cost = if matches!(cause, ureq::Error::Timeout(_)) { 2 } else { 1 };
+    Failed(error!(Io, "the server's reply broke off: {cause}"), Some(cost))
 }
 
 /// The range and the size in `bytes 0-99/1000`.

@@ -50,7 +50,7 @@ pub(super) fn open(path: &Path) -> Result<Contents> {
         fail!(Io, "this is a folder, not a file");
     }
     if !metadata.is_file() {
-        return Ok(Contents::Memory(read_to_end(file)?));
+        return Ok(Contents::Memory(read_to_end(file, io_error)?));
     }
     let local = LocalFile { path: std::path::absolute(path).map_err(io_error)?, stamp: Stamp::of(&metadata) };
     // The stamp of a file that has only just been written would not show another write.

@@ -141,7 +141,7 @@ impl Input {
 
     /// The same file's contents, once they are decoded by a stream such as gzip's.
     pub fn decoded(&self, stream: impl Read) -> Result<Input> {
-        Ok(Input::new(&self.path, Contents::Memory(read_to_end(stream)?)))
+        Ok(Input::new(&self.path, Contents::Memory(read_to_end(stream, io_error)?)))
     }
 
     fn new(path: &Path, contents: Contents) -> Input {
@@ -204,13 +204,13 @@ fn frozen(words: Vec<u64>, size: u64) -> Bytes {
 }
 
 /// Stops before memory runs out, since a stream may be endless.
-fn read_to_end(mut stream: impl Read) -> Result<Bytes> {
+fn read_to_end<E: From<Error>>(mut stream: impl Read, failed: fn(io::Error) -> E) -> Result<Bytes, E> {
     let mut bytes = Vec::new();
     loop {
         cancellation::check()?;
         reserve(&mut bytes, 1 << 16)?;
         let room = bytes.capacity() - bytes.len();
-        if stream.by_ref().take(room as u64 - 1).read_to_end(&mut bytes).map_err(io_error)? == 0 {
+        if stream.by_ref().take(room as u64 - 1).read_to_end(&mut bytes).map_err(failed)? == 0 {
             return Ok(bytes.into());
         }
     }

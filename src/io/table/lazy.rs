@@ -97,7 +97,7 @@ impl Reading {
     /// Keeps a column's buffers only if those that it shares agree with the ones already read.
     fn read(&self, number: usize) -> Result<()> {
         let column = &self.columns[number];
-        let buffers = (column.read)().map_err(|error| error.note("column", format!("{:?}", column.name)))?;
+        let buffers = (column.read)().map_err(|error| error.in_column(&column.name))?;
         let mut loaded = self.loaded();
         for (key, role, buffer) in buffers {
             match loaded.entry(format!("{}-{role}", self.merged.into.get(&key).unwrap_or(&key))) {

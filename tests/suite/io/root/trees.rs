@@ -40,6 +40,7 @@ fn branches_are_grouped_beside_one_that_cannot_be_read() -> Result<()> {
     let events = open_bytes(&bytes, OpenOptions::new().group_by_prefix(true))?;
     assert_eq!(events.field("Jet").slice(s![2]).to_json()?, r#"[{"pt":2.0,"tight":false}]"#);
     assert_eq!(events.field("grid").item_type()?.to_string(), "?unknown");
+    assert_eq!(events.field("grid").to_json().unwrap_err().column(), Some("grid"));
     assert_fails_with(events.to_json(), "column: \"grid\"");
     Ok(())
 }
