@@ -1,7 +1,5 @@
 //! Guesses at what nodes cost to compute, in additions for each element. They never change a result.
 
-use gawky_kernels::{Binary, Unary};
-
 use super::node::Op;
 use super::{Domain, Node};
 
@@ -10,8 +8,7 @@ pub(super) const TYPICAL_COUNT: u32 = 4;
 const TYPICAL_TUPLES: u32 = 16;
 
 pub(super) const TAKE: u32 = 4;
-const DIVISION: u32 = 3;
-const LIBRARY_FUNCTION: u32 = 10;
+const BIN: u32 = 3;
 
 /// Of its own operation.
 pub(super) fn own(node: &Node) -> u32 {
@@ -19,12 +16,9 @@ pub(super) fn own(node: &Node) -> u32 {
     match node.op() {
         Op::Source(_) | Op::Const(_) | Op::Param(_) | Op::Starts | Op::Variable { .. } => 0,
         Op::Position | Op::Local | Op::Count(_) | Op::Cast | Op::Select => 1,
-        Op::Unary(Unary::Neg | Unary::Abs | Unary::Not | Unary::IsNan | Unary::IsInf) => 1,
-        Op::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Rint) => 1,
-        Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Div) | Op::Bin { .. } => DIVISION,
-        Op::Unary(_) | Op::Binary(Binary::Pow | Binary::Atan2 | Binary::Hypot) => LIBRARY_FUNCTION,
-        Op::Binary(Binary::FloorDiv | Binary::Mod | Binary::Fmod | Binary::Binomial) => 2 * DIVISION,
-        Op::Binary(_) => 1,
+        Op::Unary(op) => op.cost(),
+        Op::Binary(op) => op.cost(),
+        Op::Bin { .. } => BIN,
         Op::Spread => 2 * links(node.operands()[0].domain(), node.domain()),
         Op::Pick { within } => 1 + 2 * links(within, node.operands()[0].domain()),
         Op::Take | Op::Unrank { .. } | Op::Offsets | Op::Concatenate => TAKE,

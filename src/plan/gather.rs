@@ -101,8 +101,8 @@ impl Node {
             Op::Const(_) | Op::Param(_) | Op::Position => true,
             Op::Count(child) => matches!(child.kind(), Kind::Stored { .. }),
             Op::Take => self.operands()[1].is_formula(budget),
-            Op::Unary(op) if op.ulps() > 0 => false,
-            Op::Binary(op) if op.ulps() > 0 && self.storage().is_float() => false,
+            Op::Unary(op) if op.is_costly() => false,
+            Op::Binary(op) if op.is_costly() && self.storage().is_float() => false,
             Op::Unary(_) | Op::Binary(_) | Op::Cast | Op::Select | Op::Starts => {
                 self.operands().iter().all(|operand| operand.is_formula(budget))
             }

@@ -181,7 +181,7 @@ pub(crate) fn weight(stage: &Stage, id: ValueId) -> u32 {
     match stage[id].op {
         Op::Unary(Unary::Sqrt, _) => 1,
         Op::Binary(Binary::Div, ..) => 4,
-        Op::Unary(op, _) if op.ulps() > 0 => LIBRARY_WEIGHT,
+        Op::Unary(op, _) if op.is_costly() => LIBRARY_WEIGHT,
         Op::Binary(Binary::Pow | Binary::Atan2 | Binary::Hypot, ..) | Op::Unrank { .. } => LIBRARY_WEIGHT,
         Op::Binary(Binary::FloorDiv | Binary::Mod | Binary::Fmod, ..) if stage[id].dtype.size() == 8 => LIBRARY_WEIGHT,
         Op::Reduce { .. } | Op::ArgReduce { .. } | Op::Pick { .. } | Op::Bin { .. } => 3,

@@ -49,11 +49,11 @@ pub(super) fn sink_gathers(stage: &Stage) -> Stage {
     rebuild.finish(|_, output| output)
 }
 
-/// Whether it takes many instructions: the operations that are approximated are those that do.
+/// Whether it takes many instructions.
 pub(super) fn is_costly(value: &Value) -> bool {
     match value.op {
-        Op::Unary(op, _) => op.ulps() > 0,
-        Op::Binary(op, ..) => op.ulps() > 0,
+        Op::Unary(op, _) => op.is_costly(),
+        Op::Binary(op, ..) => op.is_costly(),
         op => matches!(op, Op::Unrank { .. }),
     }
 }
