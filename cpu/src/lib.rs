@@ -1,41 +1,48 @@
 //! gawky's CPU back end: morsels of rows on rayon, and maps fused over tiles that stay in the first-level cache.
 //!
-//! `lower` turns a stage into a program, `run` cuts the rows and executes it, `kernels` holds the loops, and
-//! `native` writes more of them at run time.
+//! Each module uses only those above it here. `docs/cpu.md` defines the terms.
+//!
+//! | module | holds |
+//! |---|---|
+//! | `processor` | the instruction set, portable vectors, and threads |
+//! | `memory` | pooled blocks, the memory budget, and prefetching |
+//! | `lists` | the starts of lists, and spans of them |
+//! | `primitives` | the loops over data |
+//! | `graph` | a stage as nodes, and their schedule |
+//! | `tuples` | combinations, with one list in each SIMD lane |
+//! | `jit` | runs of cheap maps, compiled into loops |
+//! | `lower` | a graph as a program of passes |
+//! | `run` | cutting the rows, and executing a program on them |
 //!
 //! This crate is internal to gawky and promises no stable interface.
 
-mod kernels;
-mod long_writes;
+#[macro_use]
+mod dtypes;
+
+mod graph;
+mod jit;
+mod lists;
 mod lower;
 mod memory;
-mod native;
+mod primitives;
 mod processor;
-mod room;
 mod run;
-mod simd;
-mod twins;
-mod workers;
+mod tuples;
 
 use std::sync::{Arc, PoisonError, RwLock};
 
 use gawky_kernels::{Arguments, Backend, BackendKind, Buffer, Counters, DType, DeviceInfo, Kernel, Result, Stage};
 use rustc_hash::FxHashMap;
 
-pub use crate::long_writes::LongWrites;
 use crate::lower::Program;
-pub use crate::memory::prefer_huge_pages;
-use crate::processor::Processor;
-pub use crate::room::Room;
-pub use crate::simd::InstructionSet;
-use crate::simd::Simd;
-pub use crate::workers::Workers;
-
-/// A morsel's columns fit the second-level cache, and its fixed costs are a few percent of the cheapest stage.
-const MORSEL: usize = 1 << 14;
+pub use crate::memory::{MemoryBudget, prefer_huge_pages};
+use crate::primitives::concatenate::concatenate;
+pub use crate::processor::{InstructionSet, StorePolicy, Workers};
+use crate::processor::{Processor, Simd};
+use crate::run::{Executor, MORSEL};
 
 /// The cache is emptied at this size, so that a program that makes up stages for ever stays bounded.
-const MOST_PROGRAMS: usize = 4096;
+const MAX_PROGRAMS: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct CpuOptions {
@@ -45,18 +52,15 @@ pub struct CpuOptions {
     pub morsel: Option<usize>,
     /// The widest instructions to use. By default, the widest that the processor has.
     pub instruction_set: Option<InstructionSet>,
-    /// How stages write long results. By default, in the quickest way. Tests take both, on any processor.
-    pub long_writes: Option<LongWrites>,
+    /// How stages write long results. By default, in the fastest way. Tests take both, on any processor.
+    pub stores: Option<StorePolicy>,
 }
 
 /// The back end that computes in host memory. Its results do not depend on the number of threads.
 pub struct Cpu {
     info: DeviceInfo,
     counters: Counters,
-    simd: Simd,
-    long_writes: LongWrites,
-    workers: Workers,
-    morsel: usize,
+    executor: Executor,
     programs: RwLock<FxHashMap<Stage, Arc<Program>>>,
 }
 
@@ -77,16 +81,18 @@ impl Cpu {
         Ok(Cpu {
             info,
             counters: Counters::default(),
-            simd,
-            long_writes: options.long_writes.unwrap_or_else(LongWrites::quickest),
-            workers: Workers::new(options.threads)?,
-            morsel: options.morsel.unwrap_or(MORSEL).clamp(1, 1 << 24),
+            executor: Executor {
+                simd,
+                stores: options.stores.unwrap_or_else(StorePolicy::fastest),
+                workers: Workers::new(options.threads)?,
+                morsel: options.morsel.unwrap_or(MORSEL).clamp(1, 1 << 24),
+            },
             programs: RwLock::default(),
         })
     }
 
     fn lower(&self, stage: &Stage) -> Result<Program> {
-        Program::lower(stage, Processor { simd: self.simd, long_writes: self.long_writes })
+        Program::lower(stage, Processor { simd: self.executor.simd, stores: self.executor.stores })
     }
 
     fn program(&self, stage: &Stage) -> Result<Arc<Program>> {
@@ -96,7 +102,7 @@ impl Cpu {
         let program = Arc::new(self.lower(stage)?);
         self.counters.compilations.add(1);
         let mut programs = self.programs.write().unwrap_or_else(PoisonError::into_inner);
-        if programs.len() >= MOST_PROGRAMS {
+        if programs.len() >= MAX_PROGRAMS {
             programs.clear();
         }
         programs.insert(stage.clone(), program.clone());
@@ -117,9 +123,9 @@ impl Backend for Cpu {
         self.counters.launches.add(1);
         stage.validate()?;
         arguments.validate(stage)?;
-        let merged = twins::merged(&self.workers, stage, arguments)?;
+        let merged = run::dedup::merged(&self.executor.workers, stage, arguments)?;
         let stage = merged.as_ref().unwrap_or(stage);
-        run::run(self, stage, &*self.program(stage)?, arguments)
+        run::run(&self.executor, &self.counters, stage, &*self.program(stage)?, arguments)
     }
 
     fn kernels(&self, stage: &Stage) -> Result<Vec<Kernel>> {
@@ -128,6 +134,6 @@ impl Backend for Cpu {
 
     fn concatenate(&self, dtype: DType, parts: &[Buffer]) -> Result<Buffer> {
         let parts = parts.iter().map(|part| Ok(&part.host()?.bytes()[..])).collect::<Result<Vec<_>>>()?;
-        Ok(kernels::concatenate(&self.workers, &parts)?.into_buffer(dtype).into())
+        Ok(concatenate(&self.executor.workers, &parts)?.into_buffer(dtype).into())
     }
 }

@@ -1,6 +1,6 @@
 //! Host memory that readers and host operations take, where a small input may ask for any amount.
 
-use gawky_cpu::Room;
+use gawky_cpu::MemoryBudget;
 
 use crate::error::{Result, error, from_backend};
 
@@ -11,7 +11,7 @@ const HEADROOM: usize = 32 << 20;
 
 /// Fails unless the host has this many bytes free, and the process may have them.
 pub(crate) fn require_memory(bytes: usize) -> Result<()> {
-    Room::default().require(bytes).map_err(from_backend)?;
+    MemoryBudget::default().require(bytes).map_err(from_backend)?;
     // Only the allocator knows of limits such as `ulimit -v`. These pages are never touched.
     let mut trial = Vec::<u8>::new();
     if bytes >= SMALL && trial.try_reserve_exact(bytes.saturating_add(HEADROOM)).is_err() {

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use gawky_cpu::{Cpu, CpuOptions};
+use gawky_cpu::{Cpu, CpuOptions, InstructionSet};
 use gawky_kernels::{DeviceInfo, Interpreter};
 
 use super::Device;
@@ -122,8 +122,11 @@ fn open(options: &DeviceOptions) -> Result<Device> {
             .filter(|info| !info.software)
             .find_map(|info| gpu(info.kind.name(), info.index, options).ok())
             .map_or_else(|| open(&DeviceOptions { name: "cpu".into(), ..options.clone() }), Ok),
-        ("cpu", Ok(0)) if options.threads.is_none() && options.piece.is_none() => Ok(Device::cpu()),
-        ("cpu", Ok(0)) => cpu(options),
+        ("cpu", Ok(0)) => {
+            // `Device::cpu` cannot fail, so a cap that is misspelt is reported here.
+            InstructionSet::cap_from_environment().map_err(from_backend)?;
+            if options.threads.is_none() && options.piece.is_none() { Ok(Device::cpu()) } else { cpu(options) }
+        }
         ("interpreter", Ok(0)) => Ok(Device::new(Interpreter::default())),
         (api, Ok(index)) if GPU_APIS.contains(&api) => gpu(api, index, options),
         _ => Err(error!(Device, "there is no device named {:?}", options.name)
@@ -132,7 +135,9 @@ fn open(options: &DeviceOptions) -> Result<Device> {
 }
 
 fn cpu(options: &DeviceOptions) -> Result<Device> {
-    let options = CpuOptions { threads: options.threads, morsel: options.piece, ..CpuOptions::default() };
+    let instruction_set = InstructionSet::cap_from_environment().ok().flatten();
+    let options =
+        CpuOptions { threads: options.threads, morsel: options.piece, instruction_set, ..CpuOptions::default() };
     Cpu::new(options).map(Device::new).map_err(from_backend)
 }
 

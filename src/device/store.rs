@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use gawky_cpu::Room;
+use gawky_cpu::MemoryBudget;
 use gawky_kernels::BackendKind;
 use rustc_hash::FxHashMap;
 
@@ -198,7 +198,7 @@ impl Device {
             // It is the oracle of what is kept, too.
             _ if self.kind() == BackendKind::Interpreter => 0,
             Some(budget) => budget / 4,
-            None => (Room::default().free() as u64 / 8).min(MAX_HOST_BUDGET),
+            None => (MemoryBudget::default().free() as u64 / 8).min(MAX_HOST_BUDGET),
         };
         lock(self.0.store.get_or_init(|| Mutex::new(Store::new(budget()))))
     }

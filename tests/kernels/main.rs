@@ -10,7 +10,7 @@ mod drivers;
 mod gpu;
 mod harness;
 
-use gawky_cpu::{Cpu, CpuOptions, InstructionSet, LongWrites};
+use gawky_cpu::{Cpu, CpuOptions, InstructionSet, StorePolicy};
 use gawky_kernels::suite::Selection;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 use gawky_shaders::{Gpu, GpuOptions};
@@ -18,9 +18,9 @@ use gawky_shaders::{Gpu, GpuOptions};
 // Each line is a module of tests: its name, the kind that `GAWKY_REQUIRE` knows it by, its cases, and how to open it.
 harness::back_ends! {
     cpu: Cpu, Selection::default(), Cpu::new(CpuOptions::default());
-    cpu_tiny_morsels: Cpu, up_to(5000), cpu(3, 3, InstructionSet::Avx512, LongWrites::Requested);
-    cpu_avx2: Cpu, up_to(100_000), cpu(1, 200, InstructionSet::Avx2, LongWrites::PastCaches);
-    cpu_baseline: Cpu, up_to(5000), cpu(2, 40, InstructionSet::Baseline, LongWrites::Requested);
+    cpu_tiny_morsels: Cpu, up_to(5000), cpu(3, 3, InstructionSet::Avx512, StorePolicy::Prefetched);
+    cpu_avx2: Cpu, up_to(100_000), cpu(1, 200, InstructionSet::Avx2, StorePolicy::NonTemporal);
+    cpu_baseline: Cpu, up_to(5000), cpu(2, 40, InstructionSet::Baseline, StorePolicy::Prefetched);
     #[cfg(feature = "wgpu")]
     wgpu: Wgpu, Selection::default(), wgpu(full_size());
     #[cfg(feature = "wgpu")]
@@ -31,9 +31,9 @@ harness::back_ends! {
     cuda_shrunk: Cuda, Selection { one_in: 4, ..up_to(10_000) }, cuda(shrunk());
 }
 
-fn cpu(threads: usize, morsel: usize, widest: InstructionSet, long_writes: LongWrites) -> gawky_kernels::Result<Cpu> {
+fn cpu(threads: usize, morsel: usize, widest: InstructionSet, stores: StorePolicy) -> gawky_kernels::Result<Cpu> {
     let (threads, morsel) = (Some(threads), Some(morsel));
-    Cpu::new(CpuOptions { threads, morsel, instruction_set: Some(widest), long_writes: Some(long_writes) })
+    Cpu::new(CpuOptions { threads, morsel, instruction_set: Some(widest), stores: Some(stores) })
 }
 
 #[cfg(feature = "wgpu")]

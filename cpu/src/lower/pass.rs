@@ -1,30 +1,31 @@
-//! A pass: one loop over a domain, whose maps hand each other tiles through registers.
+//! A pass: one loop over a domain, whose maps hand each other tiles.
 
 use gawky_kernels::DomainId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Node, NodeId, Sink, Work};
-use super::select::{Code, Members, Selected};
+use super::select::{Code, Selected, select};
+use crate::graph::{Members, Node, NodeId, Sink, Work};
+use crate::processor::Processor;
 
-/// The bytes of first-level cache that a pass's registers may fill.
-const REGISTER_BYTES: usize = 16 << 10;
+/// The bytes of first-level cache that a pass's tiles may fill.
+const TILE_BYTES: usize = 16 << 10;
 
-/// A place in [`Pass::places`].
-pub type PlaceId = usize;
+/// A place in [`Pass::locations`].
+pub type LocationId = usize;
 
 /// Where a node's elements are while a pass runs.
 #[derive(Clone, Copy, Debug)]
-pub enum Home {
+pub enum Storage {
     /// One tile, used again for the next.
-    Register,
+    Tile,
     /// One span, for a sink to read.
     Span,
     Column(NodeId),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub home: Home,
+pub struct Location {
+    pub storage: Storage,
     /// The bytes of an element.
     pub size: usize,
 }
@@ -32,27 +33,27 @@ pub struct Place {
 pub struct Instruction {
     pub node: NodeId,
     pub code: Code,
-    pub outs: Vec<PlaceId>,
-    pub operands: Vec<PlaceId>,
+    pub outs: Vec<LocationId>,
+    pub operands: Vec<LocationId>,
 }
 
-pub struct Drain {
+pub struct SinkCall {
     pub node: NodeId,
     pub sink: Sink,
-    pub operands: Vec<PlaceId>,
+    pub operands: Vec<LocationId>,
 }
 
 pub struct Pass {
     pub domain: DomainId,
     /// The positions in a tile.
     pub tile: usize,
-    pub places: Vec<Place>,
-    /// Fill registers that never change.
+    pub locations: Vec<Location>,
+    /// Fill tiles that never change.
     pub constants: Vec<Instruction>,
     /// Run for each tile.
     pub instructions: Vec<Instruction>,
     /// Run for each span.
-    pub drains: Vec<Drain>,
+    pub sinks: Vec<SinkCall>,
     /// The domain's starts, if a sink reduces its lists.
     pub starts: Option<NodeId>,
     /// The columns that it makes.
@@ -62,81 +63,82 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(domain: DomainId, members: &Members) -> Pass {
+    pub fn new(processor: Processor, domain: DomainId, members: &Members) -> Pass {
         let Members { nodes, is_stored, .. } = *members;
-        let selected = members.select();
+        let selected = select(processor, members);
         let sink_of = |selected: &Selected| match (nodes[selected.node].work, &selected.code) {
             (Work::Sink(sink), Code::InContext) => Some(sink),
             _ => None,
         };
-        let (mut last_reader, mut drained) = (FxHashMap::default(), FxHashSet::default());
+        let (mut last_reader, mut sunk) = (FxHashMap::default(), FxHashSet::default());
         for (number, selected) in selected.iter().enumerate() {
             last_reader.extend(selected.reads.iter().map(|&operand| (operand, number)));
-            drained.extend(selected.reads.iter().copied().filter(|_| sink_of(selected).is_some()));
+            sunk.extend(selected.reads.iter().copied().filter(|_| sink_of(selected).is_some()));
         }
 
-        let loops = selected.iter().filter(|selected| matches!(selected.code, Code::Native { .. }));
+        let loops = selected.iter().filter(|selected| matches!(selected.code, Code::Native(_)));
         let streamed = loops.flat_map(|selected| &selected.outs).copied().filter(|&id| members.may_stream(id));
 
         let mut pass = Pass {
             domain,
             tile: 0,
-            places: Vec::new(),
+            locations: Vec::new(),
             constants: Vec::new(),
             instructions: Vec::new(),
-            drains: Vec::new(),
+            sinks: Vec::new(),
             starts: None,
             columns: members.all.iter().copied().filter(|&member| is_stored[member]).collect(),
             streamed: streamed.min_by_key(|&id| nodes[id].dtype.size()),
         };
-        let mut place_of: FxHashMap<NodeId, PlaceId> = FxHashMap::default();
-        let mut free: Vec<PlaceId> = Vec::new();
+        let mut location_of: FxHashMap<NodeId, LocationId> = FxHashMap::default();
+        let mut free: Vec<LocationId> = Vec::new();
         for (number, selected) in selected.into_iter().enumerate() {
             let (sink, Selected { node: id, code, reads, outs }) = (sink_of(&selected), selected);
-            let column = |pass: &mut Pass, id: NodeId| pass.add_place(Home::Column(id), &nodes[id]);
-            let operands: Vec<PlaceId> = (reads.iter())
-                .map(|&operand| *place_of.entry(operand).or_insert_with(|| column(&mut pass, operand)))
+            let column = |pass: &mut Pass, id: NodeId| pass.add_location(Storage::Column(id), &nodes[id]);
+            let operands: Vec<LocationId> = (reads.iter())
+                .map(|&operand| *location_of.entry(operand).or_insert_with(|| column(&mut pass, operand)))
                 .collect();
             if let Some(sink) = sink {
                 pass.starts = pass.starts.or(nodes[id].whole.first().copied());
-                pass.drains.push(Drain { node: id, sink, operands });
+                pass.sinks.push(SinkCall { node: id, sink, operands });
                 continue;
             }
 
-            let place = |id: NodeId| {
+            let location = |id: NodeId| {
                 let node = &nodes[id];
-                let place = match free.iter().rposition(|&place| pass.places[place].size == node.dtype.size()) {
-                    _ if is_stored[id] => column(&mut pass, id),
-                    _ if drained.contains(&id) => pass.add_place(Home::Span, node),
-                    Some(reusable) if !node.is_uniform() => free.remove(reusable),
-                    _ => pass.add_place(Home::Register, node),
-                };
-                *place_of.entry(id).or_insert(place)
+                let location =
+                    match free.iter().rposition(|&location| pass.locations[location].size == node.dtype.size()) {
+                        _ if is_stored[id] => column(&mut pass, id),
+                        _ if sunk.contains(&id) => pass.add_location(Storage::Span, node),
+                        Some(reusable) if !node.is_uniform() => free.remove(reusable),
+                        _ => pass.add_location(Storage::Tile, node),
+                    };
+                *location_of.entry(id).or_insert(location)
             };
-            let outs: Vec<PlaceId> = outs.into_iter().map(place).collect();
-            let is_register = |place: PlaceId| matches!(pass.places[place].home, Home::Register);
-            for (&operand, &place) in reads.iter().zip(&operands) {
+            let outs: Vec<LocationId> = outs.into_iter().map(location).collect();
+            let is_tile = |location: LocationId| matches!(pass.locations[location].storage, Storage::Tile);
+            for (&operand, &location) in reads.iter().zip(&operands) {
                 let is_spent = last_reader[&operand] == number && !nodes[operand].is_uniform();
-                free.extend((is_register(place) && is_spent && !free.contains(&place)).then_some(place));
+                free.extend((is_tile(location) && is_spent && !free.contains(&location)).then_some(location));
             }
 
-            let is_constant = nodes[id].is_uniform() && is_register(outs[0]);
+            let is_constant = nodes[id].is_uniform() && is_tile(outs[0]);
             let list = if is_constant { &mut pass.constants } else { &mut pass.instructions };
             list.push(Instruction { node: id, code, outs, operands });
         }
 
-        let registers = pass.places.iter().filter(|place| matches!(place.home, Home::Register));
-        let bytes_per_position = registers.map(|place| place.size).sum::<usize>().max(1);
-        pass.tile = (REGISTER_BYTES / bytes_per_position / 128 * 128).clamp(256, 1024);
+        let tiles = pass.locations.iter().filter(|location| matches!(location.storage, Storage::Tile));
+        let bytes_per_position = tiles.map(|location| location.size).sum::<usize>().max(1);
+        pass.tile = (TILE_BYTES / bytes_per_position / 128 * 128).clamp(256, 1024);
         // A lone instruction that only writes hands nothing on, so nothing has to stay in the cache.
-        if pass.places.len() == 1 && pass.drains.is_empty() {
+        if pass.locations.len() == 1 && pass.sinks.is_empty() {
             pass.tile *= 16;
         }
         pass
     }
 
-    fn add_place(&mut self, home: Home, node: &Node) -> PlaceId {
-        self.places.push(Place { home, size: node.dtype.size() });
-        self.places.len() - 1
+    fn add_location(&mut self, storage: Storage, node: &Node) -> LocationId {
+        self.locations.push(Location { storage, size: node.dtype.size() });
+        self.locations.len() - 1
     }
 }

@@ -2,8 +2,10 @@
 
 use gawky_kernels::Kernel;
 
-use super::{Action, Code, Home, Map, NodeId, Pass, PlaceId, Program, Work};
-use crate::kernels::lanes::Finish;
+use super::pass::{LocationId, Pass, Storage};
+use super::program::{Action, Program};
+use super::select::Code;
+use crate::graph::{Map, NodeId, Work};
 
 impl Program {
     /// A piece runs the whole program while its columns are in the cache, so it counts as one kernel.
@@ -16,7 +18,7 @@ impl Program {
                 Action::Whole(id, _) => {
                     lines.push(format!("{} on {}", self.line(&format!("c{id}"), *id, []), self.nodes[*id].domain));
                 }
-                Action::Pass(_, Some(lanes)) => self.describe_pass(&lanes.pass, ", a list in each lane", &mut lines),
+                Action::Pass(_, Some(tuples)) => self.describe_pass(&tuples.pass, ", a list in each lane", &mut lines),
                 Action::Pass(pass, None) => self.describe_pass(pass, "", &mut lines),
             }
         }
@@ -24,34 +26,24 @@ impl Program {
     }
 
     fn describe_pass(&self, pass: &Pass, manner: &str, lines: &mut Vec<String>) {
-        let name = |&place: &PlaceId| match pass.places[place].home {
-            Home::Register => format!("r{place}"),
-            Home::Span => format!("s{place}"),
-            Home::Column(node) => format!("c{node}"),
+        let name = |&location: &LocationId| match pass.locations[location].storage {
+            Storage::Tile => format!("r{location}"),
+            Storage::Span => format!("s{location}"),
+            Storage::Column(node) => format!("c{node}"),
         };
         lines.push(format!("for each {} of {}{manner}:", pass.tile, pass.domain));
         for instruction in pass.constants.iter().chain(&pass.instructions) {
             let out = instruction.outs.iter().map(name).collect::<Vec<_>>().join(", ");
             let (node, operands) = (&self.nodes[instruction.node], instruction.operands.iter().map(name));
             let line = match &instruction.code {
-                Code::Lookup(_, terms, finish) => {
+                Code::Lookup(_, terms) => {
                     let row = |slot: Option<u32>| slot.map_or("list".into(), |slot| format!("slot {slot}"));
                     let terms: Vec<_> =
                         terms.iter().map(|term| format!("t{}[{}]", term.table, row(term.slot))).collect();
-                    let (sum, other) = (terms.join(" + "), operands.collect::<String>());
-                    let value = match finish {
-                        Finish::Keep => sum,
-                        Finish::Square => format!("({sum})^2"),
-                        Finish::AddSquare => format!("{other} + ({sum})^2"),
-                        Finish::SubtractSquare => format!("{other} - ({sum})^2"),
-                    };
-                    format!("{out}: {} = {value}", node.dtype)
+                    format!("{out}: {} = {}", node.dtype, terms.join(" + "))
                 }
-                Code::Fused(_, inner) => {
-                    self.line(&out, instruction.node, [format!("of {}", self.work(*inner))].into_iter().chain(operands))
-                }
-                Code::Native { members, .. } => {
-                    let maps: Vec<String> = members.iter().map(|&member| self.work(member)).collect();
+                Code::Native(native) => {
+                    let maps: Vec<String> = native.members.iter().map(|&member| self.work(member)).collect();
                     operands.fold(format!("{out} = native({})", maps.join(" ")), |line, operand| line + " " + &operand)
                 }
                 Code::Bundle(members) => {
@@ -64,8 +56,8 @@ impl Program {
             };
             lines.push(format!("    {line}"));
         }
-        for drain in &pass.drains {
-            let line = self.line(&format!("c{}", drain.node), drain.node, drain.operands.iter().map(name));
+        for sink in &pass.sinks {
+            let line = self.line(&format!("c{}", sink.node), sink.node, sink.operands.iter().map(name));
             lines.push(format!("    {line}"));
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gawky_kernels::{DType, Domain, DomainId, Failure, InputId, Result};
 
-use super::Run;
+use super::context::Run;
 
 /// For each domain, its range among all rows' positions. It is empty if the domain is not addressable.
 #[derive(Clone)]

@@ -3,36 +3,32 @@
 //!
 //! Only the data and the size of a morsel decide the cuts, and results are merged in order.
 
-mod ahead;
-mod column;
-mod drain;
+mod context;
+pub mod dedup;
 mod extent;
 mod frame;
-mod lanes;
 mod partial;
 mod pass;
 mod piece;
+mod sinks;
+mod steps;
+mod tuple_pass;
 
 use std::time::{Duration, Instant};
 
-use gawky_kernels::{Arguments, Buffer, Failure, HostBuffer, InputId, Output, ParamId, Result, Stage};
+use gawky_kernels::{Arguments, Buffer, Counters, HostBuffer, Output, Result, Stage};
 use rustc_hash::FxHashMap;
 
-use self::column::Column;
+use self::context::Run;
+pub use self::context::{Executor, MORSEL};
 use self::extent::Extent;
-use self::partial::{Partial, Pile};
-use crate::kernels::concatenate;
-use crate::kernels::scan::{self, Sharing};
-use crate::long_writes::TOO_LONG_TO_CACHE;
-use crate::lower::{NodeId, Program, Sink, Work};
-use crate::memory::Block;
-use crate::{Cpu, MORSEL, Room};
-
-/// Enough to balance many threads, and few enough that merging them costs nothing.
-const MOST_TASKS: usize = 256;
-
-/// The slots that all tasks' scatter targets may have together.
-const MOST_SLOTS: usize = 1 << 25;
+use self::partial::{OutputChunks, Partial};
+use crate::graph::{NodeId, Work};
+use crate::lower::Program;
+use crate::memory::{Block, Column, MemoryBudget};
+use crate::primitives::concatenate::concatenate;
+use crate::primitives::scan;
+use crate::processor::MAX_CACHED_BYTES;
 
 /// Pieces grow only while they leave this many tasks. Fewer, if they look light, stay on the calling thread until they
 /// have taken as long as waking other threads does, which is about so many elements of one map.
@@ -40,23 +36,14 @@ const FEW_TASKS: usize = 8;
 const ELEMENTS_IN_WAKING: usize = 1 << 19;
 const WAKING: Duration = Duration::from_micros(50);
 
-/// What all pieces of one run share.
-struct Run<'a> {
-    cpu: &'a Cpu,
-    stage: &'a Stage,
-    program: &'a Program,
-    arguments: &'a Arguments,
-    /// The elements in a piece.
-    morsel: usize,
-    room: &'a Room,
-    /// Whether the outputs are too long for the caches.
-    is_streaming: bool,
-    /// For each kept node, its final buffer if its domain is addressable.
-    finals: Vec<Option<Column>>,
-}
-
 /// The arguments suit the stage.
-pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -> Result<Vec<Buffer>> {
+pub fn run(
+    cpu: &Executor,
+    counters: &Counters,
+    stage: &Stage,
+    program: &Program,
+    arguments: &Arguments,
+) -> Result<Vec<Buffer>> {
     arguments.inputs.iter().try_for_each(|input| input.host().map(drop))?;
     let mut run = Run {
         cpu,
@@ -64,7 +51,7 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
         program,
         arguments,
         morsel: cpu.morsel,
-        room: &Room::default(),
+        budget: &MemoryBudget::default(),
         is_streaming: false,
         finals: Vec::new(),
     };
@@ -94,17 +81,17 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
     run.measure(&extents, &mut partials, &mut blocks)?;
     let allocated: usize = blocks.iter().flatten().map(|block| block.len()).sum();
     // Measured in morsels, so that tests reach it with small inputs.
-    run.is_streaming = allocated > TOO_LONG_TO_CACHE / MORSEL * cpu.morsel;
+    run.is_streaming = allocated > MAX_CACHED_BYTES / MORSEL * cpu.morsel;
     run.tasks(&extents, &mut partials)?;
     let working = partials.iter().map(|partial| partial.peak_bytes).max().unwrap_or(0);
     let working = working * if partials.len() > 1 { partials.len().min(cpu.workers.count()) } else { 1 };
     let mut summaries = partial::Summaries::new(&run);
     for partial in partials {
-        summaries.absorb(partial.summaries)?;
-        blocks.iter_mut().zip(partial.piles).for_each(|(blocks, pile)| blocks.extend(pile.into_blocks()));
+        summaries.merge(partial.summaries)?;
+        blocks.iter_mut().zip(partial.chunks).for_each(|(blocks, chunks)| blocks.extend(chunks.into_blocks()));
     }
     let kept: usize = blocks.iter().flatten().map(|block| block.len()).sum();
-    cpu.counters.peak_bytes.raise_to((working + kept) as u64);
+    counters.peak_bytes.raise_to((working + kept) as u64);
 
     for (&id, blocks) in program.kept.iter().zip(blocks) {
         columns.insert(id, blocks.into_iter().map(|block| block.into_buffer(program.nodes[id].dtype)).collect());
@@ -116,40 +103,9 @@ pub fn run(cpu: &Cpu, stage: &Stage, program: &Program, arguments: &Arguments) -
 }
 
 impl Run<'_> {
-    /// An input that has at least `len` elements.
-    fn input(&self, input: InputId, len: usize) -> Result<&HostBuffer> {
-        let buffer = self.arguments.inputs[input.index()].host()?;
-        if buffer.len() < len {
-            return Err(Failure::Invalid(format!("{input} has {} elements, and {len} are needed", buffer.len())));
-        }
-        Ok(buffer)
-    }
-
-    fn output(&self, count: usize, size: usize) -> Result<Block> {
-        self.room.claim(count.saturating_mul(size)).and_then(|()| Block::new(count, size))
-    }
-
-    /// A parameter that counts something.
-    fn size(&self, param: ParamId) -> usize {
-        usize::try_from(self.arguments.params[param.index()].as_int().max(0)).unwrap_or(usize::MAX)
-    }
-
-    fn sharing(&self) -> Sharing<'_> {
-        Sharing { simd: self.cpu.simd, workers: &self.cpu.workers, share: 8 * self.cpu.morsel }
-    }
-
-    /// How many partial results may be alive at once, if each has so many slots beside the summaries'.
-    fn most_partials(&self, other_slots: usize) -> usize {
-        let slots = self.program.summaries.iter().map(|&id| match self.program.nodes[id].work {
-            Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)) => self.size(length),
-            _ => 1,
-        });
-        (MOST_SLOTS / slots.fold(1 + other_slots, usize::saturating_add)).clamp(1, MOST_TASKS)
-    }
-
     /// The extent of each task.
     fn cut(&self, all: Extent) -> Result<Vec<Extent>> {
-        match (all.weight() / self.morsel).min(self.most_partials(0)) {
+        match (all.weight() / self.morsel).min(self.max_partials(0)) {
             0 | 1 => Ok(vec![all]),
             parts => all.cut_by_weight(self, parts),
         }
@@ -166,7 +122,7 @@ impl Run<'_> {
             let mut block = self.output(measured.iter().map(|task| task.lens[home]).sum(), size)?;
             let (whole, mut start) = (Column::writing(&mut block, size), 0);
             for (partial, task) in partials.iter_mut().zip(&measured) {
-                partial.piles[kept] = Pile::measured(whole.slice(start..start + task.lens[home]));
+                partial.chunks[kept] = OutputChunks::measured(whole.slice(start..start + task.lens[home]));
                 start += task.lens[home];
             }
             blocks[kept].push(block);
@@ -176,8 +132,8 @@ impl Run<'_> {
 
     fn tasks(&self, extents: &[Extent], partials: &mut [Partial]) -> Result<()> {
         let task = |(extent, partial): (&Extent, &mut Partial)| {
-            piece::run_rows(self, extent, partial)?;
-            partial.summaries.settle()
+            steps::run_rows(self, extent, partial)?;
+            partial.summaries.flush()
         };
         let (mut tasks, start) = (extents.iter().zip(partials), Instant::now());
         let look_light = self.morsel * self.program.nodes.len() < ELEMENTS_IN_WAKING;
@@ -192,7 +148,7 @@ impl Run<'_> {
         let bytes: Vec<&[u8]> =
             chunks.iter().filter(|chunk| !chunk.is_empty()).map(|chunk| &chunk.bytes()[..]).collect();
         let block = match (output, chunks) {
-            (Output::Offsets(_), _) => scan::offsets(self.sharing(), &bytes)?,
+            (Output::Offsets(_), _) => scan::offsets(self.parallel(), &bytes)?,
             // What was collected has an element for each position, whatever length is asked for.
             (&Output::Scatter { length, .. }, [sums]) if sums.len() != self.size(length) => {
                 let mut block = Block::zeroed(self.size(length), sums.dtype().size())?;

@@ -2,19 +2,16 @@
 
 use gawky_kernels::{DType, Fold, HostBuffer, Result, Scalar};
 
-use super::Run;
-use super::column::Column;
-use crate::Room;
-use crate::kernels::compensated::CompensatedSum;
-use crate::kernels::reduce;
-use crate::kernels::scatter::Tally;
-use crate::lower::{NodeId, Sink, Work};
-use crate::memory::Block;
+use super::context::Run;
+use crate::graph::{NodeId, Sink, Work};
+use crate::memory::{Block, Column, MemoryBudget};
+use crate::primitives::reduce::{self, compensated::CompensatedSum};
+use crate::primitives::scatter::ScatterSums;
 
 pub enum Summary {
     Total(Fold, Scalar),
     Float64Sum(CompensatedSum),
-    Scatter(Tally),
+    Scatter(ScatterSums),
 }
 
 impl Summary {
@@ -22,7 +19,7 @@ impl Summary {
         match self {
             Summary::Total(_, total) => Ok(HostBuffer::from_scalars(dtype, [total.cast(dtype)])),
             Summary::Float64Sum(sum) => Ok(vec![sum.value()].into()),
-            Summary::Scatter(tally) => tally.finish(),
+            Summary::Scatter(sums) => sums.finish(),
         }
     }
 }
@@ -36,7 +33,7 @@ impl Summaries {
             (Work::Sink(Sink::Total(Fold::Sum)), DType::F64) => Some(Summary::Float64Sum(CompensatedSum::default())),
             (Work::Sink(Sink::Total(fold)), dtype) => Some(Summary::Total(fold, fold.identity(reduce::wide(dtype)))),
             (Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)), dtype) => {
-                Some(Summary::Scatter(Tally::mergeable(dtype, run.size(length))))
+                Some(Summary::Scatter(ScatterSums::mergeable(dtype, run.size(length))))
             }
             _ => None,
         };
@@ -48,18 +45,18 @@ impl Summaries {
     }
 
     /// Frees the working memory for the next task, while it is still in the cache.
-    pub fn settle(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         self.0
             .iter_mut()
-            .try_for_each(|summary| if let Summary::Scatter(tally) = summary { tally.settle() } else { Ok(()) })
+            .try_for_each(|summary| if let Summary::Scatter(sums) = summary { sums.flush() } else { Ok(()) })
     }
 
-    pub fn absorb(&mut self, later: Summaries) -> Result<()> {
+    pub fn merge(&mut self, later: Summaries) -> Result<()> {
         for pair in self.0.iter_mut().zip(later.0) {
             match pair {
                 (Summary::Total(fold, total), Summary::Total(_, later)) => *total = fold.apply(*total, later),
-                (Summary::Float64Sum(sum), Summary::Float64Sum(later)) => sum.absorb(later),
-                (Summary::Scatter(tally), Summary::Scatter(later)) => tally.absorb(later)?,
+                (Summary::Float64Sum(sum), Summary::Float64Sum(later)) => sum.merge(later),
+                (Summary::Scatter(sums), Summary::Scatter(later)) => sums.merge(later)?,
                 _ => unreachable!("both follow one program"),
             }
         }
@@ -69,7 +66,7 @@ impl Summaries {
 
 /// A task's elements of an output on a computed domain. Pieces compute them in place.
 #[derive(Default)]
-pub struct Pile {
+pub struct OutputChunks {
     /// Its part of the final buffer, if the domain has been measured.
     measured: Option<Column>,
     full: Vec<Block>,
@@ -80,18 +77,18 @@ pub struct Pile {
     size: usize,
 }
 
-impl Pile {
-    pub fn measured(part: Column) -> Pile {
-        Pile { measured: Some(part), ..Pile::default() }
+impl OutputChunks {
+    pub fn measured(part: Column) -> OutputChunks {
+        OutputChunks { measured: Some(part), ..OutputChunks::default() }
     }
 
     /// Room for a piece's elements, which count only once they are committed.
-    pub fn reserve(&mut self, count: usize, size: usize, room: &Room) -> Result<Column> {
+    pub fn reserve(&mut self, count: usize, size: usize, budget: &MemoryBudget) -> Result<Column> {
         (self.reserved, self.size) = (count, size);
         if self.measured.is_none() && ((self.used + count) * size > self.open.len() || self.open.is_empty()) {
             let next = Block::new(count.max((2 * self.open.len()).min(1 << 20) / size).max(1), size)?;
-            // Joining the piles takes as much again.
-            room.claim(2 * next.len())?;
+            // Joining the chunks takes as much again.
+            budget.claim(2 * next.len())?;
             self.close(next);
         }
         let space = self.measured.unwrap_or_else(|| Column::writing(&mut self.open, size));
@@ -120,7 +117,7 @@ impl Pile {
 pub struct Partial {
     pub summaries: Summaries,
     /// For each kept node. Those on addressable domains leave theirs empty.
-    pub piles: Vec<Pile>,
+    pub chunks: Vec<OutputChunks>,
     /// For each domain, the positions that it has run.
     pub lens: Vec<usize>,
     /// The most bytes that one of its pieces held.
@@ -129,7 +126,7 @@ pub struct Partial {
 
 impl Partial {
     pub fn new(run: &Run) -> Partial {
-        let piles = run.program.kept.iter().map(|_| Pile::default()).collect();
-        Partial { summaries: Summaries::new(run), piles, lens: vec![0; run.stage.domains.len()], peak_bytes: 0 }
+        let chunks = run.program.kept.iter().map(|_| OutputChunks::default()).collect();
+        Partial { summaries: Summaries::new(run), chunks, lens: vec![0; run.stage.domains.len()], peak_bytes: 0 }
     }
 }

@@ -2,38 +2,40 @@
 
 use gawky_kernels::{Result, cancel};
 
-use super::drain::{Unfinished, drain};
 use super::frame::Frame;
 use super::partial::Summaries;
 use super::piece::Piece;
-use crate::kernels::{Span, Spans};
-use crate::lower::{Drain, Lanes, Pass, Sink};
+use super::sinks::{Deferred, feed};
+use super::tuple_pass;
+use crate::graph::Sink;
+use crate::lists::{Span, Spans, Starts};
+use crate::lower::{Pass, SinkCall, TuplePass};
 
 /// Sorting lists into lanes pays only if they have this many tuples on average.
-const TUPLES_FOR_LANES: usize = 3;
+const MIN_TUPLES_FOR_LANES: usize = 3;
 
 /// A check for cancellation may read the clock, which would show in a pass of short spans.
 const SPANS_IN_CHECK: usize = 32;
 
-pub(super) fn run(piece: &Piece, pass: &Pass, lanes: Option<&Lanes>, summaries: &mut Summaries) -> Result<()> {
+pub(super) fn run(piece: &Piece, pass: &Pass, tuples: Option<&TuplePass>, summaries: &mut Summaries) -> Result<()> {
     let (run, len) = (piece.run, piece.len(pass.domain));
     let mut collected_slots = 0;
-    for drain in &pass.drains {
-        if let Sink::Collect { onto, .. } = drain.sink {
+    for call in &pass.sinks {
+        if let Sink::Collect { onto, .. } = call.sink {
             // SAFETY: the pass makes this column, and has not begun.
-            unsafe { piece.column(drain.node).bytes_mut() }.fill(0);
+            unsafe { piece.column(call.node).bytes_mut() }.fill(0);
             collected_slots += piece.len(onto);
         }
     }
     // Spans of lists must be long to hold whole lists. A histogram is filled while its indexes are in the first cache.
     let is_scatter =
-        |drain: &Drain| matches!(drain.sink, Sink::Scatter(_) | Sink::Histogram(..) | Sink::Collect { .. });
-    let is_histogram = pass.starts.is_none() && !pass.instructions.is_empty() && pass.drains.iter().any(is_scatter);
+        |call: &SinkCall| matches!(call.sink, Sink::Scatter(_) | Sink::Histogram(..) | Sink::Collect { .. });
+    let is_histogram = pass.starts.is_none() && !pass.instructions.is_empty() && pass.sinks.iter().any(is_scatter);
     let size = if is_histogram { (2 * pass.tile).min(run.cpu.morsel) } else { 2 * run.cpu.morsel };
     let one_list = [0, len as u32];
-    let starts = pass.starts.map_or(&one_list[..], |starts| piece.elements(starts));
-    let lanes = lanes.filter(|lanes| lanes.collects() || len >= TUPLES_FOR_LANES * (starts.len() - 1));
-    let spans: Vec<Span> = match lanes.map(|lanes| super::lanes::run(piece, lanes)).transpose()? {
+    let starts = pass.starts.map_or(Starts::new(&one_list), |starts| piece.starts(starts));
+    let tuples = tuples.filter(|tuples| tuples.plan.collects() || len >= MIN_TUPLES_FOR_LANES * (starts.len() - 1));
+    let spans: Vec<Span> = match tuples.map(|tuples| tuple_pass::run(piece, tuples)).transpose()? {
         Some(left_out) => left_out.into_iter().flat_map(|list| Spans::of_list(starts, size, list as usize)).collect(),
         None => Spans::new(starts, size).collect(),
     };
@@ -42,28 +44,28 @@ pub(super) fn run(piece: &Piece, pass: &Pass, lanes: Option<&Lanes>, summaries: 
     }
 
     let job = |spans: &[Span], summaries: &mut Summaries| {
-        let (mut frame, mut unfinished) = (Frame::new(piece, pass, size.min(len))?, Unfinished::default());
+        let (mut frame, mut deferred) = (Frame::new(piece, pass, size.min(len))?, Deferred::default());
         for (number, span) in (1..).zip(spans) {
             if number % SPANS_IN_CHECK == 0 {
                 cancel::check()?;
             }
             frame.compute(span.elements.clone());
-            pass.drains.iter().try_for_each(|sink| drain(&frame, sink, span, summaries, &mut unfinished))?;
+            pass.sinks.iter().try_for_each(|sink| feed(&frame, sink, span, summaries, &mut deferred))?;
         }
-        Ok(unfinished)
+        Ok(deferred)
     };
-    if len <= 2 * run.sharing().share {
+    if len <= 2 * run.parallel().share {
         return job(&spans, summaries)?.finish(piece);
     }
-    let spans_in_job = spans.len().div_ceil(run.most_partials(collected_slots)).max(run.sharing().share / size);
+    let spans_in_job = spans.len().div_ceil(run.max_partials(collected_slots)).max(run.parallel().share / size);
     let results = run.cpu.workers.try_map(spans.chunks(spans_in_job).collect(), &|spans| {
         let mut summaries = Summaries::new(run);
         Ok((job(spans, &mut summaries)?, summaries))
     })?;
-    let mut unfinished = Unfinished::default();
+    let mut deferred = Deferred::default();
     for (later, later_summaries) in results {
-        unfinished.absorb(later)?;
-        summaries.absorb(later_summaries)?;
+        deferred.merge(later)?;
+        summaries.merge(later_summaries)?;
     }
-    unfinished.finish(piece)
+    deferred.finish(piece)
 }

@@ -1,0 +1,131 @@
+//! Turns spreads and picks into the cheapest gathers that do the same.
+
+use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, Op, ValueId};
+
+use super::Builder;
+use crate::graph::node::{Map, Node, NodeId, Sink, Whole, Work, generates};
+
+impl Builder<'_> {
+    pub(super) fn pick(&mut self, from: ValueId, within: DomainId, local: ValueId) -> NodeId {
+        let (domain, dtype, column) = (self.stage[local].domain, self.stage[from].dtype, self.node(from));
+        if (self.stage[from].domain, self.stage[domain].parent(), self.stage[local].op)
+            == (domain, Some(within), Op::Local)
+        {
+            return column;
+        }
+        let first = self.first_under(within, self.stage[from].domain);
+        if let Domain::Expand { parent, counts } = self.stage[domain]
+            && (parent, self.stage[local].op) == (within, Op::Local)
+            && self.nodes[first].work == Work::Whole(Whole::Before)
+            && self.nodes[first].whole == [self.node(counts)]
+        {
+            return self.copy(domain, column);
+        }
+        // The place of a survivor in its list needs no place for the others.
+        if let (Op::Spread(places), Domain::Filter { parent: all, .. }) =
+            (self.stage[from].op, self.stage[self.stage[from].domain])
+            && (self.stage[places].op, self.stage[places].domain) == (Op::Local, all)
+            && self.stage[all].parent() == Some(within)
+        {
+            let (survivors, starts) = (self.parent(self.stage[from].domain), self.starts(all));
+            let terms = [self.spread(first, within, domain), self.node(local)];
+            let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
+            let ends = [
+                self.add(domain, dtype, Work::Map(Map::Gather), &[index], &[survivors]),
+                self.spread(starts, within, domain),
+            ];
+            return self.map(domain, dtype, Map::Binary(Binary::Sub), &ends);
+        }
+        // Where lists multiply their parents, it is cheaper to reach the parent first.
+        let step = match self.stage[domain] {
+            Domain::Expand { parent, .. } | Domain::Choose { parent, .. } if domain != within => parent,
+            _ => within,
+        };
+        let first = self.spread(first, within, step);
+        // Items that keep their places in their lists are all one distance from where they come from.
+        if self.stage[local].op == Op::Local
+            && self.stage[domain].parent() == Some(step)
+            && generates(self.stage[domain])
+        {
+            let ends = [first, self.starts(domain)];
+            let distance = self.map(step, DType::I32, Map::Binary(Binary::Sub), &ends);
+            let terms = [self.spread(distance, step, domain), self.map(domain, DType::I32, Map::Place, &[])];
+            let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
+            return self.gather(domain, column, index);
+        }
+        let terms = [self.spread(first, step, domain), self.node(local)];
+        let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
+        match self.nodes[terms[1]].work {
+            Work::Map(Map::Slot { slot, .. }) if domain != within => {
+                self.add(domain, dtype, Work::Map(Map::Member { slot }), &[index], &[column, first])
+            }
+            _ => self.gather(domain, column, index),
+        }
+    }
+
+    /// A node's elements on a domain that has the same positions, such as the lists of a filter's survivors.
+    fn copy(&mut self, domain: DomainId, id: NodeId) -> NodeId {
+        let Node { dtype, work, ref each, ref whole, .. } = self.nodes[id];
+        if work == Work::Map(Map::Spread) && !self.nodes[each[0]].is_map() {
+            return self.gather(domain, whole[0], each[0]);
+        }
+        self.add(domain, dtype, Work::Map(Map::Copy), &[], &[id])
+    }
+
+    fn gather(&mut self, domain: DomainId, from: NodeId, index: NodeId) -> NodeId {
+        let Node { dtype, work, .. } = self.nodes[from];
+        if self.nodes[from].is_uniform() {
+            return self.add(domain, dtype, work, &[], &[]);
+        }
+        // A filter of gathered elements gathers only its own.
+        if self.nodes[index].work == Work::Whole(Whole::Survivors)
+            && matches!(work, Work::Map(Map::Gather | Map::Member { .. }))
+        {
+            let (column, index_of_all) = (self.nodes[from].whole[0], self.nodes[from].each[0]);
+            let index = self.gather(domain, index_of_all, index);
+            return self.gather(domain, column, index);
+        }
+        let (map, whole) = match self.nodes[index].work {
+            Work::Map(Map::Parent) => (Map::Spread, vec![from]),
+            Work::Whole(Whole::Survivors) => (Map::Spread, vec![from, self.nodes[index].whole[0]]),
+            _ => (Map::Gather, vec![from]),
+        };
+        self.add(domain, dtype, Work::Map(map), &[index], &whole)
+    }
+
+    /// Gives each position of `inner` the element that its ancestor has in a node on `outer`.
+    pub(super) fn spread(&mut self, node: NodeId, outer: DomainId, inner: DomainId) -> NodeId {
+        let path: Vec<DomainId> = self.stage.lineage(inner).take_while(|&domain| domain != outer).collect();
+        // What filters have thinned out is quicker to repeat than what is far apart.
+        if let Some(&thinned) = path.iter().skip(1).find(|&&domain| matches!(self.stage[domain], Domain::Filter { .. }))
+            && !matches!(self.stage[inner], Domain::Filter { .. })
+        {
+            let node = self.spread(node, outer, thinned);
+            return self.spread(node, thinned, inner);
+        }
+        let ancestor = path.into_iter().rev().fold(None, |above, domain| {
+            let parent = self.parent(domain);
+            Some(above.map_or(parent, |above| self.gather(domain, above, parent)))
+        });
+        ancestor.map_or(node, |ancestor| self.gather(inner, node, ancestor))
+    }
+
+    /// For each position of `outer`, the first position under it in `inner`.
+    fn first_under(&mut self, outer: DomainId, inner: DomainId) -> NodeId {
+        // The survivors of each list have usually been counted already.
+        if let Domain::Filter { parent, mask } = self.stage[inner]
+            && self.stage[parent].parent() == Some(outer)
+        {
+            let counts = self.per_list(parent, DType::I32, Sink::Reduce(Fold::Sum), &[self.node(mask)]);
+            return self.add(outer, DType::I32, Work::Whole(Whole::Before), &[], &[counts]);
+        }
+        let starts = self.starts(inner);
+        match self.stage[inner].parent() {
+            Some(parent) if parent != outer => {
+                let first = self.first_under(outer, parent);
+                self.gather(outer, starts, first)
+            }
+            _ => starts,
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! A stage as a graph over positions inside a piece, and the order in which its nodes run.
+
+mod build;
+mod members;
+mod node;
+mod schedule;
+
+pub use self::members::{Lookup, Lookups, Members};
+pub use self::node::{Graph, Map, Node, NodeId, Sink, Whole, Work, generates};
+pub use self::schedule::{Group, Schedule};

@@ -1,0 +1,174 @@
+//! The nodes of a graph, in which every move between domains is a plain gather.
+
+use gawky_kernels::{Binary, BinsId, DType, Domain, DomainId, Extreme, Fold, InputId, ParamId, Scalar, Stage, Unary};
+
+/// A place in [`Graph::nodes`].
+pub type NodeId = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    /// The domain that it loops over.
+    pub domain: DomainId,
+    pub dtype: DType,
+    pub work: Work,
+    /// The operands that it reads position by position.
+    pub each: Vec<NodeId>,
+    /// The operands that must be stored for the whole piece first.
+    pub whole: Vec<NodeId>,
+    /// The node that finds the length of the domain that it needs, unless that is addressable.
+    pub after: Option<NodeId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Work {
+    Input(InputId),
+    Map(Map),
+    Sink(Sink),
+    Whole(Whole),
+}
+
+/// Computes any window of its domain, so it need not be stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Map {
+    Param(ParamId),
+    Const(Scalar),
+    Position,
+    /// The position in the piece, as int32.
+    Place,
+    Unary(Unary),
+    Binary(Binary),
+    Cast,
+    Select,
+    /// The number of ways to choose so many items.
+    Ways(u32),
+    Unrank {
+        n: u32,
+        slot: u32,
+    },
+    Bin(BinsId),
+    Take(InputId),
+    /// The first element of an input, such as a total from an earlier stage.
+    First(InputId),
+    /// From a whole operand.
+    Gather,
+    /// Of a whole operand on another domain that has the same positions.
+    Copy,
+    /// A gather at each position's parent, which never decreases. For a filter, the second whole operand is its mask.
+    Spread,
+    /// A gather of the item in a slot. The second whole operand says where each list's items begin in the first.
+    Member {
+        slot: u32,
+    },
+    // These read whole starts.
+    Local,
+    Parent,
+    Count,
+    Slot {
+        n: u32,
+        slot: u32,
+    },
+}
+
+/// Consumes its domain a span at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sink {
+    /// The sum of booleans is their int32 count, which is cheap enough to serve "any" and "all" too.
+    Reduce(Fold),
+    ArgReduce(Extreme),
+    Total(Fold),
+    /// Its weights may be booleans, which count as int64.
+    Scatter(ParamId),
+    /// Counts the slots of the float32 values, or only of those where a mask is true.
+    Histogram(BinsId, ParamId),
+    /// The reverse of a gather: adds its second operand at the positions of `onto` in its first. If those are the
+    /// items in a slot, its second whole operand is that of [`Map::Member`].
+    Collect {
+        onto: DomainId,
+        slot: Option<u32>,
+    },
+}
+
+/// Makes a whole column from whole columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Whole {
+    /// Where each list of its domain starts, and where the last ends.
+    Starts,
+    /// The parent of each position of a filter.
+    Survivors,
+    /// For each position, the sum of the counts before it.
+    Before,
+    Scan(Fold),
+    ArgSort(Extreme),
+}
+
+/// Nodes come after their operands, and no two are equal.
+#[derive(Clone)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    /// For each output, the node whose elements or sums it is made of.
+    pub outputs: Vec<NodeId>,
+    /// For each computed domain that is used, the node that finds its length.
+    pub openers: Vec<Option<NodeId>>,
+}
+
+impl Node {
+    pub fn operands(&self) -> impl Iterator<Item = NodeId> {
+        self.each.iter().chain(&self.whole).chain(&self.after).copied()
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.work, Work::Map(_))
+    }
+
+    /// Whether it has the same value at every position.
+    pub fn is_uniform(&self) -> bool {
+        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_) | Map::First(_)))
+    }
+
+    /// Whether it ends in a partial output, and not in a column.
+    pub fn is_summary(&self) -> bool {
+        matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(_) | Sink::Histogram(..)))
+    }
+
+    /// Whether it takes several times as long as copying its result, or the inputs.
+    pub fn is_costly(&self, stage: &Stage) -> bool {
+        match self.work {
+            Work::Map(Map::Unary(op)) => op.is_costly(),
+            Work::Map(Map::Binary(op)) => op.is_costly(),
+            Work::Map(Map::Parent | Map::Local) => !stage.is_addressable(self.domain),
+            Work::Map(Map::Slot { .. }) | Work::Whole(Whole::Scan(_) | Whole::ArgSort(_)) => true,
+            Work::Sink(Sink::ArgReduce(_)) => true,
+            _ => false,
+        }
+    }
+
+    /// The domain that its column has an element for each position of.
+    pub fn home(&self, stage: &Stage) -> DomainId {
+        match self.work {
+            Work::Sink(Sink::Reduce(_) | Sink::ArgReduce(_)) | Work::Whole(Whole::Starts) => {
+                stage[self.domain].parent().unwrap_or(self.domain)
+            }
+            Work::Sink(Sink::Collect { onto, .. }) => onto,
+            _ => self.domain,
+        }
+    }
+}
+
+impl Graph {
+    /// For each node, how many of the outputs and of the nodes that they need read it.
+    pub fn readers(&self) -> Vec<usize> {
+        let mut readers = vec![0; self.nodes.len()];
+        self.outputs.iter().for_each(|&output| readers[output] += 1);
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            if readers[id] > 0 {
+                node.operands().for_each(|operand| readers[operand] += 1);
+            }
+        }
+        readers
+    }
+}
+
+/// Whether a domain's lists may dwarf the inputs.
+pub fn generates(domain: Domain) -> bool {
+    matches!(domain, Domain::Regular { .. } | Domain::Expand { .. } | Domain::Choose { .. })
+}

@@ -1,0 +1,8 @@
+//! Lists inside a piece, whose positions fit 32 bits: where they start, and how they are cut into spans.
+
+pub mod prefix;
+mod spans;
+mod starts;
+
+pub use self::spans::{Span, Spans};
+pub use self::starts::{BadStarts, Starts, StartsBuffer};

@@ -1,0 +1,135 @@
+//! Reads elements by index. An index out of range reads the last element, or 0 if there is none.
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod windows;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gawky_kernels::DType;
+
+use self::windows::{clamped, each_window};
+use super::compact;
+use crate::memory::split_front;
+use crate::processor::vector::{self, LANES};
+use crate::processor::{Simd, on_avx512, vectorized};
+
+/// `index` is int32 or int64.
+pub fn gather(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index_dtype: DType, index: &[u8]) {
+    with_bits!(dtype, T => match index_dtype.size() {
+        4 => nearby::<T, false>(simd, cast_slice_mut(out), cast_slice(source), cast_slice(index)),
+        _ => anywhere::<T, u64, 1>(simd, [cast_slice_mut(out)], [cast_slice(source)], cast_slice(index)),
+    });
+}
+
+/// For indexes that never decrease.
+pub fn in_order(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index: &[u32]) {
+    let has_long_runs = matches!(index, [first, .., last] if LONG_RUN * (last - first + 1) as usize <= index.len());
+    with_bits!(dtype, T => match has_long_runs {
+        true => in_runs::<T>(simd, cast_slice_mut(out), cast_slice(source), index),
+        false => nearby::<T, true>(simd, cast_slice_mut(out), cast_slice(source), index),
+    });
+}
+
+/// Searching for the end of a run of equal indexes pays from this length.
+const LONG_RUN: usize = 128;
+
+fn in_runs<T: Pod>(simd: Simd, mut out: &mut [T], source: &[T], mut index: &[u32]) {
+    vectorized!(simd => {
+        while let [first, .., last] | [first @ last] = *index {
+            let len = if first == last { index.len() } else { index.partition_point(|&other| other == first) };
+            let element = source.get(first as usize).or(source.last()).copied().unwrap_or(T::zeroed());
+            split_front(&mut out, len).fill(element);
+            index = &index[len..];
+        }
+    });
+}
+
+/// For indexes that are consecutive positions where a mask is true.
+pub fn survivors(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], mask: &[u8], index: &[u32]) {
+    // Compacting every element is quicker than fetching the survivors, if there is one in so many.
+    const MAX_SPARSITY: usize = 8;
+    let range = index[0] as usize..index[index.len() - 1] as usize + 1;
+    let (_, done): (usize, usize) = match dtype.size() == 4 && range.len() <= MAX_SPARSITY * index.len() {
+        true => compact::keep_blocks(simd, cast_slice_mut(out), &cast_slice(source)[range.clone()], &mask[range]),
+        false => (0, 0),
+    };
+    in_order(simd, &mut out[done * dtype.size()..], dtype, source, &index[done..]);
+}
+
+/// Gathers from several sources by one index.
+pub fn several<T: Pod, const N: usize>(simd: Simd, outs: [&mut [T]; N], sources: [&[T]; N], index: &[u32]) {
+    if !is_dense(index) {
+        return anywhere(simd, outs, sources, index);
+    }
+    outs.into_iter().zip(sources).for_each(|(out, source)| nearby::<T, false>(simd, out, source, index));
+}
+
+/// Permuting pays only if neighbouring indexes are close, and a wrong guess costs a branch miss for each vector.
+fn is_dense(index: &[u32]) -> bool {
+    matches!(index, [first, .., last] if first.abs_diff(*last) as usize <= 2 * index.len())
+}
+
+fn nearby<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) {
+    let done = if is_dense(index) { by_permutation::<T, ORDERED>(simd, out, source, index) } else { 0 };
+    if done < out.len() {
+        anywhere(simd, [&mut out[done..]], [source], &index[done..]);
+    }
+}
+
+/// Returns how many elements it has gathered.
+fn by_permutation<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) -> usize {
+    match size_of::<T>() {
+        4 => words::<ORDERED>(simd, cast_slice_mut(out), cast_slice(source), index),
+        8 => on_avx512!(simd, double_words::<ORDERED>(cast_slice_mut(out), cast_slice(source), index)).unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn words<const ORDERED: bool>(simd: Simd, out: &mut [u32], source: &[u32], index: &[u32]) -> usize {
+    on_avx512!(simd, words::<ORDERED>(out, source, index)).unwrap_or_else(|| {
+        vectorized!(simd => {
+            if !simd.has_shuffles() {
+                return 0;
+            }
+            each_window(
+                out,
+                source,
+                index,
+                #[inline(always)] |index| if ORDERED { (index[0], index[LANES - 1]) } else { vector::bounds(simd, *index) },
+                #[inline(always)] |index, first, window| vector::permute_two(simd, window, vector::subtract(simd, index, [first as u32; LANES])),
+            )
+        })
+    })
+}
+
+/// The reverse of a gather: writes each value at its index, which is in range.
+pub fn place(out: &mut [u8], dtype: DType, values: &[u8], index: &[u32]) {
+    with_bits!(dtype, T => {
+        let out: &mut [T] = cast_slice_mut(out);
+        index.iter().zip(cast_slice(values)).for_each(|(&index, &value)| out[index as usize] = value);
+    });
+}
+
+/// Plain loads are as fast as gather instructions at best, and five times as fast where microcode guards those.
+#[inline(never)]
+fn anywhere<T: Pod, I: Pod + Ord + Into<u64>, const N: usize>(
+    simd: Simd,
+    outs: [&mut [T]; N],
+    sources: [&[T]; N],
+    index: &[I],
+) {
+    let greatest = vectorized!(simd => index.iter().copied().fold(I::zeroed(), I::max));
+    if sources.iter().any(|source| greatest.into() >= source.len() as u64) {
+        return outs.into_iter().zip(sources).for_each(|(out, source)| clamped(out, source, index));
+    }
+    let outs = outs.map(|out| out[..index.len()].as_mut_ptr());
+    let copy = |place: usize, index: I| {
+        // SAFETY: no index is greater than `greatest`, which is in range, and each result has room for all of them.
+        (0..N).for_each(|k| unsafe { outs[k].add(place).write(*sources[k].get_unchecked(index.into() as usize)) })
+    };
+    let (chunks, tail) = index.as_chunks::<8>();
+    for (first, chunk) in (0..).step_by(8).zip(chunks) {
+        (0..8).for_each(|step| copy(first + step, chunk[step]));
+    }
+    (8 * chunks.len()..).zip(tail).for_each(|(place, &index)| copy(place, index));
+}

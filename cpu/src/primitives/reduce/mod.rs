@@ -1,0 +1,13 @@
+//! Reductions of lists and of whole columns.
+
+mod arg;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod booleans;
+pub mod compensated;
+mod fold;
+mod ranks;
+mod short;
+
+pub use self::arg::{ArgReduction, NOWHERE};
+pub use self::fold::{fold_long, reduce, total, wide};

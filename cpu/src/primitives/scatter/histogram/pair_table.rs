@@ -1,0 +1,124 @@
+//! Counts two histogram entries with one increment, in a table that has a cell for each pair of slots.
+
+use bytemuck::cast_slice_mut;
+use gawky_kernels::{RegularBins, Result};
+
+use super::bin::{self, Estimator};
+use crate::memory::{Block, PREFETCH_DISTANCE, prefetch};
+use crate::processor::{Simd, vectorized};
+
+/// The entries whose slots are found at once, while those before them are counted.
+pub const BLOCK: usize = 64;
+const PAIRS: usize = BLOCK / 2;
+
+/// Neighbouring pairs go to different tables, so that equal ones do not wait for each other.
+const TABLES: usize = 2;
+
+/// No cell, and no sum of cells, overflows within so many blocks.
+const MAX_BLOCKS: usize = u16::MAX as usize / (PAIRS / TABLES);
+
+pub struct PairTable {
+    simd: Simd,
+    cells: Block,
+    slots: usize,
+    /// Blocks counted since the tables were empty.
+    blocks: usize,
+}
+
+impl PairTable {
+    /// With more, the tables leave the cache.
+    pub const MAX_SLOTS: usize = 144;
+    /// Fewer do not repay clearing and summing the tables.
+    pub const MIN_ENTRIES: usize = 1 << 15;
+
+    pub fn new(simd: Simd, slots: usize) -> Result<PairTable> {
+        assert!(slots <= PairTable::MAX_SLOTS);
+        let cells = Block::zeroed(TABLES * slots * row_length(slots), size_of::<u16>())?;
+        Ok(PairTable { simd, cells, slots, blocks: 0 })
+    }
+
+    /// Tables that would overflow are first emptied into `counts`.
+    pub fn add(&mut self, mut blocks: &[[f32; BLOCK]], bins: RegularBins, counts: &mut [u32]) {
+        while !blocks.is_empty() {
+            if self.blocks == MAX_BLOCKS {
+                self.empty_into(counts);
+            }
+            let (now, later) = blocks.split_at(blocks.len().min(MAX_BLOCKS - self.blocks));
+            self.count(now, bins);
+            (blocks, self.blocks) = (later, self.blocks + now.len());
+        }
+    }
+
+    fn count(&mut self, blocks: &[[f32; BLOCK]], bins: RegularBins) {
+        assert!(bins.count as usize + 2 <= self.slots, "the tables lack slots");
+        let (simd, estimator, row) = (self.simd, Estimator::new(self.simd, bins), row_length(self.slots));
+        let first = self.cells.elements_mut::<u16>().as_mut_ptr();
+        let tables: [*mut u16; TABLES] = std::array::from_fn(|table| first.wrapping_add(table * self.slots * row));
+        let mut pairs = [[0u32; PAIRS]; 2];
+        // Hidden from the optimiser, which would otherwise move each cell's number out of a vector by itself.
+        let (tables, pairs) = std::hint::black_box((tables, &mut pairs));
+        vectorized!(simd => {
+            for number in 0..=blocks.len() {
+                if let Some(block) = blocks.get(number) {
+                    prefetch(block.as_ptr().wrapping_byte_add(PREFETCH_DISTANCE), BLOCK);
+                    let mut slots = [0; BLOCK];
+                    let is_sure = estimator.is_some_and(|estimator| estimator.estimate(&mut slots, block));
+                    pairs[number % 2] = paired(slots, row);
+                    if !is_sure {
+                        pairs[number % 2] = paired_exactly(simd, block, bins, row);
+                    }
+                }
+                if number > 0 {
+                    for (k, &pair) in pairs[1 - number % 2].iter().enumerate() {
+                        // SAFETY: slots are at most one more than the number of bins, and a table has a row and a
+                        // column for each.
+                        unsafe { *tables[k % TABLES].add(pair as usize) += 1 };
+                    }
+                }
+            }
+        });
+    }
+
+    /// Adds each pair to the counts of both its slots.
+    pub fn empty_into(&mut self, counts: &mut [u32]) {
+        let simd = self.simd;
+        let (slots, row, cells) = (self.slots, row_length(self.slots), cast_slice_mut::<u8, u16>(&mut self.cells));
+        vectorized!(simd => {
+            for table in cells.chunks_mut(slots * row) {
+                let mut columns = [0u16; PairTable::MAX_SLOTS];
+                for (cells, count) in table.chunks_mut(row).zip(&mut *counts) {
+                    let mut sums = [0u16; 16];
+                    for (cells, columns) in cells.as_chunks_mut::<16>().0.iter_mut().zip(columns.as_chunks_mut::<16>().0) {
+                        let cells = std::mem::take(cells);
+                        sums = std::array::from_fn(|lane| sums[lane] + cells[lane]);
+                        *columns = std::array::from_fn(|lane| columns[lane] + cells[lane]);
+                    }
+                    *count += u32::from(sums.into_iter().sum::<u16>());
+                }
+                counts.iter_mut().zip(&columns[..slots]).for_each(|(count, &sum)| *count += u32::from(sum));
+            }
+        });
+        self.blocks = 0;
+    }
+}
+
+/// Whole vectors.
+fn row_length(slots: usize) -> usize {
+    slots.next_multiple_of(16)
+}
+
+#[inline(always)]
+fn paired(slots: [i32; BLOCK], row: usize) -> [u32; PAIRS] {
+    let mut pairs = [0; PAIRS];
+    for k in 0..PAIRS {
+        pairs[k] = slots[k] as u32 * row as u32 + slots[PAIRS + k] as u32;
+    }
+    pairs
+}
+
+#[inline(never)]
+fn paired_exactly(simd: Simd, values: &[f32; BLOCK], bins: RegularBins, row: usize) -> [u32; PAIRS] {
+    let mut slots = [0; BLOCK];
+    bin::exactly(simd, &mut slots, values, bins);
+    vectorized!(simd => paired(slots, row))
+}

@@ -1,0 +1,164 @@
+//! Makes the tables of a batch, looks cells up in them, and deposits cells into them.
+
+use std::array::from_fn;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gawky_kernels::DType;
+
+use crate::processor::element::{Element, blend, mask_of};
+use crate::processor::vector::{self, LANES, Vector};
+use crate::processor::{Simd, vectorized};
+
+/// The most cells that one lookup adds.
+pub const MAX_TERMS: usize = 3;
+
+/// A table of cells, and for each cell of the result the element where its row begins: see [`to_elements`].
+pub type Term<'a> = (&'a [u8], &'a [u32]);
+
+/// Turns rows into elements once, so that each lookup needs no instruction to scale them.
+pub fn to_elements(simd: Simd, rows: &mut [u32]) {
+    vectorized!(simd => rows.iter_mut().for_each(|row| *row *= LANES as u32));
+}
+
+/// # Safety
+///
+/// A whole cell lies at that element.
+#[inline(always)]
+unsafe fn cell_at<T: Pod>(table: &[[T; LANES]], element: u32) -> [T; LANES] {
+    // SAFETY: the caller promises the range, and a cell is aligned as its elements are.
+    unsafe { table.as_ptr().cast::<T>().add(element as usize).cast::<[T; LANES]>().read() }
+}
+
+/// Copies cells from a table, or adds those of several from left to right.
+///
+/// # Safety
+///
+/// Each row is in its table. Checking that costs a third of the time.
+pub type LookupKernel = unsafe fn(Simd, &mut [u8], &[Term]);
+
+pub fn lookup(dtype: DType, terms: usize) -> LookupKernel {
+    match terms {
+        1 => with_bits!(dtype, T => copy_cells::<T>),
+        2 => with_wrapping!(dtype, T => sum_cells::<T, 2>),
+        _ => with_wrapping!(dtype, T => sum_cells::<T, 3>),
+    }
+}
+
+unsafe fn copy_cells<T: Pod>(simd: Simd, out: &mut [u8], terms: &[Term]) {
+    let (table, rows) = (cells::<T>(terms[0].0), terms[0].1);
+    let out = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
+    // SAFETY: the caller promises that the rows are in the table.
+    vectorized!(simd => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = unsafe { cell_at(table, row) }));
+}
+
+unsafe fn sum_cells<T: Element, const TERMS: usize>(simd: Simd, out: &mut [u8], terms: &[Term]) {
+    vectorized!(simd => {
+        let out: &mut [[T; LANES]] = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
+        let terms: [_; TERMS] = from_fn(|term| (cells::<T>(terms[term].0), &terms[term].1[..out.len()]));
+        for (cell, out) in out.iter_mut().enumerate() {
+            // SAFETY: the caller promises that the rows are in their tables.
+            let term = |term: usize| unsafe { cell_at(terms[term].0, terms[term].1[cell]) };
+            let mut sum = term(0);
+            for term in (1..TERMS).map(term) {
+                sum = from_fn(|lane| sum[lane].plus(term[lane]));
+            }
+            *out = sum;
+        }
+    });
+}
+
+#[inline(always)]
+pub(super) fn cells<T: Pod>(bytes: &[u8]) -> &[[T; LANES]] {
+    cast_slice(bytes).as_chunks().0
+}
+
+/// Makes a table with a row for each item of each group's longest list. `first_rows` says where the groups begin in
+/// it, and `ends` where each list's items end in the source. The rows before a short list begins hold any elements.
+pub fn transpose(simd: Simd, table: &mut [u8], dtype: DType, source: &[u8], first_rows: &[u32], ends: &[u32]) {
+    with_bits!(dtype, T => {
+        let (table, source) = (cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0, cast_slice::<u8, T>(source));
+        vectorized!(simd => {
+            for (ends, bounds) in ends.as_chunks::<LANES>().0.iter().zip(first_rows.windows(2)) {
+                let rows = &mut table[bounds[0] as usize..bounds[1] as usize];
+                let starts: [usize; LANES] = from_fn(|lane| (ends[lane] as usize).wrapping_sub(rows.len()));
+                if !transpose_blocks(simd, rows, source, starts) {
+                    for (item, row) in rows.iter_mut().enumerate() {
+                        for lane in 0..LANES {
+                            row[lane] = source.get(starts[lane].wrapping_add(item)).copied().unwrap_or(0);
+                        }
+                    }
+                }
+            }
+        });
+    });
+}
+
+/// Gives each lane of `rows` the consecutive elements from that lane's start, if whole vectors of them are in the source.
+#[inline(always)]
+fn transpose_blocks<T: Element>(simd: Simd, rows: &mut [Vector<T>], source: &[T], starts: [usize; LANES]) -> bool {
+    let mut fits = size_of::<T>() >= 4 && simd.has_shuffles();
+    for start in starts {
+        fits &= start.saturating_add(rows.len().next_multiple_of(LANES)) <= source.len();
+    }
+    if !fits {
+        return false;
+    }
+    for (block, rows) in rows.chunks_mut(LANES).enumerate() {
+        // SAFETY: each lane's whole vectors were just found to lie in the source.
+        let lists = from_fn(|lane| unsafe { &*source.as_ptr().add(starts[lane] + LANES * block).cast::<Vector<T>>() });
+        // Counting to eight keeps this from becoming a call to copy memory.
+        for (number, transposed) in vector::transpose(simd, lists).into_iter().enumerate() {
+            if let Some(row) = rows.get_mut(number) {
+                *row = transposed;
+            }
+        }
+    }
+    true
+}
+
+/// Makes a table like [`transpose`]'s, of masks of 4 or 8 bytes that tell which rows belong to each list.
+pub fn mark_present(simd: Simd, table: &mut [u8], size: usize, first_rows: &[u32], items: &[u32]) {
+    with_type!(if size == 4 { DType::U32 } else { DType::U64 }, T => {
+        let table = cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0;
+        vectorized!(simd => {
+            for (items, bounds) in items.as_chunks::<LANES>().0.iter().zip(first_rows.windows(2)) {
+                for (from_end, row) in (0..).zip(table[bounds[0] as usize..bounds[1] as usize].iter_mut().rev()) {
+                    *row = from_fn(|lane| mask_of(from_end < items[lane]));
+                }
+            }
+        });
+    }; U32: u32; u64);
+}
+
+/// Adds each cell of floats to a row of a table, in the lanes where a [`mark_present`] table is set.
+pub fn deposit(simd: Simd, dtype: DType, (sums, rows): (&mut [u8], &[u32]), (present, first): Term, values: &[u8]) {
+    with_float!(dtype, T => {
+        let (sums, present) = (cast_slice_mut::<u8, T>(sums), cast_slice::<u8, <T as Element>::Bits>(present));
+        vectorized!(simd => {
+            for ((cell, &row), &first) in cells::<T>(values).iter().zip(rows).zip(first) {
+                let (sums, present) = (&mut sums[row as usize..][..LANES], &present[first as usize..][..LANES]);
+                (0..LANES).for_each(|lane| sums[lane] += blend(present[lane], cell[lane], 0.0));
+            }
+        });
+    });
+}
+
+/// The reverse of [`transpose`], for floats. `items` gives each lane's first place in `out`, and how many it has.
+pub fn add_transposed(
+    out: &mut [u8],
+    dtype: DType,
+    table: &[u8],
+    first_rows: &[u32],
+    items: impl Fn(usize) -> (usize, usize),
+) {
+    with_float!(dtype, T => {
+        let (out, table) = (cast_slice_mut::<u8, T>(out), cells::<T>(table));
+        for (group, &end) in first_rows[1..].iter().enumerate() {
+            for lane in 0..LANES {
+                let (first, count) = items(group * LANES + lane);
+                let rows = &table[end as usize - count..end as usize];
+                out.iter_mut().skip(first).zip(rows).for_each(|(out, row)| *out += row[lane]);
+            }
+        }
+    });
+}
