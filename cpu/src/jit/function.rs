@@ -8,14 +8,16 @@ use super::formula::{Address, Formula, Instruction, Pointer};
 use super::workspace::{MAX_POINTERS, STEP, VECTOR_BYTES, Workspace};
 use crate::processor::{InstructionSet, Processor, Simd, StorePolicy};
 
-/// Whether loops can be compiled for the processor.
+/// Whether loops can be compiled for the processor. On ARM only Linux runs them: macOS may end a process that runs
+/// unsigned code, where it could refuse.
 pub fn is_available(simd: Simd) -> bool {
-    simd.has(InstructionSet::Avx2)
+    simd.has(InstructionSet::Avx2) || cfg!(all(target_arch = "aarch64", target_os = "linux"))
 }
 
 fn emit(formula: &Formula, streamed: &[Pointer], stores: StorePolicy) -> Option<Vec<u8>> {
     cfg_select! {
         target_arch = "x86_64" => super::x86::emit(formula, streamed, stores),
+        target_arch = "aarch64" => super::aarch64::emit(formula, streamed, stores),
         _ => None,
     }
 }
@@ -46,6 +48,8 @@ impl Loop {
         }
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);
+        #[cfg(target_arch = "aarch64")]
+        super::aarch64::synchronize(&code);
         let moving = |instruction: &Instruction| match *instruction {
             Instruction::Memory(Address::Elements { of, size }) => {
                 Some(Moving { pointer: of, size, is_written: false })
@@ -109,16 +113,11 @@ impl Loop {
 
     #[inline(always)]
     unsafe fn call(&self, entry: usize, workspace: &mut Workspace, len: usize) {
-        cfg_select! {
-            target_arch = "x86_64" => {
-                type Function = unsafe extern "sysv64" fn(*mut Workspace, usize);
-                // SAFETY: `emit` wrote such a function there, and `compile` had proof of its instructions.
-                unsafe { std::mem::transmute::<*const u8, Function>(self.code.as_ptr().add(entry))(workspace, len) }
-            }
-            _ => {
-                let _ = (&self.code, entry, workspace, len);
-                unreachable!("only x86-64 has AVX2")
-            }
-        }
+        #[cfg(target_arch = "x86_64")]
+        type Function = unsafe extern "sysv64" fn(*mut Workspace, usize);
+        #[cfg(not(target_arch = "x86_64"))]
+        type Function = unsafe extern "C" fn(*mut Workspace, usize);
+        // SAFETY: `emit` wrote such a function there, and `compile` had proof of its instructions.
+        unsafe { std::mem::transmute::<*const u8, Function>(self.code.as_ptr().add(entry))(workspace, len) }
     }
 }

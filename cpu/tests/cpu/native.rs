@@ -46,9 +46,9 @@ fn operation(rng: &mut Rng, job: &Job, values: &[ValueId], dtypes: &[DType]) -> 
 #[test]
 fn native_loops_compute_what_the_interpreter_does() {
     let widest = cpu(1, None, InstructionSet::Avx512);
-    let has_loops = widest.info().driver.starts_with("AVX");
+    let has_loops = widest.info().driver.starts_with("AVX") || cfg!(all(target_arch = "aarch64", target_os = "linux"));
     if !has_loops {
-        eprintln!("skipped native loops: the processor lacks AVX2");
+        eprintln!("skipped native loops: they need AVX2, or Linux on ARM");
     }
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
