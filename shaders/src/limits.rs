@@ -1,11 +1,17 @@
 //! What a device allows, and the sizes that kernels are built around.
 
+use std::env;
+use std::ops::RangeInclusive;
+
 use gawky_kernels::{Domain, DomainId, Stage};
 
 use crate::{Capabilities, Driver};
 
 /// Threads in a workgroup, where the device allows so many.
 const MAX_THREADS: u32 = 256;
+
+/// The sizes of subgroup that kernels are written for. A ballot of them fits two words.
+pub(crate) const SUBGROUP_SIZES: RangeInclusive<u32> = 4..=64;
 
 /// The most positions of one domain in one block.
 pub(crate) const MOST_POSITIONS: u64 = i32::MAX as u64;
@@ -32,6 +38,10 @@ pub struct GpuOptions {
     pub bindings: Option<u32>,
     /// The longest list that one thread walks. With 0, all lists are shared between threads.
     pub longest_short_list: Option<u32>,
+    /// The longest list that one subgroup walks.
+    pub longest_medium_list: Option<u32>,
+    /// Whether kernels use subgroups, where the device has them. By default they do, unless `GAWKY_SUBGROUPS` is 0.
+    pub subgroups: Option<bool>,
     /// Consecutive elements that a thread takes from each tile.
     pub items_per_thread: Option<u32>,
     /// Threads in a workgroup: at least 128, which every device allows.
@@ -43,7 +53,10 @@ pub(crate) struct Limits {
     pub device: Capabilities,
     /// Threads in a workgroup: a power of two.
     pub threads: u64,
+    /// Whether kernels use subgroups.
+    pub subgroups: bool,
     pub longest_short_list: u64,
+    pub longest_medium_list: u64,
     items_per_thread: u64,
 }
 
@@ -62,12 +75,28 @@ impl Limits {
         // Workgroups loop over their share, and an idle one costs a host time.
         let useful = if driver.info().software { 32 } else { MOST_WORKGROUPS };
         device.workgroups = options.workgroups.unwrap_or(useful).clamp(1, device.workgroups.min(MOST_WORKGROUPS));
+        let wants_subgroups = options.subgroups.unwrap_or_else(|| env::var("GAWKY_SUBGROUPS").as_deref() != Ok("0"));
+        let is_usable =
+            |sizes: &RangeInclusive<u32>| [sizes.start(), sizes.end()].map(|size| SUBGROUP_SIZES.contains(size));
+        let subgroups = wants_subgroups && device.subgroups.as_ref().map(is_usable) == Some([true; 2]);
         Limits {
+            subgroups,
+            longest_medium_list: if subgroups { lower(1 << 17, options.longest_medium_list).into() } else { 0 },
             threads: 1 << lower(device.threads.min(MAX_THREADS), options.threads).max(128).ilog2(),
             device,
             longest_short_list: lower(256, options.longest_short_list).into(),
             items_per_thread: lower(u32::MAX, options.items_per_thread).max(1).into(),
         }
+    }
+
+    /// The likeliest size of a subgroup. A kernel finds out the true one as it runs.
+    pub fn lanes(&self) -> u64 {
+        self.device.subgroups.as_ref().map_or(1, |sizes| 32.clamp(*sizes.start(), *sizes.end())).into()
+    }
+
+    /// The longest list that a lane folds by itself in a domain whose longer lists its subgroup shares.
+    pub fn longest_folded_alone(&self) -> u64 {
+        self.longest_short_list.min(32)
     }
 
     /// The consecutive elements that a thread takes from memory: eight float32 fill a 32-byte sector.

@@ -35,6 +35,7 @@ fn over(driver: impl gawky_shaders::Driver + 'static, options: &DeviceOptions) -
         largest_binding: piece.map(|piece| 256 * u64::from(piece)),
         workgroups: piece,
         longest_short_list: piece,
+        longest_medium_list: piece.map(|piece| 4 * piece),
         ..Default::default()
     };
     Device::new(gawky_shaders::Gpu::new(Box::new(driver), limits))

@@ -60,6 +60,8 @@ fn shrunk() -> GpuOptions {
         workgroups: Some(3),
         bindings: Some(5),
         longest_short_list: Some(0),
+        longest_medium_list: Some(300),
+        subgroups: None,
         items_per_thread: Some(1),
         threads: Some(128),
     }

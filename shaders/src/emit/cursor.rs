@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::module::Scope;
 use super::{Argument, Array, Emitter, Source, Word};
-use crate::lower::{Counted, Job, is_filter, parent, space};
+use crate::lower::{Counted, Job, Lengths, is_filter, parent, space};
 
 /// Tuples of at most this many items are stepped through, and longer ones are each unranked.
 const LONGEST_STEPPED_TUPLE: u32 = 8;
@@ -16,6 +16,7 @@ const LONGEST_STEPPED_TUPLE: u32 = 8;
 pub(super) struct At(usize);
 
 /// A position, and the names of what has been computed there. Its parts are worked out when first asked for.
+#[derive(Clone)]
 pub(super) struct Cursor {
     pub domain: DomainId,
     pub scope: Scope,
@@ -23,6 +24,11 @@ pub(super) struct Cursor {
     pub repeated: bool,
     /// Whether this thread is the one that stores the position's values.
     pub own: bool,
+    /// Whether this lane has a position of its own, if all the lanes of its subgroup are here in step. One that has none
+    /// stands where its space has one, and its lists are empty.
+    pub active: Option<String>,
+    /// The cursor that it is a mirror of, and the lane whose position it shows.
+    pub mirrors: Option<(At, String)>,
     pub values: FxHashMap<ValueId, String>,
     pub slots: Vec<String>,
     parent: Option<At>,
@@ -57,6 +63,8 @@ impl Emitter<'_> {
             scope,
             repeated: false,
             own: false,
+            active: None,
+            mirrors: None,
             values: FxHashMap::default(),
             slots: Vec::new(),
             parent: None,
@@ -83,7 +91,27 @@ impl Emitter<'_> {
         at
     }
 
-    fn child(&mut self, parent: At, domain: DomainId, scope: Scope, local: &str) -> At {
+    /// Another lane's position at a cursor. All the lanes are in step there, and in `scope`.
+    pub(super) fn mirror(&mut self, origin: At, scope: Scope, lane: &str) -> At {
+        let at = self.cursor(self[origin].domain, scope);
+        (self[at].mirrors, self[at].repeated) = (Some((origin, lane.into())), self[origin].repeated);
+        at
+    }
+
+    /// The same position, in a branch that not all lanes take.
+    pub(super) fn within(&mut self, at: At, scope: Scope) -> At {
+        self.cursors.push(Cursor { scope, active: None, ..self[at].clone() });
+        At(self.cursors.len() - 1)
+    }
+
+    /// For a mirror, a word that is found at its origin.
+    fn mirrored(&mut self, at: At, word: impl FnOnce(&mut Self, At) -> Result<String>) -> Result<Option<String>> {
+        let Some((origin, lane)) = self[at].mirrors.clone() else { return Ok(None) };
+        let word = word(self, origin)?;
+        Ok(Some(self.shuffled_word(self[at].scope, &word, &lane)))
+    }
+
+    pub(super) fn child(&mut self, parent: At, domain: DomainId, scope: Scope, local: &str) -> At {
         let at = self.cursor(domain, scope);
         (self[at].parent, self[at].local, self[at].repeated) =
             (Some(parent), Some(local.into()), self[parent].repeated);
@@ -110,6 +138,7 @@ impl Emitter<'_> {
             Domain::Regular { size, .. } if self.stage.is_addressable(domain) => {
                 Ok(format!("(({list}) * {})", self.module.argument(Argument::Param(size, Word::Low))))
             }
+            Domain::Filter { .. } if self.plan.limits.subgroups => Ok(self.survivors_before(domain, list)),
             _ => {
                 self.need(Job::Count(Counted::Domain(domain)));
                 self.module.load(Array::Offsets(Counted::Domain(domain)), DType::U32, list)
@@ -142,6 +171,9 @@ impl Emitter<'_> {
         if let Some(position) = &self[at].position {
             return Ok(position.clone());
         }
+        if let Some(position) = self.mirrored(at, Self::position)? {
+            return Ok(self[at].position.insert(position).clone());
+        }
         let (parent, local) = (self.parent(at)?, self.local(at)?);
         let start = self.start(parent, self[at].domain)?;
         let position = self.module.bind(self[at].scope, format!("{start} + {local}"));
@@ -172,6 +204,11 @@ impl Emitter<'_> {
             return Ok(parent);
         }
         let Cursor { domain, scope, ordered, repeated, .. } = self[at];
+        if let Some((origin, lane)) = self[at].mirrors.clone() {
+            let origin = self.parent(origin)?;
+            let found = self.mirror(origin, scope, &lane);
+            return Ok(*self[at].parent.insert(found));
+        }
         let (mut position, searches) = (self.position(at)?, !is_filter(self.stage, domain));
         if searches {
             let known = self[at].floors.iter().find(|(child, _)| *child == domain).map(|(_, floor)| floor.clone());
@@ -198,9 +235,14 @@ impl Emitter<'_> {
 
     fn start(&mut self, list: At, child: DomainId) -> Result<String> {
         if !self[list].starts.contains_key(&child) {
-            let position = self.position(list)?;
-            let first = self.first_of(child, &position)?;
-            let start = self.module.bind(self[list].scope, first);
+            let start = match self.mirrored(list, |emitter, origin| emitter.start(origin, child))? {
+                Some(start) => start,
+                None => {
+                    let position = self.position(list)?;
+                    let first = self.first_of(child, &position)?;
+                    self.module.bind(self[list].scope, first)
+                }
+            };
             self[list].starts.insert(child, start);
         }
         Ok(self[list].starts[&child].clone())
@@ -209,12 +251,16 @@ impl Emitter<'_> {
     /// The length of a list, as a u32.
     pub(super) fn count(&mut self, list: At, child: DomainId) -> Result<String> {
         if !self[list].counts.contains_key(&child) {
-            let count = if matches!(self.stage[child], Domain::Stored { .. }) || self.plan.indexed.contains(&child) {
+            let count = if let Some(count) = self.mirrored(list, |emitter, origin| emitter.count(origin, child))? {
+                count
+            } else if matches!(self.stage[child], Domain::Stored { .. }) || self.plan.indexed.contains(&child) {
                 let (position, start) = (self.position(list)?, self.start(list, child)?);
                 format!("{} - {start}", self.first_of(child, &format!("{position} + 1u"))?)
             } else {
                 self.defined_count(list, child)?
             };
+            let count =
+                self[list].active.as_ref().map_or(count.clone(), |active| format!("select(0u, {count}, {active})"));
             let count = self.module.bind(self[list].scope, count);
             self[list].counts.insert(child, count);
         }
@@ -239,7 +285,7 @@ impl Emitter<'_> {
     }
 
     /// The domains that lead from `outer` down to `inner`, without `outer`.
-    fn path(&self, outer: DomainId, inner: DomainId) -> Vec<DomainId> {
+    pub(super) fn path(&self, outer: DomainId, inner: DomainId) -> Vec<DomainId> {
         let mut path: Vec<_> = self.stage.lineage(inner).take_while(|&domain| domain != outer).collect();
         path.reverse();
         path
@@ -249,22 +295,14 @@ impl Emitter<'_> {
     pub(super) fn descend(&mut self, mut at: At, domain: DomainId, mut scope: Scope) -> Result<(At, Scope)> {
         let path = self.path(self[at].domain, domain);
         for run in path.chunk_by(|&a, &b| is_filter(self.stage, a) && is_filter(self.stage, b)) {
-            // Ranks take in all the filters above them.
-            let ranked = run.iter().rposition(|id| is_filter(self.stage, *id) && self.plan.indexed.contains(id));
-            if let Some(last) = ranked {
-                let position = self.position(at)?;
-                let [before, after] = [position.clone(), position + " + 1u"].map(|at| self.first_of(run[last], &at));
-                scope = self.module.open(scope, &format!("if {} != {}", before?, after?));
-                at = run[..=last].iter().fold(at, |at, &filter| self.child(at, filter, scope, "0u"));
-            }
-            for &child in &run[ranked.map_or(0, |last| last + 1)..] {
-                at = if let Domain::Filter { mask, .. } = self.stage[child] {
-                    let mask = self.value(at, mask)?;
-                    scope = self.module.open(scope, &format!("if {mask}"));
-                    self.child(at, child, scope, "0u")
+            for step in self.steps_through(run) {
+                at = if is_filter(self.stage, step[0]) {
+                    let survives = self.survives(at, step[step.len() - 1])?;
+                    scope = self.module.open(scope, &format!("if {survives}"));
+                    step.iter().fold(at, |at, &filter| self.child(at, filter, scope, "0u"))
                 } else {
-                    let count = self.count(at, child)?;
-                    self.walk(at, child, scope, "0u", &count)?
+                    let count = self.count(at, step[0])?;
+                    self.walk(at, step[0], scope, "0u", &count)?
                 };
                 scope = self[at].scope;
             }
@@ -272,11 +310,32 @@ impl Emitter<'_> {
         Ok((at, scope))
     }
 
+    /// Splits a run of filters, or one other domain, into what one test or loop passes through.
+    pub(super) fn steps_through<'r>(&self, run: &'r [DomainId]) -> impl Iterator<Item = &'r [DomainId]> + use<'r> {
+        // Ranks take in all the filters above them.
+        let ranked = run.iter().rposition(|id| is_filter(self.stage, *id) && self.plan.indexed.contains(id));
+        let (ranked, rest) = run.split_at(ranked.map_or(0, |last| last + 1));
+        std::iter::once(ranked).filter(|ranked| !ranked.is_empty()).chain(rest.chunks(1))
+    }
+
+    /// Whether a walk steps from tuple to tuple.
+    pub(super) fn is_stepped(&self, domain: DomainId) -> bool {
+        matches!(self.stage[domain], Domain::Choose { n: ..=LONGEST_STEPPED_TUPLE, .. })
+    }
+
+    /// Notes that the kernel loops over a domain's lists.
+    pub(super) fn walks(&mut self, domain: DomainId) {
+        self.loops = true;
+        self.walks_medium |= self.plan.strategy.lengths(domain) == Lengths::Medium;
+    }
+
     /// Opens a loop over part of a list.
     pub(super) fn walk(&mut self, list: At, child: DomainId, scope: Scope, first: &str, stop: &str) -> Result<At> {
-        self.loops = true;
+        self.walks(child);
         let (mut slots, mut advance) = (Vec::new(), None);
-        if let Domain::Choose { items, n: n @ ..=LONGEST_STEPPED_TUPLE, .. } = self.stage[child] {
+        if let Domain::Choose { items, n, .. } = self.stage[child]
+            && self.is_stepped(child)
+        {
             let items = self.value(list, items)?;
             for slot in 0..n {
                 let initial = match first {
@@ -303,7 +362,7 @@ impl Emitter<'_> {
         let (at, scope) = match *rest {
             [] => return Ok((list, scope)),
             [child] => self.pick_in_list(list, child, place, scope)?,
-            [child, ..] if space(self.stage, domain) == child && self.plan.strategy.is_short(child) => {
+            [child, ..] if space(self.stage, domain) == child && self.plan.strategy.is_searched(child) => {
                 let local = self.find_survivor(top, list, domain, place, scope)?;
                 let (at, scope) = self.pick_in_list(list, child, &local, scope)?;
                 (rest[1..].iter().fold(at, |at, &filter| self.child(at, filter, scope, "0u")), scope)
@@ -320,7 +379,7 @@ impl Emitter<'_> {
         Ok((self.child(list, child, scope, local), scope))
     }
 
-    /// The place in a short list of the survivor with this rank, or the list's length.
+    /// The place in a list of the survivor with this rank, or the list's length.
     ///
     /// A search goes on from the last one in the same list, so reading all its survivors in order is one pass.
     fn find_survivor(&mut self, top: At, list: At, filter: DomainId, rank: &str, scope: Scope) -> Result<String> {

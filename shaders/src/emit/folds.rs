@@ -1,19 +1,20 @@
 //! Reductions and scans: a loop in the parent's thread for short lists, and `fold.wgsl` for long ones.
+//! `subgroup_folds.rs` has those in between.
 
 use gawky_kernels::{DType, DomainId, Op, Result, Scalar, Stage, ValueId};
 
 use super::cursor::At;
 use super::module::Scope;
 use super::{Argument, Array, Emitter};
-use crate::lower::{Job, listed, parent};
+use crate::lower::{Job, Lengths, is_filter, listed, parent};
 
-/// In an arg reduction's `lead` column: no item has taken part, or the first to do so is not NaN.
-const NO_ITEM: i32 = -2;
-const NOT_NAN: i32 = -1;
+/// An arg reduction's `lead` while no item has taken part.
+const NO_ITEM: u32 = u32::MAX;
 
 /// The identity of a fold, whose total is a tuple.
 ///
-/// An arg reduction keeps the best item that is not NaN, its place, and the place of a NaN that leads the list.
+/// An arg reduction keeps the best item that is not NaN, its place, and the `lead`: twice the place of the first item
+/// to take part, plus 1 unless that is NaN. Parts of a list can then be joined in any order.
 pub(crate) fn columns(stage: &Stage, id: ValueId) -> Vec<Scalar> {
     match stage[id].op {
         Op::Reduce { fold, .. } | Op::Scan { fold, .. } => vec![fold.identity(stage[id].dtype)],
@@ -23,29 +24,54 @@ pub(crate) fn columns(stage: &Stage, id: ValueId) -> Vec<Scalar> {
 }
 
 /// An expression for each column of each fold in a group.
-type Totals = Vec<Vec<String>>;
+pub(super) type Totals = Vec<Vec<String>>;
+
+/// What is known of the items behind two totals that are combined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    /// All those of the first come before those of the second.
+    Given,
+    Any,
+}
 
 impl Emitter<'_> {
     /// The results of reductions of one child domain.
     pub(super) fn reductions(&mut self, at: At, group: &[ValueId]) -> Result<Vec<String>> {
         let (child, scope) = (listed(self.stage, group[0]), self[at].scope);
         let totals = self.accumulators(scope, group)?;
-        if self.plan.strategy.is_short(child) {
-            let (item, inner) = self.descend(at, child, scope)?;
-            self.accumulate(item, group, &totals)?;
-            self.module.close_within(scope, inner);
-        } else {
-            self.collect(at, group, &totals)?;
+        match self.plan.strategy.lengths(child) {
+            Lengths::Short => self.fold_alone(at, group, &totals)?,
+            Lengths::Medium => self.fold_together(at, group, &totals)?,
+            Lengths::Long => self.collect(at, group, &totals)?,
         }
         let result = |total: &Vec<String>| match &total[..] {
-            [_, best, lead] => format!("select({best}, {lead}, {lead} >= 0)"),
+            [_, best, lead] => format!("select({best}, i32({lead} / 2u), {lead} % 2u == 0u)"),
             _ => total[0].clone(),
         };
         Ok(totals.iter().map(|total| self.module.bind(scope, result(total))).collect())
     }
 
-    /// Stores the running totals of a short list.
+    fn fold_alone(&mut self, list: At, group: &[ValueId], totals: &Totals) -> Result<()> {
+        let (stage, child, scope) = (self.stage, listed(self.stage, group[0]), self[list].scope);
+        let operands: Vec<ValueId> = group.iter().flat_map(|&id| stage[id].op.operands()).collect();
+        // The lanes stay in step through a filter if they have lists to fold together under it.
+        let item = if is_filter(stage, child) && operands.iter().any(|&id| self.plan.is_cooperative(id)) {
+            self.enter(list, child)?
+        } else {
+            self.descend(list, child, scope)?.0
+        };
+        self.values(item, &operands)?;
+        let item = self.if_active(item);
+        self.accumulate(item, group, totals)?;
+        self.module.close_within(scope, self[item].scope);
+        Ok(())
+    }
+
+    /// Stores the running totals of a list that is not long.
     pub(super) fn running(&mut self, list: At, id: ValueId) -> Result<()> {
+        if self[list].active.is_some() {
+            return self.scan_together(list, id);
+        }
         let scope = self[list].scope;
         let totals = self.accumulators(scope, &[id])?;
         let (item, inner) = self.descend(list, self.stage[id].domain, scope)?;
@@ -116,7 +142,7 @@ impl Emitter<'_> {
 
         let body = self.module.function("combine(earlier: Totals, later: Totals) -> Totals");
         let (earlier, later) = (self.members(group, "earlier"), self.members(group, "later"));
-        let totals = self.combine(body, group, &earlier, &later)?;
+        let totals = self.combine(body, group, &earlier, &later, Order::Given)?;
         self.give_back(body, &totals);
         Ok(())
     }
@@ -127,7 +153,7 @@ impl Emitter<'_> {
         let item = self.walk_part(domain, body)?;
         self.accumulate(item, &[id], &totals)?;
         // Items that were added to a large total one at a time would each be rounded away.
-        let running = self.combine(self[item].scope, &[id], &self.members(&[id], "before"), &totals)?;
+        let running = self.combine(self[item].scope, &[id], &self.members(&[id], "before"), &totals, Order::Given)?;
         self.store_running(item, id, &running[0][0])?;
         self.module.close(self[item].scope);
         self.module.close(body);
@@ -182,7 +208,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn store_running(&mut self, item: At, id: ValueId, total: &str) -> Result<()> {
+    pub(super) fn store_running(&mut self, item: At, id: ValueId, total: &str) -> Result<()> {
         let (scope, position) = (self[item].scope, self.position(item)?);
         match self.plan.sole_output(id).and_then(|output| self.output_array(output)) {
             Some(array) => self.module.line(scope, format!("{array}[{position}] = {total};")),
@@ -191,7 +217,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn accumulate(&mut self, item: At, group: &[ValueId], totals: &Totals) -> Result<()> {
+    pub(super) fn accumulate(&mut self, item: At, group: &[ValueId], totals: &Totals) -> Result<()> {
         let (stage, scope) = (self.stage, self[item].scope);
         self.values(item, &group.iter().flat_map(|&id| stage[id].op.operands()).collect::<Vec<_>>())?;
         let mut items = Totals::new();
@@ -199,11 +225,11 @@ impl Emitter<'_> {
             let mut operands = self.values(item, &stage[id].op.operands().collect::<Vec<_>>())?;
             if let Op::ArgReduce { value, .. } = stage[id].op {
                 let is_nan = self.module.library.is_nan(stage[value].dtype, &operands[0])?;
-                let (is_nan, place) = (self.module.bind(scope, is_nan), format!("i32({})", self.local(item)?));
+                let (is_nan, place) = (self.module.bind(scope, is_nan), self.local(item)?);
                 let mask = operands.get(1).map_or("true", String::as_str);
-                let best = self.module.bind(scope, format!("select(-1, {place}, {mask} & !{is_nan})"));
+                let best = self.module.bind(scope, format!("select(-1, i32({place}), {mask} & !{is_nan})"));
                 let lead =
-                    self.module.bind(scope, format!("select({NO_ITEM}, select({NOT_NAN}, {place}, {is_nan}), {mask})"));
+                    self.module.bind(scope, format!("select({NO_ITEM}u, 2u * {place} + u32(!{is_nan}), {mask})"));
                 operands.splice(1.., [best, lead]);
             }
             items.push(operands);
@@ -211,24 +237,39 @@ impl Emitter<'_> {
         self.add(scope, group, totals, &items)
     }
 
-    fn add(&mut self, scope: Scope, group: &[ValueId], totals: &Totals, later: &Totals) -> Result<()> {
-        for (total, sum) in totals.concat().iter().zip(self.combine(scope, group, totals, later)?.concat()) {
-            self.module.line(scope, format!("{total} = {sum};"));
-        }
+    pub(super) fn add(&mut self, scope: Scope, group: &[ValueId], totals: &Totals, later: &Totals) -> Result<()> {
+        let sums = self.combine(scope, group, totals, later, Order::Given)?;
+        self.assign(scope, totals, &sums);
         Ok(())
     }
 
-    fn combine(&mut self, scope: Scope, group: &[ValueId], earlier: &Totals, later: &Totals) -> Result<Totals> {
+    pub(super) fn assign(&mut self, scope: Scope, totals: &Totals, values: &Totals) {
+        for (total, value) in totals.concat().iter().zip(values.concat()) {
+            self.module.line(scope, format!("{total} = {value};"));
+        }
+    }
+
+    pub(super) fn combine(
+        &mut self,
+        scope: Scope,
+        group: &[ValueId],
+        first: &Totals,
+        second: &Totals,
+        order: Order,
+    ) -> Result<Totals> {
         let mut totals = Totals::new();
-        for ((&id, a), b) in group.iter().zip(earlier).zip(later) {
+        for ((&id, a), b) in group.iter().zip(first).zip(second) {
             totals.push(match self.stage[id].op {
                 Op::ArgReduce { extreme, value, .. } => {
-                    let prefers = self.module.library.prefers(extreme, self.stage[value].dtype, &b[0], &a[0])?;
+                    let (library, dtype) = (&mut self.module.library, self.stage[value].dtype);
+                    let mut prefers = library.prefers(extreme, dtype, &b[0], &a[0])?;
+                    if order == Order::Any {
+                        let loses = library.prefers(extreme, dtype, &a[0], &b[0])?;
+                        prefers = format!("{prefers} | (({} < {}) & !{loses})", b[1], a[1]);
+                    }
                     let wins = self.module.bind(scope, format!("({} >= 0) & (({} < 0) | {prefers})", b[1], a[1]));
-                    let conditions = [wins.clone(), wins, format!("{} == {NO_ITEM}", a[2])];
-                    (0..3)
-                        .map(|column| format!("select({}, {}, {})", a[column], b[column], conditions[column]))
-                        .collect()
+                    let [item, place] = [0, 1].map(|column| format!("select({}, {}, {wins})", a[column], b[column]));
+                    vec![item, place, format!("min({}, {})", a[2], b[2])]
                 }
                 Op::Reduce { fold, .. } | Op::Scan { fold, .. } => {
                     vec![self.module.library.fold(fold, self.stage[id].dtype, &a[0], &b[0])?]
@@ -239,13 +280,13 @@ impl Emitter<'_> {
         Ok(totals)
     }
 
-    fn identities(&mut self, group: &[ValueId]) -> Result<Totals> {
+    pub(super) fn identities(&mut self, group: &[ValueId]) -> Result<Totals> {
         let library = &mut self.module.library;
         group.iter().map(|&id| columns(self.stage, id).into_iter().map(|x| library.literal(x)).collect()).collect()
     }
 
     /// Variables that start at the identities.
-    fn accumulators(&mut self, scope: Scope, group: &[ValueId]) -> Result<Totals> {
+    pub(super) fn accumulators(&mut self, scope: Scope, group: &[ValueId]) -> Result<Totals> {
         let identities = self.identities(group)?;
         Ok(identities.iter().map(|total| total.iter().map(|x| self.module.variable(scope, x)).collect()).collect())
     }

@@ -25,6 +25,13 @@ pub(crate) enum Grid {
         host: DomainId,
         run: u64,
     },
+    /// The same, with the lanes of each subgroup in step.
+    Subgroups {
+        host: DomainId,
+        run: u64,
+        /// Whether it walks medium lists, of which a subgroup may take fewer than one for each lane.
+        walks_medium: bool,
+    },
     /// A launch for each page of an input.
     Pages {
         host: DomainId,
@@ -41,7 +48,7 @@ pub(crate) enum Grid {
 impl Grid {
     pub fn name(self) -> &'static str {
         match self {
-            Grid::Map { .. } => "map",
+            Grid::Map { .. } | Grid::Subgroups { .. } => "map",
             Grid::Pages { .. } => "gather",
             Grid::Fold(_) => "reduce",
             Grid::Scan(_) => "scan",
@@ -96,6 +103,8 @@ pub(crate) enum Array {
     Value(ValueId),
     /// A zero, then the counts, which the running sum turns into offsets in place.
     Offsets(Counted),
+    /// A bit for each position of a filter's space. Its offsets then count the survivors of each word.
+    Bits(DomainId),
     /// One word: the last offset.
     Length(DomainId),
     /// One column of a fold's total for each list, of the part that lies in the list's last chunk.
@@ -122,6 +131,8 @@ pub(crate) enum Tally {
     Total(Counted),
     /// The 64-bit sum of the counts in each chunk.
     Sums(Counted),
+    /// A filter's bits, while they are being set.
+    Marks(DomainId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -158,6 +169,8 @@ pub(crate) enum Argument {
     /// The logarithm of the chunks that counts are summed in.
     ChunkShift(Counted),
     FoldGroups(DomainId),
+    /// The most positions of a domain that a subgroup takes at a time.
+    PositionsPerTurn(DomainId),
     /// What earlier blocks added to an output's offsets, and whether this block writes their leading zero.
     Base(usize, Word),
     IsFirstBlock,

@@ -6,8 +6,11 @@ mod interface;
 mod module;
 mod offsets;
 mod outputs;
+mod ranks;
 mod scatter;
 mod sort;
+mod subgroup_folds;
+mod subgroups;
 mod values;
 
 use gawky_kernels::{Binary, DType, DomainId, Output, Result, Stage, ValueId};
@@ -25,7 +28,7 @@ use crate::lower::{Job, Plan};
 #[derive(Default)]
 pub(crate) struct Usage {
     pub needs: FxHashSet<Need>,
-    /// Costly values that it would compute many times at one position.
+    /// Costly values that it would compute many times at one position, and those that it cannot compute where it is.
     pub repeats: FxHashSet<ValueId>,
     pub evaluated: FxHashSet<ValueId>,
     pub sources: FxHashSet<Source>,
@@ -57,6 +60,7 @@ struct Emitter<'a> {
     begin: Scope,
     end: Scope,
     loops: bool,
+    walks_medium: bool,
     /// Whether each thread takes four consecutive positions.
     owns_words: bool,
 }
@@ -102,6 +106,7 @@ impl<'a> Emitter<'a> {
             searches: FxHashMap::default(),
             declared: FxHashSet::default(),
             loops: false,
+            walks_medium: false,
             owns_words: false,
         }
     }
@@ -116,12 +121,18 @@ impl<'a> Emitter<'a> {
             first => {
                 self.map_kernel(host, jobs)?;
                 let run = if self.loops { 1 } else { self.plan.limits.run() };
-                Ok(first.paged_input(self.stage).map_or(Grid::Map { host, run }, |input| Grid::Pages { host, input }))
+                Ok(match first.paged_input(self.stage) {
+                    Some(input) => Grid::Pages { host, input },
+                    None if self.module.uses_subgroups => {
+                        Grid::Subgroups { host, run, walks_medium: self.walks_medium }
+                    }
+                    None => Grid::Map { host, run },
+                })
             }
         }
     }
 
-    /// The functions that `map.wgsl` calls.
+    /// The functions that `map.wgsl` or `subgroups.wgsl` calls.
     fn map_kernel(&mut self, host: DomainId, jobs: &[Job]) -> Result<()> {
         let stage = self.stage;
         // What cannot be copied into scratch takes its binding first.
@@ -130,36 +141,63 @@ impl<'a> Emitter<'a> {
                 Job::Store(id) => _ = self.storing.insert(id),
                 Job::Page(id) => _ = self.page(stage[id].dtype),
                 Job::Output(output) => self.usage.outputs += usize::from(self.output_array(output).is_some()),
+                Job::Running(id) => {
+                    let array = self.plan.sole_output(id).and_then(|output| self.output_array(output));
+                    self.usage.outputs += usize::from(array.is_some());
+                }
+                Job::RankedOffsets(output, _) => {
+                    self.module.binding(Bound::Output(output), "vec2<u32>");
+                    self.usage.outputs += 1;
+                }
                 _ => {}
             }
         }
         let length = self.length(host)?;
         self.module.expression_function("position_count() -> u32", &length);
-        let visit = self.module.function("visit_position(position: u32)");
+        let in_step = jobs.iter().any(|&job| self.plan.needs_subgroups(host, job));
+        let parameters = if in_step { "position: u32, is_active: bool" } else { "position: u32" };
+        let visit = self.module.function(&format!("visit_position({parameters})"));
         let root = self.root(host, visit);
+        self[root].active = in_step.then(|| "is_active".into());
 
         let mut jobs = jobs.to_vec();
         jobs.sort_by_key(|job| job.domain(stage));
         let is_narrow = |job: &Job| matches!(*job, Job::Output(output) if matches!(stage.outputs[output], Output::Values(value) if stage[value].dtype.size() < 4));
-        let packs = jobs.iter().any(is_narrow) && jobs.iter().all(|job| job.domain(stage) == host);
+        let packs = !in_step && jobs.iter().any(is_narrow) && jobs.iter().all(|job| job.domain(stage) == host);
         for jobs in jobs.chunk_by(|a, b| a.domain(stage) == b.domain(stage)) {
-            let (at, inner) = self.descend(root, jobs[0].domain(stage), visit)?;
+            let at = self.enter(root, jobs[0].domain(stage))?;
             self[at].own = true;
             self.values(at, &jobs.iter().flat_map(|job| job.operands(stage)).collect::<Vec<_>>())?;
             self.owns_words = packs && !self.loops;
             jobs.iter().try_for_each(|&job| self.job(at, job))?;
-            self.module.close_within(visit, inner);
+            self.module.close_within(visit, self[at].scope);
         }
         for scope in [self.begin, visit, self.end] {
             self.module.close(scope);
         }
-        self.module.declare(if self.owns_words { include_str!("words.wgsl") } else { include_str!("positions.wgsl") });
         self.declare_chunks();
-        self.module.declare(include_str!("map.wgsl"));
+        if in_step {
+            let positions =
+                if self.walks_medium { self.module.argument(Argument::PositionsPerTurn(host)) } else { "lanes".into() };
+            self.module.expression_function("positions_per_turn() -> u32", &positions);
+            self.module.declare(include_str!("subgroups.wgsl"));
+            self.module.uses_subgroups = true;
+        } else {
+            self.module.declare(if self.owns_words {
+                include_str!("words.wgsl")
+            } else {
+                include_str!("positions.wgsl")
+            });
+            self.module.declare(include_str!("map.wgsl"));
+        }
         Ok(())
     }
 
+    /// The job's operands have been computed at the cursor.
     fn job(&mut self, at: At, job: Job) -> Result<()> {
+        let outer = self[at].scope;
+        // Scans and counts have more to compute with the lanes in step.
+        let at = if matches!(job, Job::Running(_) | Job::Count(_)) { at } else { self.if_active(at) };
         match job {
             Job::Store(id) => {
                 let (value, position) = (self.value(at, id)?, self.position(at)?);
@@ -170,8 +208,11 @@ impl<'a> Emitter<'a> {
             Job::Sort(id) => self.sort_runs(at, id),
             Job::Count(counted) => self.store_count(at, counted),
             Job::Output(output) => self.output(at, output),
+            Job::RankedOffsets(output, filter) => self.ranked_offsets(at, output, filter),
             Job::Fold(_) | Job::Scan(_) => Ok(()),
-        }
+        }?;
+        self.module.close_within(outer, self[at].scope);
+        Ok(())
     }
 
     /// The first page also stores a zero wherever it has nothing.

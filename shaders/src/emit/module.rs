@@ -38,6 +38,7 @@ pub(super) struct Module {
     arguments: Vec<Argument>,
     places: FxHashMap<Argument, usize>,
     immediates: usize,
+    pub uses_subgroups: bool,
 }
 
 impl Module {
@@ -53,6 +54,7 @@ impl Module {
             arguments: Vec::new(),
             places: FxHashMap::default(),
             immediates: immediate_words(device),
+            uses_subgroups: false,
         };
         module.constant_function("opaque_zero", Argument::Zero);
         module.constant_function("group_count", Argument::Groups);
@@ -262,7 +264,9 @@ impl Module {
     }
 
     pub fn finish(self, grid: Grid, summary: String) -> Step {
-        let mut wgsl = self.library.source();
+        // WGSL can prove only that a whole workgroup is in step, and kernels keep just each subgroup so.
+        let mut wgsl = String::from(if self.uses_subgroups { "diagnostic(off, subgroup_uniformity);\n" } else { "" });
+        wgsl.push_str(&self.library.source());
         wgsl.push_str("struct Arguments {");
         for place in 0..self.arguments.len().min(self.immediates) {
             _ = write!(wgsl, " a{place}: u32,");

@@ -9,12 +9,17 @@ use crate::lower::{Counted, parent};
 impl Emitter<'_> {
     /// Stores the count at a position, and adds it to its chunk's sum.
     pub(super) fn store_count(&mut self, at: At, counted: Counted) -> Result<()> {
+        if let Some(filter) = counted.as_bits(self.stage, self.plan.limits) {
+            return self.mark(at, filter);
+        }
         let scope = self[at].scope;
         let count = self.module.variable(scope, "0u");
         match counted {
             Counted::Domain(domain) => {
-                let (list, inner) = self.descend(at, parent(self.stage, domain), scope)?;
+                let list = self.enter(at, parent(self.stage, domain))?;
                 let defined = self.defined_count(list, domain)?;
+                let list = self.if_active(list);
+                let inner = self[list].scope;
                 self.module.line(inner, format!("{count} = {defined};"));
                 self.module.close_within(scope, inner);
             }
@@ -23,7 +28,8 @@ impl Emitter<'_> {
                 self.module.line(scope, format!("{count} = u32(max({}, 0));", value[0]));
             }
         }
-        let place = self.rank(at)?;
+        let (outer, at) = (scope, self.if_active(at));
+        let (scope, place) = (self[at].scope, self.rank(at)?);
         let place = self.module.bind(scope, place);
         self.module.store(scope, Array::Offsets(counted), DType::U32, &format!("{place} + 1u"), &count)?;
 
@@ -36,6 +42,7 @@ impl Emitter<'_> {
         let restart = format!("{sum} = vec2(0u); {chunk} = {place} >> {shift};");
         self.module.line(scope, format!("if ({place} >> {shift}) != {chunk} {{ {flush} {restart} }}"));
         self.module.line(scope, format!("{sum} += vec2({count}, u32({sum}.x + {count} < {count}));"));
+        self.module.close_within(outer, scope);
         self.module.line(self.end, flush);
         Ok(())
     }
@@ -43,13 +50,19 @@ impl Emitter<'_> {
     /// The functions that `offsets.wgsl` calls.
     pub(super) fn offsets_kernel(&mut self, counted: Counted) -> Result<()> {
         let length = self.length(counted.over(self.stage))?;
-        let module = &mut self.module;
+        let (module, bits) = (&mut self.module, counted.as_bits(self.stage, self.plan.limits));
+        let length = if bits.is_some() { format!("{length} / 32u + 1u") } else { length };
         module.expression_function("element_count() -> u32", &length);
         module.constant_function("chunk_shift", Argument::ChunkShift(counted));
         module.declare(format!("const RUN = {}u;", self.plan.limits.run()));
-        let count = module.load(Array::Offsets(counted), DType::U32, "position + 1u")?;
-        module.expression_function("count_at(position: u32) -> u32", &count);
         let (sums, state) = (module.argument(Argument::Tally(Tally::Sums(counted))), module.state());
+        let marks = bits.map(|filter| module.argument(Argument::Tally(Tally::Marks(filter))));
+        let marks = marks.map(|marks| format!("atomicLoad(&{state}[2u * {marks} + position])"));
+        let count = match &marks {
+            Some(marks) => format!("countOneBits({marks})"),
+            None => module.load(Array::Offsets(counted), DType::U32, "position + 1u")?,
+        };
+        module.expression_function("count_at(position: u32) -> u32", &count);
         let [low, high] = [0, 1].map(|word| format!("atomicLoad(&{state}[2u * ({sums} + chunk) + {word}u])"));
         module.expression_function("chunk_sum(chunk: u32) -> vec2<u32>", &format!("vec2({low}, {high})"));
 
@@ -75,6 +88,10 @@ impl Emitter<'_> {
                 module.store(publish, Array::Offsets(counted), DType::U32, "0u", "0u")?;
                 let offset = format!("select(0u, offset.x, {fits})");
                 module.store(set_stop, Array::Offsets(counted), DType::U32, "position + 1u", &offset)?;
+                // Plain loads of scratch are cached better than atomic ones of the state.
+                if let Some(marks) = &marks {
+                    module.store(set_stop, Array::Bits(domain), DType::U32, "position", marks)?;
+                }
             }
             Counted::Output(output) => {
                 let offsets = module.binding(Bound::Output(output), "vec2<u32>");
@@ -88,6 +105,11 @@ impl Emitter<'_> {
         module.close(set_stop);
         module.declare(include_str!("uniform.wgsl"));
         module.declare(include_str!("offsets.wgsl"));
+        module.uses_subgroups = self.plan.limits.subgroups;
+        module.declare(match module.uses_subgroups {
+            true => include_str!("offsets_by_subgroup.wgsl"),
+            false => include_str!("offsets_by_thread.wgsl"),
+        });
         Ok(())
     }
 }

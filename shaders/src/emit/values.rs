@@ -15,15 +15,25 @@ impl Emitter<'_> {
 
     /// The names of values of the cursor's domain. Those asked for together share their loops and searches.
     pub(super) fn values(&mut self, at: At, wanted: &[ValueId]) -> Result<Vec<String>> {
+        if let Some((origin, lane)) = self[at].mirrors.clone() {
+            return self.mirrored_values(at, origin, &lane, wanted);
+        }
         let (mut missing, mut unvisited) = (BTreeSet::new(), wanted.to_vec());
         for &id in wanted {
             let traits = self.plan.values[id.index()];
-            if self[at].repeated && traits.costly && !traits.stored {
+            if self[at].repeated && traits.costly_here && !traits.stored {
                 self.usage.repeats.insert(id);
             }
         }
         while let Some(id) = unvisited.pop() {
-            if !self[at].values.contains_key(&id) && missing.insert(id) && !self.is_loaded(at, id) {
+            if self[at].values.contains_key(&id) || !missing.insert(id) {
+                continue;
+            }
+            // Lanes that have gone their own ways cannot fold a list together. A kernel of its own does that first.
+            if self[at].active.is_none() && self.plan.folds_together(id) && !self.plan.values[id.index()].stored {
+                self.usage.repeats.insert(id);
+            }
+            if !self.is_loaded(at, id) {
                 match self.stage[id].op {
                     Op::Pick { local, .. } => unvisited.push(local),
                     op => unvisited.extend(op.operands().filter(|&id| self.stage[id].domain == self[at].domain)),
@@ -48,6 +58,16 @@ impl Emitter<'_> {
                 self[at].values.extend(group.iter().copied().zip(names));
             }
             group.iter().for_each(|id| _ = missing.remove(id));
+        }
+        Ok(wanted.iter().map(|id| self[at].values[id].clone()).collect())
+    }
+
+    fn mirrored_values(&mut self, at: At, origin: At, lane: &str, wanted: &[ValueId]) -> Result<Vec<String>> {
+        for (&id, name) in wanted.iter().zip(self.values(origin, wanted)?) {
+            if !self[at].values.contains_key(&id) {
+                let shuffled = self.shuffled(self[at].scope, self.stage[id].dtype, &name, lane)?;
+                self[at].values.insert(id, shuffled);
+            }
         }
         Ok(wanted.iter().map(|id| self[at].values[id].clone()).collect())
     }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use gawky_kernels::{Domain, DomainId, InputId, Op, Stage, ValueId};
 
+use crate::limits::Limits;
+
 /// Something whose offsets are the running sum of counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Counted {
@@ -18,7 +20,7 @@ pub(crate) enum Job {
     Store(ValueId),
     /// Stores a `Take`, a page of its input at a time.
     Page(ValueId),
-    /// Stores the `Scan` of short lists.
+    /// Stores the `Scan` of lists that are not long.
     Running(ValueId),
     /// Stores the `Scan` of long lists.
     Scan(ValueId),
@@ -30,6 +32,8 @@ pub(crate) enum Job {
     Count(Counted),
     /// Writes any output but offsets.
     Output(usize),
+    /// Writes an output of offsets whose counts are of the survivors of a ranked filter.
+    RankedOffsets(usize, DomainId),
 }
 
 /// The domain whose positions number this one's: a filter is not compacted, and keeps those of its parent.
@@ -55,6 +59,12 @@ pub(crate) fn output_domain(stage: &Stage, output: usize) -> DomainId {
 }
 
 impl Counted {
+    /// The filter, if it is one and its positions are counted a word of bits at a time.
+    pub fn as_bits(self, stage: &Stage, limits: &Limits) -> Option<DomainId> {
+        let Counted::Domain(domain) = self else { return None };
+        (limits.subgroups && is_filter(stage, domain)).then_some(domain)
+    }
+
     /// The domain that has a count at each position.
     pub fn over(self, stage: &Stage) -> DomainId {
         match self {
@@ -72,7 +82,7 @@ impl Job {
             Job::Running(value) => parent(stage, stage[value].domain),
             Job::Fold(value) => listed(stage, value),
             Job::Count(counted) => counted.over(stage),
-            Job::Output(output) => output_domain(stage, output),
+            Job::Output(output) | Job::RankedOffsets(output, _) => output_domain(stage, output),
         }
     }
 
@@ -82,7 +92,16 @@ impl Job {
             Job::Store(value) => vec![value],
             Job::Page(value) | Job::Sort(value) => stage[value].op.operands().collect(),
             Job::Count(Counted::Output(output)) | Job::Output(output) => stage.outputs[output].operands().collect(),
-            Job::Running(_) | Job::Scan(_) | Job::Fold(_) | Job::Count(Counted::Domain(_)) => Vec::new(),
+            Job::Running(_) | Job::Scan(_) | Job::Fold(_) | Job::Count(Counted::Domain(_)) | Job::RankedOffsets(..) => {
+                Vec::new()
+            }
+        }
+    }
+
+    pub fn output(self) -> Option<usize> {
+        match self {
+            Job::Count(Counted::Output(output)) | Job::Output(output) | Job::RankedOffsets(output, _) => Some(output),
+            _ => None,
         }
     }
 
@@ -97,7 +116,9 @@ impl Job {
                 let defined = stage.lineage(domain).filter_map(|domain| stage[domain].operand()).max();
                 (defined.map_or(0, |value| value.0), 2, domain.index())
             }
-            Job::Count(Counted::Output(output)) | Job::Output(output) => (u32::MAX, 0, output),
+            Job::Count(Counted::Output(output)) | Job::Output(output) | Job::RankedOffsets(output, _) => {
+                (u32::MAX, 0, output)
+            }
         }
     }
 
@@ -124,7 +145,7 @@ impl fmt::Display for Job {
             }
             Job::Sort(value) => write!(f, "runs of {value}"),
             Job::Count(counted) => write!(f, "counts of {counted}"),
-            Job::Output(output) => write!(f, "output {output}"),
+            Job::Output(output) | Job::RankedOffsets(output, _) => write!(f, "output {output}"),
         }
     }
 }

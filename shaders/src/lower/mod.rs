@@ -14,7 +14,7 @@ pub(crate) use self::estimate::{Estimates, Interval};
 pub(crate) use self::facts::{Facts, InputFacts, Lists};
 pub(crate) use self::job::{Counted, Job, is_filter, listed, output_domain, parent, space};
 pub(crate) use self::plan::Plan;
-pub(crate) use self::strategy::Strategy;
+pub(crate) use self::strategy::{Lengths, Strategy};
 use crate::emit::{self, Argument, Array, Bound, Source, Step, Tally, Usage};
 use crate::limits::Limits;
 
@@ -77,7 +77,7 @@ impl Lowering {
             sources.extend(bound.filter(|&source| seen_sources.insert(source)));
         }
         // What the host reads back comes first.
-        tallies.sort_by_key(|tally| matches!(tally, Tally::Sums(_)));
+        tallies.sort_by_key(|tally| matches!(tally, Tally::Sums(_) | Tally::Marks(_)));
         Lowering { steps, arrays, tallies, sources }
     }
 }

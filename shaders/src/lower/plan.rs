@@ -3,7 +3,7 @@
 use gawky_kernels::{Binary, Domain, DomainId, Fold, Op, Output, Stage, Unary, ValueId};
 use rustc_hash::FxHashSet;
 
-use super::{Counted, Job, Strategy, is_filter, listed, parent, space};
+use super::{Counted, Job, Lengths, Strategy, is_filter, listed, parent, space};
 use crate::limits::Limits;
 
 /// The most [`weight`] that one kernel is given: about 200 kB of CUDA C++. Compilers take more than linear time, and at
@@ -30,6 +30,10 @@ pub(crate) struct Traits {
     pub stored: bool,
     /// Computing it takes a loop or a library function, so that it is better stored than repeated.
     pub costly: bool,
+    /// It is costly even if the values that it spreads from its ancestors are at hand.
+    pub costly_here: bool,
+    /// Computing it takes a fold that the lanes of a subgroup do together.
+    cooperative: bool,
     /// It depends on rounding, which two kernels may do differently.
     pub unsteady: bool,
     /// Reductions of one round do not depend on each other, and share a loop.
@@ -70,17 +74,17 @@ impl<'a> Plan<'a> {
         match self.stage[id].op {
             Op::Take { from, .. } if self.strategy.paged[from.index()] => Job::Page(id),
             _ if is_filter(self.stage, domain) => Job::Store(id),
-            Op::Scan { .. } if self.strategy.is_short(domain) => Job::Running(id),
+            Op::Scan { .. } if !self.strategy.is_long(domain) => Job::Running(id),
             Op::Scan { .. } => Job::Scan(id),
             Op::ArgSort { .. } => Job::Sort(id),
             _ => Job::Store(id),
         }
     }
 
-    /// The output that a long scan writes directly, because nothing else reads it.
+    /// The output that a scan writes directly, because nothing else reads it.
     pub fn sole_output(&self, id: ValueId) -> Option<usize> {
         let stage = self.stage;
-        if self.producer(id) != Job::Scan(id) {
+        if !matches!(self.producer(id), Job::Scan(_) | Job::Running(_)) {
             return None;
         }
         let of_values = stage.values.iter().flat_map(|value| value.op.operands());
@@ -92,10 +96,55 @@ impl<'a> Plan<'a> {
 
     pub fn job_for(&self, output: usize) -> Job {
         match self.stage.outputs[output] {
-            Output::Offsets(_) => Job::Count(Counted::Output(output)),
-            Output::Values(value) if self.sole_output(value).is_some() => Job::Scan(value),
+            Output::Offsets(counts) => match self.counted_filter(counts) {
+                Some(filter) => Job::RankedOffsets(output, filter),
+                None => Job::Count(Counted::Output(output)),
+            },
+            Output::Values(value) if self.sole_output(value).is_some() => self.producer(value),
             _ => Job::Output(output),
         }
+    }
+
+    /// The ranked filter whose survivors a value counts, in lists of the rows.
+    fn counted_filter(&self, counts: ValueId) -> Option<DomainId> {
+        let stage = self.stage;
+        let Op::Reduce { fold: Fold::Sum, value } = stage[counts].op else { return None };
+        let (Op::Cast(mask), parent) = (stage[value].op, stage[value].domain) else { return None };
+        // Any other space may be empty, and then no kernel would be launched to write the first offset.
+        let of_rows = space(stage, stage[counts].domain) == DomainId::ROWS && !is_filter(stage, parent);
+        let is_ranked = |id: &DomainId| stage[*id] == Domain::Filter { parent, mask } && self.indexed.contains(id);
+        stage.domain_ids().find(is_ranked).filter(|_| of_rows && self.limits.subgroups)
+    }
+
+    /// Whether a value is a reduction that the lanes of a subgroup do together.
+    pub fn folds_together(&self, id: ValueId) -> bool {
+        matches!(self.stage[id].op, Op::Reduce { .. } | Op::ArgReduce { .. })
+            && self.strategy.lengths(listed(self.stage, id)) == Lengths::Medium
+    }
+
+    /// Whether computing a value where it is used needs the lanes of a subgroup in step.
+    pub fn is_cooperative(&self, id: ValueId) -> bool {
+        self.inlined(id).is_some_and(|traits| traits.cooperative)
+    }
+
+    /// Whether a job needs the lanes of a subgroup in step, in a kernel over `host`.
+    pub fn needs_subgroups(&self, host: DomainId, job: Job) -> bool {
+        let stage = self.stage;
+        let is_merged = |output| matches!(stage.outputs[output], Output::Total { .. } | Output::Scatter { .. });
+        let (innermost, stores_elements) = match job {
+            _ if !self.limits.subgroups => return false,
+            Job::Running(_) => return true,
+            Job::Store(id) if self.values[id.index()].cooperative => return true,
+            Job::Count(Counted::Domain(domain)) if is_filter(stage, domain) => return true,
+            Job::Count(Counted::Domain(domain)) => (domain, true),
+            Job::Output(output) => (job.domain(stage), !is_merged(output)),
+            _ => (job.domain(stage), true),
+        };
+        let below_host = |domain| stage.lineage(domain).take_while(|&id| id != host);
+        // A thread can walk a short list by itself, but then its stores would not coalesce with its neighbours'.
+        let is_shared = |id| stores_elements && !is_filter(stage, id) || self.strategy.lengths(id) == Lengths::Medium;
+        let mut operands = below_host(innermost).filter_map(|id| stage[id].operand()).chain(job.operands(stage));
+        below_host(job.domain(stage)).any(is_shared) || operands.any(|id| self.is_cooperative(id))
     }
 
     /// What a reader of the value inherits from it: nothing, if it is stored.
@@ -127,16 +176,21 @@ impl<'a> Plan<'a> {
         };
         let mut traits = Traits {
             costly: folds || searches || weight(stage, id) >= LIBRARY_WEIGHT,
+            cooperative: self.folds_together(id),
             unsteady: rounds && dtype.is_float(),
             folded: folds,
             tree_weight: weight(stage, id),
             earliest: id.index(),
             ..Traits::default()
         };
+        traits.costly_here = traits.costly;
         let hops = u32::from(!op.is_map());
         for operand in op.operands().chain(crossed.iter().filter_map(|&id| stage[id].operand())) {
             let Some(operand) = self.inlined(operand) else { continue };
             traits.costly |= operand.costly;
+            traits.costly_here |=
+                if op.is_map() { operand.costly_here } else { operand.costly && !matches!(op, Op::Spread(_)) };
+            traits.cooperative |= operand.cooperative;
             traits.unsteady |= operand.unsteady;
             traits.folded |= operand.folded;
             traits.round = traits.round.max(operand.round + u32::from(operand.folded && matches!(op, Op::Spread(_))));

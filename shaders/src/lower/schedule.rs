@@ -44,12 +44,12 @@ pub(super) fn discover(plan: &Plan) -> Result<Vec<Placed>> {
     Ok(placed)
 }
 
-/// A thread takes one element where that needs no search for its list, and otherwise a whole short list.
+/// A thread takes one element where that needs no search for its list, and otherwise a whole list that is not long.
 fn place(plan: &Plan, job: Job) -> Result<Placed> {
     let stage = plan.stage;
     let mut host = space(stage, job.domain(stage));
     loop {
-        let may_climb = plan.strategy.is_short(host) && !matches!(job, Job::Sort(_));
+        let may_climb = !plan.strategy.is_long(host) && !matches!(job, Job::Sort(_));
         if !may_climb || stage.is_addressable(host) {
             let usage = emit::usage(plan, host, job)?;
             if !may_climb || !usage.ascends {
@@ -110,7 +110,7 @@ fn levels(plan: &Plan, placed: &[Placed]) -> Vec<usize> {
         levels.push(level);
     }
     let last = levels.iter().copied().max().unwrap_or(0);
-    let is_output = |placed: &Placed| matches!(placed.job, Job::Output(_) | Job::Count(Counted::Output(_)));
+    let is_output = |placed: &Placed| placed.job.output().is_some();
     placed.iter().zip(levels).map(|(placed, level)| if is_output(placed) { last } else { level }).collect()
 }
 

@@ -15,13 +15,35 @@ const SMALL_DOMAIN: f64 = 4096.0;
 const MOST_LOOPS: u32 = 6;
 const MOST_ITERATIONS: u64 = 1 << 14;
 
+/// While one subgroup walks a list, the rest of the device needs other work. So it takes more elements than this only
+/// if there are many lists.
+const MAX_MEDIUM_AMONG_FEW: u64 = 8192;
+const MANY_LISTS: f64 = 1024.0;
+
+/// Bounds on the lists in which a thread looks for a survivor by testing each item, if they are not short.
+const MAX_SEARCHED: u64 = 1024;
+const MAX_SEARCHED_MEAN: f64 = 64.0;
+
 /// The most workgroup memory that one histogram's private bins take.
 const PRIVATE_BYTES: u64 = 8192;
 
+/// Who walks the lists of a domain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lengths {
+    /// One thread can fold a whole list, inside the kernel of the parent.
+    Short,
+    /// A subgroup can, inside the kernel of the parent.
+    Medium,
+    /// The elements are shared evenly between all threads, whatever list they are in.
+    Long,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Strategy {
-    /// For each domain, whether one thread walks a whole list. Otherwise its elements are shared out evenly.
-    short: Vec<bool>,
+    /// For each domain.
+    lengths: Vec<Lengths>,
+    /// For each domain, whether a survivor of a filter on it is found by a walk along its list, and not by ranks.
+    searched: Vec<bool>,
     /// For each input, whether `Take` reads it a page at a time.
     pub paged: Vec<bool>,
     /// For each output, the bins that a workgroup keeps to itself, if it has room for a scatter's whole target.
@@ -36,38 +58,79 @@ impl Strategy {
             let bytes = slots * weight.map_or(4, |weight| stage[weight].dtype.size() as u64);
             (bytes <= PRIVATE_BYTES).then_some(slots)
         };
+        let lengths = lengths(stage, estimates, limits);
+        let is_searched = |id: DomainId| match lengths[id.index()] {
+            Lengths::Short => true,
+            Lengths::Medium => {
+                estimates.longest(id) <= MAX_SEARCHED.min(4 * limits.longest_short_list)
+                    && estimates.mean(id) <= MAX_SEARCHED_MEAN
+            }
+            Lengths::Long => false,
+        };
+        let is_filtered =
+            |id| stage.domains.iter().any(|child| matches!(*child, Domain::Filter { parent, .. } if parent == id));
         Strategy {
-            short: short_domains(stage, estimates, limits),
+            searched: stage.domain_ids().map(|id| is_searched(id) && is_filtered(id)).collect(),
+            lengths,
             paged: paged_inputs(stage, facts, limits),
             private_slots: stage.outputs.iter().map(private_slots).collect(),
         }
     }
 
-    pub fn is_short(&self, domain: DomainId) -> bool {
-        self.short[domain.index()]
+    pub fn lengths(&self, domain: DomainId) -> Lengths {
+        self.lengths[domain.index()]
+    }
+
+    pub fn is_long(&self, domain: DomainId) -> bool {
+        self.lengths(domain) == Lengths::Long
+    }
+
+    pub fn is_searched(&self, domain: DomainId) -> bool {
+        self.searched[domain.index()]
     }
 }
 
-fn short_domains(stage: &Stage, estimates: &Estimates, limits: &Limits) -> Vec<bool> {
-    let (mut short, mut nests) = (Vec::new(), Vec::<(u32, u64)>::new());
+/// The loops that lead from a position of the nearest long ancestor down to a domain.
+#[derive(Clone, Copy)]
+struct Nest {
+    /// A guess at the positions of that ancestor.
+    roots: f64,
+    loops: u32,
+    /// Bounds on the elements under one such position, and on those of them that one thread takes.
+    elements: u64,
+    iterations: u64,
+}
+
+fn lengths(stage: &Stage, estimates: &Estimates, limits: &Limits) -> Vec<Lengths> {
+    let (mut all, mut nests) = (Vec::new(), Vec::<Nest>::new());
     for id in stage.domain_ids() {
-        let (loops, iterations) = stage[id].parent().map_or((0, 1), |parent| nests[parent.index()]);
-        let longest = estimates.longest(id);
-        let nest = (loops + 1, iterations.saturating_mul(longest.max(1)));
-        let walks = limits.longest_short_list > 0
+        let own = Nest { roots: estimates.positions(id), loops: 0, elements: 1, iterations: 1 };
+        let (outer, longest) = (stage[id].parent().map_or(own, |parent| nests[parent.index()]), estimates.longest(id));
+        let nest = |turns: u64| Nest {
+            loops: outer.loops + 1,
+            elements: outer.elements.saturating_mul(longest.max(1)),
+            iterations: outer.iterations.saturating_mul(turns.max(1)),
+            ..outer
+        };
+        let (alone, shared) = (nest(longest), nest(longest.min(limits.longest_folded_alone()).max(longest / 32)));
+        let is_short = limits.longest_short_list > 0
             && longest <= limits.longest_short_list
             && (estimates.mean(id) <= LONGEST_MEAN || estimates.positions(id) <= SMALL_DOMAIN)
-            && nest.0 <= MOST_LOOPS
-            && nest.1 <= MOST_ITERATIONS;
-        let (is_short, nest) = match stage[id] {
-            Domain::Filter { .. } => (true, (loops, iterations)),
-            Domain::Rows => (false, (0, 1)),
-            _ => (walks, if walks { nest } else { (0, 1) }),
+            && alone.iterations <= MOST_ITERATIONS;
+        let is_medium = shared.elements <= limits.longest_medium_list
+            && (shared.elements <= MAX_MEDIUM_AMONG_FEW || outer.roots >= MANY_LISTS);
+        let (lengths, nest) = match stage[id] {
+            Domain::Filter { .. } => (Lengths::Short, outer),
+            Domain::Rows => (Lengths::Long, own),
+            _ if outer.loops == MOST_LOOPS => (Lengths::Long, own),
+            _ if is_short => (Lengths::Short, alone),
+            _ if is_medium => (Lengths::Medium, shared),
+            _ => (Lengths::Long, own),
         };
-        short.push(is_short);
+        all.push(lengths);
         nests.push(nest);
     }
-    short
+    all
 }
 
 fn paged_inputs(stage: &Stage, facts: &Facts, limits: &Limits) -> Vec<bool> {

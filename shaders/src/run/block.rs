@@ -126,7 +126,7 @@ impl<'a> Block<'a> {
                 }
             }
         }
-        let mut state = vec![0u64; layout.state_bytes as usize / 8];
+        let mut state = vec![0u64; layout.report_bytes as usize / 8];
         for (output, kind) in stage.outputs.iter().enumerate() {
             match (*kind, &self.parts[output]) {
                 (Output::Total { fold, value }, _) if stage[value].dtype == DType::Bool => {
@@ -137,6 +137,9 @@ impl<'a> Block<'a> {
                 }
                 _ => {}
             }
+        }
+        if layout.report_bytes < layout.state_bytes {
+            gpu.driver.clear(&self.state.allocation, layout.report_bytes..layout.state_bytes)?;
         }
         if state.is_empty() {
             Ok(())
@@ -249,6 +252,7 @@ impl<'a> Block<'a> {
             Argument::Capacity(domain) => layout.capacity(domain),
             Argument::ChunkShift(counted) => layout.chunk_shift(counted).into(),
             Argument::FoldGroups(domain) => layout.groups(Grid::Fold(domain)),
+            Argument::PositionsPerTurn(domain) => layout.positions_per_turn(domain),
             Argument::Base(output, word) => half(self.bases[output], word),
             Argument::IsFirstBlock => layout.is_first().into(),
             Argument::BinCount(bins) => arguments.bins[bins.index()].count.into(),

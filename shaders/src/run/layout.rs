@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Run;
 use super::extent::{Extent, len};
 use crate::emit::{Argument, Array, Grid, Source, Tally, columns, immediate_words, key_dtype};
-use crate::limits::{MOST_POSITIONS, SORTED_RUN};
+use crate::limits::{MOST_POSITIONS, SORTED_RUN, SUBGROUP_SIZES};
 use crate::lower::{Counted, is_filter, listed, output_domain, parent, space};
 use crate::memory::Pool;
 
@@ -72,11 +72,13 @@ impl<'a> Layout<'a> {
         layout.scratch_bytes = address.saturating_mul(4);
         for &tally in &run.lowering.tallies {
             layout.tallies.insert(tally, layout.state_bytes / 8);
-            if let Tally::Sums(counted) = tally {
-                layout.state_bytes += 8 * layout.groups(Grid::Offsets(counted));
-            } else {
-                layout.state_bytes += 8;
-                layout.report_bytes = layout.state_bytes;
+            match tally {
+                Tally::Sums(counted) => layout.state_bytes += 8 * layout.groups(Grid::Offsets(counted)),
+                Tally::Marks(filter) => layout.state_bytes += 8 * layout.counts(Counted::Domain(filter)).div_ceil(2),
+                _ => {
+                    layout.state_bytes += 8;
+                    layout.report_bytes = layout.state_bytes;
+                }
             }
         }
         layout
@@ -156,6 +158,7 @@ impl<'a> Layout<'a> {
                 Some(stage[id].domain)
             }
             Array::Offsets(counted) => Some(counted.over(stage)),
+            Array::Bits(filter) => Some(space(stage, filter)),
             Array::Length(_) | Array::Carries(..) | Array::Partials(_) | Array::Copy(_) => None,
         }
     }
@@ -167,7 +170,8 @@ impl<'a> Layout<'a> {
         let column = |id, column: usize| words(columns(stage, id)[column].dtype());
         match array {
             Array::Value(id) => positions.saturating_mul(words(stage[id].dtype)),
-            Array::Offsets(_) => positions.saturating_add(1),
+            Array::Offsets(counted) => self.counts(counted).saturating_add(1),
+            Array::Bits(filter) => self.counts(Counted::Domain(filter)),
             Array::Length(_) => 1,
             Array::Totals(id, place) => positions.saturating_mul(column(id, place)),
             Array::Carries(id, place) => self.groups(Grid::Fold(listed(stage, id))) * column(id, place),
@@ -201,9 +205,28 @@ impl<'a> Layout<'a> {
         longest.div_ceil(SORTED_RUN).next_power_of_two().ilog2()
     }
 
+    /// The most counts that are summed into offsets. Words of bits go on past the last position, which has a rank too.
+    fn counts(&self, counted: Counted) -> u64 {
+        let positions = self.capacity(counted.over(self.run.stage));
+        if counted.as_bits(self.run.stage, &self.run.gpu.limits).is_some() { positions / 32 + 1 } else { positions }
+    }
+
+    /// A subgroup takes a position for each lane, unless that would leave much of the device idle while a few subgroups
+    /// go through long lists.
+    pub fn positions_per_turn(&self, host: DomainId) -> u64 {
+        /// Elements that are worth a turn, and the subgroups that keep a device busy, for each workgroup of a full grid.
+        const ELEMENTS: f64 = 1024.0;
+        const SUBGROUPS: u64 = 4;
+        let Run { gpu, stage, estimates, .. } = self.run;
+        let below = stage.domain_ids().filter(|&id| stage.contains(host, id)).map(|id| estimates.positions(id));
+        let mean = below.fold(0.0, f64::max) / estimates.positions(host).max(1.0);
+        let spread = self.capacity(host) / (SUBGROUPS * u64::from(gpu.limits.device.workgroups));
+        1 << spread.max((ELEMENTS / mean) as u64).clamp(1, u64::from(*SUBGROUP_SIZES.end())).ilog2()
+    }
+
     pub fn chunk_shift(&self, counted: Counted) -> u32 {
         let limits = &self.run.gpu.limits;
-        let share = self.capacity(counted.over(self.run.stage)).div_ceil(limits.device.workgroups.into());
+        let share = self.counts(counted).div_ceil(limits.device.workgroups.into());
         share.clamp(limits.threads * limits.run(), 1 << 31).next_power_of_two().ilog2()
     }
 
@@ -212,12 +235,16 @@ impl<'a> Layout<'a> {
         let Run { gpu, stage, .. } = self.run;
         let limits = &gpu.limits;
         match grid {
-            Grid::Map { host, run } => limits.groups(self.most[host.index()], run),
+            Grid::Map { host, run } | Grid::Subgroups { host, run, walks_medium: false } => {
+                limits.groups(self.most[host.index()], run)
+            }
+            Grid::Subgroups { host, run, walks_medium: true } => {
+                let threads_per_position = (limits.lanes() / self.positions_per_turn(host)).max(1);
+                limits.groups(self.most[host.index()].saturating_mul(threads_per_position), run)
+            }
             Grid::Pages { host, .. } | Grid::Merge(host) => limits.groups(self.capacity(host), limits.run()),
             Grid::Fold(host) | Grid::Scan(host) => limits.groups(self.most[host.index()], limits.fold_run(stage, host)),
-            Grid::Offsets(counted) => {
-                self.capacity(counted.over(stage)).div_ceil(1 << self.chunk_shift(counted)).max(1)
-            }
+            Grid::Offsets(counted) => self.counts(counted).div_ceil(1 << self.chunk_shift(counted)).max(1),
         }
     }
 
