@@ -16,8 +16,8 @@ pub(crate) const SUBGROUP_SIZES: RangeInclusive<u32> = 4..=64;
 /// The most positions of one domain in one block.
 pub(crate) const MOST_POSITIONS: u64 = i32::MAX as u64;
 
-/// Lists are sorted by counting ranks in runs of this length, and longer ones by merging those runs.
-pub(crate) const SORTED_RUN: u64 = 32;
+/// The values of a radix sort's digit, which is a byte.
+pub(crate) const RADIX: u64 = 256;
 
 /// Enough to fill the largest GPUs twice.
 const MOST_WORKGROUPS: u32 = 2048;
@@ -107,6 +107,17 @@ impl Limits {
     /// The consecutive elements that a thread folds. Tuples take longer runs, since only the first is unranked.
     pub fn fold_run(&self, stage: &Stage, domain: DomainId) -> u64 {
         if matches!(stage[domain], Domain::Choose { .. }) { self.items_per_thread.min(32) } else { self.run() }
+    }
+
+    /// The elements that a thread takes from a tile that is sorted. Each takes up to 12 bytes of workgroup memory.
+    pub fn sort_run(&self) -> u64 {
+        let fits = u64::from(self.device.workgroup_memory) > 12 * self.threads * self.run();
+        if fits { self.run() } else { self.run().div_ceil(2) }
+    }
+
+    /// The longest list that a workgroup sorts in its own memory.
+    pub fn sort_tile(&self) -> u64 {
+        self.threads * self.sort_run()
     }
 
     /// The workgroups that give each thread `run` of the elements, or as many as there may be.

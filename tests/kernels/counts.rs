@@ -156,6 +156,31 @@ fn operations_move_little_more_than_their_inputs_and_results() -> Fallible<()> {
     counter.finish()
 }
 
+#[test]
+fn sorts_make_few_passes() -> Fallible<()> {
+    const ELEMENTS: usize = 100_000;
+    let Some(mut counter) = Counter::open()? else { return Ok(()) };
+    println!("| argsort of | launches | passes | bytes for each element | store fill |");
+    let mut inputs = LISTS
+        .iter()
+        .map(|lists| Ok((lists.name, lists.input(ELEMENTS, DType::Float32)?)))
+        .collect::<Fallible<Vec<_>>>()?;
+    inputs.push(("flat", inputs[0].1.flatten(1).eval()?));
+    for (name, host) in inputs {
+        let input = host.to_device(&counter.device);
+        let (order, counts) = counter.count(|| Ok(input.argsort(-1).eval()?))?;
+        assert_eq!(checksum(&order)?, checksum(&host.argsort(-1))?, "of {name} lists");
+
+        // A pass is a launch that reads all the keys. The last launch only widens the places to int64.
+        let sorting = &counts.0[..counts.0.len() - 1];
+        let passes = sorting.iter().filter(|command| command.read_bytes >= 4 * ELEMENTS as u64).count();
+        let (bytes, fill) = (counts.bytes() / ELEMENTS as f64, counts.store_fill());
+        println!("| {name} | {} | {passes} | {bytes:.0} | {fill:.2} |", counts.launches());
+        counter.require((1..=if name == "flat" { 8 } else { 1 }).contains(&passes), "few passes", name);
+    }
+    counter.finish()
+}
+
 fn histograms(query: &Query, events: &Array) -> Fallible<Vec<Vec<i64>>> {
     let fill = |(values, &(name, high)): (Array, _)| (name, values.histogram(Bins::regular(100, 0.0, high)));
     let all = zip((query.values)(events).into_iter().zip(query.histograms).map(fill)).to_device(&Device::cpu());

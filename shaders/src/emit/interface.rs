@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 
 use gawky_kernels::{BinsId, DType, Domain, DomainId, InputId, ParamId, Stage, ValueId};
 
+use super::RadixPhase;
 use crate::Program;
 use crate::lower::Counted;
 
 /// One kernel, and how to launch it.
+#[derive(Clone)]
 pub(crate) struct Step {
     pub summary: String,
     pub wgsl: String,
@@ -40,8 +42,14 @@ pub(crate) enum Grid {
     Fold(DomainId),
     /// A launch that finds the carries between workgroups, then one that uses them.
     Scan(DomainId),
-    /// A launch for each doubling of the sorted runs.
-    Merge(DomainId),
+    /// A workgroup for each tile of lists that it sorts.
+    Sort(DomainId),
+    /// One launch of a radix sort, unless no list can be longer than a tile.
+    Radix {
+        host: DomainId,
+        phase: RadixPhase,
+        pass: u64,
+    },
     Offsets(Counted),
 }
 
@@ -52,7 +60,10 @@ impl Grid {
             Grid::Pages { .. } => "gather",
             Grid::Fold(_) => "reduce",
             Grid::Scan(_) => "scan",
-            Grid::Merge(_) => "merge",
+            Grid::Sort(_) => "sort",
+            Grid::Radix { phase: RadixPhase::Count, .. } => "radix count",
+            Grid::Radix { phase: RadixPhase::Sum, .. } => "radix sum",
+            Grid::Radix { phase: RadixPhase::Move, .. } => "radix move",
             Grid::Offsets(_) => "offsets",
         }
     }
@@ -113,9 +124,11 @@ pub(crate) enum Array {
     Carries(ValueId, usize),
     /// A whole-array total for each workgroup.
     Partials(usize),
-    /// Merges alternate between two sides. Side 0 of the places is the value itself.
+    /// The passes of a radix sort alternate between two sides. Side 0 of the places is the value itself.
     Keys(ValueId, usize),
     SparePlaces(ValueId),
+    /// Two rows for each chunk of a radix sort, with a count for each digit.
+    DigitCounts(ValueId),
     /// A source for which a kernel has no binding left.
     Copy(Source),
 }
@@ -169,6 +182,7 @@ pub(crate) enum Argument {
     /// The logarithm of the chunks that counts are summed in.
     ChunkShift(Counted),
     FoldGroups(DomainId),
+    RadixChunks(DomainId),
     /// The most positions of a domain that a subgroup takes at a time.
     PositionsPerTurn(DomainId),
     /// What earlier blocks added to an output's offsets, and whether this block writes their leading zero.

@@ -21,8 +21,8 @@ pub(crate) use self::folds::columns;
 pub(crate) use self::interface::{Argument, Array, Bound, Grid, Source, Step, Tally, Word};
 use self::module::{Module, Scope};
 pub(crate) use self::module::{RESERVED_BINDINGS, immediate_words};
-pub(crate) use self::sort::key_dtype;
-use crate::lower::{Job, Plan};
+pub(crate) use self::sort::{RadixPhase, key_dtype};
+use crate::lower::{Job, Plan, Sorting};
 
 /// What writing a kernel has shown about it.
 #[derive(Default)]
@@ -78,15 +78,17 @@ pub(crate) fn steps(plan: &Plan, host: DomainId, jobs: &[Job], steps: &mut Vec<S
     let names: Vec<String> = jobs.iter().map(Job::to_string).collect();
     steps.push(emitter.module.finish(grid, format!("over {host}: {}", names.join(", "))));
     for &job in jobs {
-        let mut next = Emitter::new(plan);
-        let (grid, summary) = match job {
+        match job {
             Job::Count(counted) => {
-                (next.offsets_kernel(counted).map(|()| Grid::Offsets(counted))?, format!("of {counted}"))
+                let mut next = Emitter::new(plan);
+                next.offsets_kernel(counted)?;
+                steps.push(next.module.finish(Grid::Offsets(counted), format!("of {counted}")));
             }
-            Job::Sort(id) => (next.merge_kernel(id).map(|()| Grid::Merge(host))?, format!("the runs of {id}, if any")),
-            _ => continue,
-        };
-        steps.push(next.module.finish(grid, summary));
+            Job::Sort(id) if plan.strategy.sorting(host) == Sorting::Radix => {
+                steps.extend(sort::radix_steps(plan, id)?)
+            }
+            _ => {}
+        }
     }
     Ok(emitter.usage)
 }
@@ -114,6 +116,7 @@ impl<'a> Emitter<'a> {
     fn kernel(&mut self, host: DomainId, jobs: &[Job]) -> Result<Grid> {
         match jobs[0] {
             Job::Scan(id) => self.fold_kernel(host, &[id]).map(|()| Grid::Scan(host)),
+            Job::Sort(id) => self.tiles_kernel(id).map(|()| Grid::Sort(host)),
             Job::Fold(_) => {
                 let value = |job: &Job| if let Job::Fold(id) = *job { Some(id) } else { None };
                 self.fold_kernel(host, &jobs.iter().filter_map(value).collect::<Vec<_>>()).map(|()| Grid::Fold(host))
@@ -205,11 +208,11 @@ impl<'a> Emitter<'a> {
             }
             Job::Page(id) => self.gather_from_page(at, id),
             Job::Running(id) => self.running(at, id),
-            Job::Sort(id) => self.sort_runs(at, id),
+            Job::Rank(id) => self.sort_by_counting(at, id),
             Job::Count(counted) => self.store_count(at, counted),
             Job::Output(output) => self.output(at, output),
             Job::RankedOffsets(output, filter) => self.ranked_offsets(at, output, filter),
-            Job::Fold(_) | Job::Scan(_) => Ok(()),
+            Job::Fold(_) | Job::Scan(_) | Job::Sort(_) => Ok(()),
         }?;
         self.module.close_within(outer, self[at].scope);
         Ok(())

@@ -26,7 +26,9 @@ pub(crate) enum Job {
     Scan(ValueId),
     /// Folds long lists, all but the carries between workgroups, which the reader adds.
     Fold(ValueId),
-    /// Sorts short runs. The kernel is followed by merges.
+    /// Sorts short lists, by counting ranks.
+    Rank(ValueId),
+    /// Sorts the lists that fit a tile. The kernel may be followed by a radix sort of the others.
     Sort(ValueId),
     /// Stores counts, and their sum in each chunk. The kernel is followed by a running sum.
     Count(Counted),
@@ -78,7 +80,9 @@ impl Job {
     /// The domain at whose every position it works.
     pub fn domain(self, stage: &Stage) -> DomainId {
         match self {
-            Job::Store(value) | Job::Page(value) | Job::Scan(value) | Job::Sort(value) => stage[value].domain,
+            Job::Store(value) | Job::Page(value) | Job::Scan(value) | Job::Rank(value) | Job::Sort(value) => {
+                stage[value].domain
+            }
             Job::Running(value) => parent(stage, stage[value].domain),
             Job::Fold(value) => listed(stage, value),
             Job::Count(counted) => counted.over(stage),
@@ -90,7 +94,7 @@ impl Job {
     pub fn operands(self, stage: &Stage) -> Vec<ValueId> {
         match self {
             Job::Store(value) => vec![value],
-            Job::Page(value) | Job::Sort(value) => stage[value].op.operands().collect(),
+            Job::Page(value) | Job::Rank(value) | Job::Sort(value) => stage[value].op.operands().collect(),
             Job::Count(Counted::Output(output)) | Job::Output(output) => stage.outputs[output].operands().collect(),
             Job::Running(_) | Job::Scan(_) | Job::Fold(_) | Job::Count(Counted::Domain(_)) | Job::RankedOffsets(..) => {
                 Vec::new()
@@ -109,9 +113,12 @@ impl Job {
     pub fn order(self, stage: &Stage) -> (u32, u32, usize) {
         match self {
             Job::Fold(value) => (value.0, 0, 0),
-            Job::Store(value) | Job::Page(value) | Job::Running(value) | Job::Scan(value) | Job::Sort(value) => {
-                (value.0, 1, 0)
-            }
+            Job::Store(value)
+            | Job::Page(value)
+            | Job::Running(value)
+            | Job::Scan(value)
+            | Job::Rank(value)
+            | Job::Sort(value) => (value.0, 1, 0),
             Job::Count(Counted::Domain(domain)) => {
                 let defined = stage.lineage(domain).filter_map(|domain| stage[domain].operand()).max();
                 (defined.map_or(0, |value| value.0), 2, domain.index())
@@ -143,7 +150,7 @@ impl fmt::Display for Job {
             Job::Store(value) | Job::Page(value) | Job::Running(value) | Job::Scan(value) | Job::Fold(value) => {
                 write!(f, "{value}")
             }
-            Job::Sort(value) => write!(f, "runs of {value}"),
+            Job::Rank(value) | Job::Sort(value) => write!(f, "order {value}"),
             Job::Count(counted) => write!(f, "counts of {counted}"),
             Job::Output(output) | Job::RankedOffsets(output, _) => write!(f, "output {output}"),
         }

@@ -3,7 +3,7 @@
 use gawky_kernels::{Binary, Domain, DomainId, Fold, Op, Output, Stage, Unary, ValueId};
 use rustc_hash::FxHashSet;
 
-use super::{Counted, Job, Lengths, Strategy, is_filter, listed, parent, space};
+use super::{Counted, Job, Lengths, Sorting, Strategy, is_filter, listed, parent, space};
 use crate::limits::Limits;
 
 /// The most [`weight`] that one kernel is given: about 200 kB of CUDA C++. Compilers take more than linear time, and at
@@ -76,6 +76,7 @@ impl<'a> Plan<'a> {
             _ if is_filter(self.stage, domain) => Job::Store(id),
             Op::Scan { .. } if !self.strategy.is_long(domain) => Job::Running(id),
             Op::Scan { .. } => Job::Scan(id),
+            Op::ArgSort { .. } if self.strategy.sorting(domain) == Sorting::Counting => Job::Rank(id),
             Op::ArgSort { .. } => Job::Sort(id),
             _ => Job::Store(id),
         }

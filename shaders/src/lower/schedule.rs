@@ -49,7 +49,7 @@ fn place(plan: &Plan, job: Job) -> Result<Placed> {
     let stage = plan.stage;
     let mut host = space(stage, job.domain(stage));
     loop {
-        let may_climb = !plan.strategy.is_long(host) && !matches!(job, Job::Sort(_));
+        let may_climb = !plan.strategy.is_long(host) && !matches!(job, Job::Rank(_) | Job::Sort(_));
         if !may_climb || stage.is_addressable(host) {
             let usage = emit::usage(plan, host, job)?;
             if !may_climb || !usage.ascends {
@@ -66,7 +66,7 @@ pub(super) fn fuse(plan: &Plan, placed: &[Placed]) -> Vec<Group> {
     let mut order: Vec<usize> = (0..placed.len()).collect();
     let kind = |job| match job {
         Job::Fold(_) => (1, 0),
-        Job::Scan(value) | Job::Page(value) => (2, value.0),
+        Job::Scan(value) | Job::Page(value) | Job::Sort(value) => (2, value.0),
         _ => (0, 0),
     };
     let key = |&index: &usize| (levels[index], placed[index].host, kind(placed[index].job));

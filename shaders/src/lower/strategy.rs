@@ -24,6 +24,9 @@ const MANY_LISTS: f64 = 1024.0;
 const MAX_SEARCHED: u64 = 1024;
 const MAX_SEARCHED_MEAN: f64 = 64.0;
 
+/// The longest list in which each element counts its rank.
+const MAX_COUNTED: u64 = 32;
+
 /// The most workgroup memory that one histogram's private bins take.
 const PRIVATE_BYTES: u64 = 8192;
 
@@ -38,12 +41,25 @@ pub(crate) enum Lengths {
     Long,
 }
 
+/// How the lists of a domain are sorted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sorting {
+    /// Each element counts its rank, in a map kernel.
+    Counting,
+    /// Workgroups sort whole lists in their own memory, in one launch.
+    Tiles,
+    /// The same, and then a radix sort of the lists that did not fit.
+    Radix,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Strategy {
     /// For each domain.
     lengths: Vec<Lengths>,
     /// For each domain, whether a survivor of a filter on it is found by a walk along its list, and not by ranks.
     searched: Vec<bool>,
+    /// For each domain. It is `Counting` if nothing there is sorted.
+    sorting: Vec<Sorting>,
     /// For each input, whether `Take` reads it a page at a time.
     pub paged: Vec<bool>,
     /// For each output, the bins that a workgroup keeps to itself, if it has room for a scatter's whole target.
@@ -72,6 +88,7 @@ impl Strategy {
         Strategy {
             searched: stage.domain_ids().map(|id| is_searched(id) && is_filtered(id)).collect(),
             lengths,
+            sorting: sorting(stage, estimates, limits),
             paged: paged_inputs(stage, facts, limits),
             private_slots: stage.outputs.iter().map(private_slots).collect(),
         }
@@ -83,6 +100,10 @@ impl Strategy {
 
     pub fn is_long(&self, domain: DomainId) -> bool {
         self.lengths(domain) == Lengths::Long
+    }
+
+    pub fn sorting(&self, domain: DomainId) -> Sorting {
+        self.sorting[domain.index()]
     }
 
     pub fn is_searched(&self, domain: DomainId) -> bool {
@@ -131,6 +152,18 @@ fn lengths(stage: &Stage, estimates: &Estimates, limits: &Limits) -> Vec<Lengths
         nests.push(nest);
     }
     all
+}
+
+fn sorting(stage: &Stage, estimates: &Estimates, limits: &Limits) -> Vec<Sorting> {
+    let mut sorting = vec![Sorting::Counting; stage.domains.len()];
+    for value in stage.values.iter().filter(|value| matches!(value.op, Op::ArgSort { .. })) {
+        sorting[value.domain.index()] = match estimates.longest(value.domain) {
+            longest if longest <= MAX_COUNTED.min(limits.longest_short_list) => Sorting::Counting,
+            longest if longest <= limits.sort_tile() => Sorting::Tiles,
+            _ => Sorting::Radix,
+        };
+    }
+    sorting
 }
 
 fn paged_inputs(stage: &Stage, facts: &Facts, limits: &Limits) -> Vec<bool> {

@@ -153,7 +153,7 @@ impl<'a> Block<'a> {
         match (step.grid, self.layout.groups(step.grid)) {
             (_, 0) => 0..0,
             (Grid::Scan(_), groups) => u64::from(groups == 1)..2,
-            (Grid::Merge(domain), _) => 0..self.layout.merge_rounds(domain).into(),
+            (Grid::Radix { pass, .. }, _) => pass..pass + 1,
             _ => 0..1,
         }
     }
@@ -253,6 +253,7 @@ impl<'a> Block<'a> {
             Argument::ChunkShift(counted) => layout.chunk_shift(counted).into(),
             Argument::FoldGroups(domain) => layout.groups(Grid::Fold(domain)),
             Argument::PositionsPerTurn(domain) => layout.positions_per_turn(domain),
+            Argument::RadixChunks(domain) => layout.radix_chunks(domain),
             Argument::Base(output, word) => half(self.bases[output], word),
             Argument::IsFirstBlock => layout.is_first().into(),
             Argument::BinCount(bins) => arguments.bins[bins.index()].count.into(),

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Run;
 use super::extent::{Extent, len};
-use crate::emit::{Argument, Array, Grid, Source, Tally, columns, immediate_words, key_dtype};
-use crate::limits::{MOST_POSITIONS, SORTED_RUN, SUBGROUP_SIZES};
+use crate::emit::{Argument, Array, Grid, RadixPhase, Source, Tally, columns, immediate_words, key_dtype};
+use crate::limits::{MOST_POSITIONS, RADIX, SUBGROUP_SIZES};
 use crate::lower::{Counted, is_filter, listed, output_domain, parent, space};
 use crate::memory::Pool;
 
@@ -159,14 +159,14 @@ impl<'a> Layout<'a> {
             }
             Array::Offsets(counted) => Some(counted.over(stage)),
             Array::Bits(filter) => Some(space(stage, filter)),
-            Array::Length(_) | Array::Carries(..) | Array::Partials(_) | Array::Copy(_) => None,
+            Array::Length(_) | Array::Carries(..) | Array::Partials(_) | Array::DigitCounts(_) | Array::Copy(_) => None,
         }
     }
 
     fn words(&self, array: Array) -> u64 {
         let stage = self.run.stage;
         let positions = self.domain_of(array).map_or(0, |domain| self.capacity(domain));
-        let merged = |id| if self.merge_rounds(listed(stage, id)) > 0 { positions } else { 0 };
+        let moved = |id| if self.radix_chunks(listed(stage, id)) > 0 { positions } else { 0 };
         let column = |id, column: usize| words(columns(stage, id)[column].dtype());
         match array {
             Array::Value(id) => positions.saturating_mul(words(stage[id].dtype)),
@@ -176,8 +176,9 @@ impl<'a> Layout<'a> {
             Array::Totals(id, place) => positions.saturating_mul(column(id, place)),
             Array::Carries(id, place) => self.groups(Grid::Fold(listed(stage, id))) * column(id, place),
             Array::Partials(output) => self.parts[output] * words(stage.output_dtype(&stage.outputs[output])),
-            Array::Keys(id, _) => merged(id).saturating_mul(words(key_dtype(stage, id))),
-            Array::SparePlaces(id) => merged(id),
+            Array::Keys(id, _) => moved(id).saturating_mul(words(key_dtype(stage, id))),
+            Array::SparePlaces(id) => moved(id),
+            Array::DigitCounts(id) => 2 * RADIX * self.radix_chunks(stage[id].domain),
             Array::Copy(source) => {
                 let (_, bytes) = self.window(source);
                 bytes.end.div_ceil(4) - bytes.start / 4
@@ -200,9 +201,12 @@ impl<'a> Layout<'a> {
         (buffer, elements.start * size..elements.end * size)
     }
 
-    pub fn merge_rounds(&self, domain: DomainId) -> u32 {
-        let longest = self.run.estimates.longest(domain).min(self.capacity(domain));
-        longest.div_ceil(SORTED_RUN).next_power_of_two().ilog2()
+    /// The chunks that a radix sort shares a domain out in: none, if a tile has room for all its elements.
+    pub fn radix_chunks(&self, domain: DomainId) -> u64 {
+        /// A chunk's counts take as much memory as a quarter of a tile's keys, so it is several tiles long.
+        const TILES: u64 = 4;
+        let (limits, elements) = (&self.run.gpu.limits, self.capacity(domain));
+        if elements > limits.sort_tile() { limits.groups(elements, TILES * limits.sort_run()) } else { 0 }
     }
 
     /// The most counts that are summed into offsets. Words of bits go on past the last position, which has a rank too.
@@ -242,7 +246,14 @@ impl<'a> Layout<'a> {
                 let threads_per_position = (limits.lanes() / self.positions_per_turn(host)).max(1);
                 limits.groups(self.most[host.index()].saturating_mul(threads_per_position), run)
             }
-            Grid::Pages { host, .. } | Grid::Merge(host) => limits.groups(self.capacity(host), limits.run()),
+            Grid::Pages { host, .. } => limits.groups(self.capacity(host), limits.run()),
+            Grid::Sort(host) => limits.groups(self.capacity(host), limits.sort_run()),
+            // No list crosses into another chunk if there is only one. A workgroup sums eight digits at a time.
+            Grid::Radix { host, phase: RadixPhase::Sum, .. } => match self.radix_chunks(host) {
+                0 | 1 => 0,
+                _ => (RADIX / 8).min(limits.device.workgroups.into()),
+            },
+            Grid::Radix { host, .. } => self.radix_chunks(host),
             Grid::Fold(host) | Grid::Scan(host) => limits.groups(self.most[host.index()], limits.fold_run(stage, host)),
             Grid::Offsets(counted) => self.counts(counted).div_ceil(1 << self.chunk_shift(counted)).max(1),
         }

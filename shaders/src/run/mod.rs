@@ -237,10 +237,11 @@ impl Run<'_> {
         }
     }
 
-    /// An output's memory, or a smaller copy if most of it went unused.
+    /// An output's memory, or a smaller copy if most of it went unused: three quarters, or half while memory is scarce.
     fn trimmed(&self, part: Lease, bytes: u64) -> Result<Lease> {
         const WORTH_COPYING: u64 = 4096;
-        if part.bytes <= 2 * bytes + WORTH_COPYING.min(self.gpu.limits.device.memory_budget / 64) {
+        let slack = if part.bytes > self.gpu.pool.available() / 8 { 2 } else { 4 };
+        if part.bytes <= slack * bytes + WORTH_COPYING.min(self.gpu.limits.device.memory_budget / 64) {
             return Ok(part);
         }
         let Ok(smaller) = self.gpu.lease(bytes) else { return Ok(part) };
