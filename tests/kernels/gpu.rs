@@ -1,5 +1,7 @@
 //! What the GPU back end promises beyond right answers to small stages: its costs, and work past a device's limits.
 
+mod strategies;
+
 use gawky_kernels::DType::{Bool, F32, I32, I64, U8};
 use gawky_kernels::*;
 use gawky_shaders::{Gpu, GpuOptions};

@@ -25,6 +25,8 @@ harness::back_ends! {
     wgpu: Wgpu, Selection::default(), wgpu(full_size());
     #[cfg(feature = "wgpu")]
     wgpu_shrunk: Wgpu, Selection { one_in: 4, ..up_to(10_000) }, wgpu(shrunk());
+    #[cfg(feature = "wgpu")]
+    wgpu_no_subgroups: Wgpu, Selection { one_in: 8, ..up_to(10_000) }, wgpu(no_subgroups());
     #[cfg(feature = "cuda")]
     cuda: Cuda, Selection::default(), cuda(GpuOptions::default());
     #[cfg(feature = "cuda")]
@@ -50,6 +52,11 @@ fn cuda(options: GpuOptions) -> gawky_kernels::Result<Gpu> {
 #[cfg(feature = "wgpu")]
 fn full_size() -> GpuOptions {
     GpuOptions { workgroups: Some(u32::MAX), ..GpuOptions::default() }
+}
+
+#[cfg(feature = "wgpu")]
+fn no_subgroups() -> GpuOptions {
+    GpuOptions { subgroups: Some(false), ..GpuOptions::default() }
 }
 
 #[cfg(any(feature = "cuda", feature = "wgpu"))]

@@ -3,6 +3,7 @@
 mod cursor;
 mod folds;
 mod interface;
+mod maps;
 mod module;
 mod offsets;
 mod outputs;
@@ -13,10 +14,10 @@ mod subgroup_folds;
 mod subgroups;
 mod values;
 
-use gawky_kernels::{Binary, DType, DomainId, Output, Result, Stage, ValueId};
+use gawky_kernels::{DType, DomainId, Result, Stage, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::cursor::{At, Cursor};
+use self::cursor::Cursor;
 pub(crate) use self::folds::columns;
 pub(crate) use self::interface::{Argument, Array, Bound, Grid, Source, Step, Tally, Word};
 use self::module::{Module, Scope};
@@ -133,109 +134,6 @@ impl<'a> Emitter<'a> {
                 })
             }
         }
-    }
-
-    /// The functions that `map.wgsl` or `subgroups.wgsl` calls.
-    fn map_kernel(&mut self, host: DomainId, jobs: &[Job]) -> Result<()> {
-        let stage = self.stage;
-        // What cannot be copied into scratch takes its binding first.
-        for &job in jobs {
-            match job {
-                Job::Store(id) => _ = self.storing.insert(id),
-                Job::Page(id) => _ = self.page(stage[id].dtype),
-                Job::Output(output) => self.usage.outputs += usize::from(self.output_array(output).is_some()),
-                Job::Running(id) => {
-                    let array = self.plan.sole_output(id).and_then(|output| self.output_array(output));
-                    self.usage.outputs += usize::from(array.is_some());
-                }
-                Job::RankedOffsets(output, _) => {
-                    self.module.binding(Bound::Output(output), "vec2<u32>");
-                    self.usage.outputs += 1;
-                }
-                _ => {}
-            }
-        }
-        let length = self.length(host)?;
-        self.module.expression_function("position_count() -> u32", &length);
-        let in_step = jobs.iter().any(|&job| self.plan.needs_subgroups(host, job));
-        let parameters = if in_step { "position: u32, is_active: bool" } else { "position: u32" };
-        let visit = self.module.function(&format!("visit_position({parameters})"));
-        let root = self.root(host, visit);
-        self[root].active = in_step.then(|| "is_active".into());
-
-        let mut jobs = jobs.to_vec();
-        jobs.sort_by_key(|job| job.domain(stage));
-        let is_narrow = |job: &Job| matches!(*job, Job::Output(output) if matches!(stage.outputs[output], Output::Values(value) if stage[value].dtype.size() < 4));
-        let packs = !in_step && jobs.iter().any(is_narrow) && jobs.iter().all(|job| job.domain(stage) == host);
-        for jobs in jobs.chunk_by(|a, b| a.domain(stage) == b.domain(stage)) {
-            let at = self.enter(root, jobs[0].domain(stage))?;
-            self[at].own = true;
-            self.values(at, &jobs.iter().flat_map(|job| job.operands(stage)).collect::<Vec<_>>())?;
-            self.owns_words = packs && !self.loops;
-            jobs.iter().try_for_each(|&job| self.job(at, job))?;
-            self.module.close_within(visit, self[at].scope);
-        }
-        for scope in [self.begin, visit, self.end] {
-            self.module.close(scope);
-        }
-        self.declare_chunks();
-        if in_step {
-            let positions =
-                if self.walks_medium { self.module.argument(Argument::PositionsPerTurn(host)) } else { "lanes".into() };
-            self.module.expression_function("positions_per_turn() -> u32", &positions);
-            self.module.declare(include_str!("subgroups.wgsl"));
-            self.module.uses_subgroups = true;
-        } else {
-            self.module.declare(if self.owns_words {
-                include_str!("words.wgsl")
-            } else {
-                include_str!("positions.wgsl")
-            });
-            self.module.declare(include_str!("map.wgsl"));
-        }
-        Ok(())
-    }
-
-    /// The job's operands have been computed at the cursor.
-    fn job(&mut self, at: At, job: Job) -> Result<()> {
-        let outer = self[at].scope;
-        // Scans and counts have more to compute with the lanes in step.
-        let at = if matches!(job, Job::Running(_) | Job::Count(_)) { at } else { self.if_active(at) };
-        match job {
-            Job::Store(id) => {
-                let (value, position) = (self.value(at, id)?, self.position(at)?);
-                self.module.store(self[at].scope, Array::Value(id), self.stage[id].dtype, &position, &value)
-            }
-            Job::Page(id) => self.gather_from_page(at, id),
-            Job::Running(id) => self.running(at, id),
-            Job::Rank(id) => self.sort_by_counting(at, id),
-            Job::Count(counted) => self.store_count(at, counted),
-            Job::Output(output) => self.output(at, output),
-            Job::RankedOffsets(output, filter) => self.ranked_offsets(at, output, filter),
-            Job::Fold(_) | Job::Scan(_) | Job::Sort(_) => Ok(()),
-        }?;
-        self.module.close_within(outer, self[at].scope);
-        Ok(())
-    }
-
-    /// The first page also stores a zero wherever it has nothing.
-    fn gather_from_page(&mut self, at: At, id: ValueId) -> Result<()> {
-        let (dtype, scope, index) = (self.stage[id].dtype, self[at].scope, Job::Page(id).operands(self.stage)[0]);
-        let (wanted, position) = (self.value(at, index)?, self.position(at)?);
-        let wanted = self.module.library.cast(self.stage[index].dtype, DType::I64, &wanted)?;
-        let start = self.module.typed_argument(DType::I64, Argument::PageStart)?;
-        let within = self.module.library.binary(Binary::Sub, DType::I64, &wanted, &start)?;
-        let (within, page) = (self.module.bind(scope, within), self.page(dtype));
-        let [length, skip, round] =
-            [Argument::PageLength, Argument::PageSkip, Argument::Round].map(|a| self.module.argument(a));
-        let (place, inside) = values::narrowed(DType::I64, &within, &length);
-        let element = self.module.library.load(dtype, &page, &format!("{skip} + {place}"))?;
-        let result = self.module.zero_variable(scope, dtype);
-        self.module.line(scope, format!("if {inside} {{ {result} = {element}; }}"));
-        let written = self.module.open(scope, &format!("if ({inside}) | ({round} == 0u)"));
-        self.module.store(written, Array::Value(id), dtype, &position, &result)?;
-        self.module.close(written);
-        Ok(())
     }
 
     fn page(&mut self, dtype: DType) -> String {

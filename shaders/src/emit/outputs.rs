@@ -6,7 +6,7 @@ use super::cursor::At;
 use super::scatter::atomic_type;
 use super::values::narrowed;
 use super::{Argument, Array, Bound, Emitter, Tally};
-use crate::lower::{Counted, Job};
+use crate::lower::{Counted, Job, is_filter};
 
 impl Emitter<'_> {
     /// The storage array of an output that kernels write directly.
@@ -58,9 +58,26 @@ impl Emitter<'_> {
             self.module.line(scope, format!("{filled} |= {bits};"));
             self.module.line(scope, format!("if {is_full} {{ atomicStore({word}, {filled}); {filled} = 0u; }}"));
         } else {
+            let bits = self.gathered_word(at, &bits, &place, per_word);
             self.module.line(scope, format!("if {bits} != 0u {{ atomicOr({word}, {bits}); }}"));
         }
         Ok(())
+    }
+
+    /// The bits that a thread sets in its word. Lanes that are in step at consecutive places leave that to the first.
+    fn gathered_word(&mut self, at: At, bits: &str, place: &str, per_word: usize) -> String {
+        let (scope, Some(active)) = (self[at].scope, self[at].active.clone()) else { return bits.into() };
+        let word = self.module.variable(scope, format!("select(0u, {bits}, {active})"));
+        if is_filter(self.stage, self[at].domain) {
+            return word;
+        }
+        for distance in (0..per_word.ilog2()).map(|step| 1 << step) {
+            let later = self.shuffled_word(scope, &word, &format!("min(lane + {distance}u, lanes - 1u)"));
+            let is_alike = format!("{place} % {per_word}u + {distance}u < {per_word}u");
+            self.module.line(scope, format!("{word} |= select(0u, {later}, {is_alike});"));
+        }
+        self.module
+            .bind(scope, format!("select(0u, {word}, {active} & ((lane == 0u) | ({place} % {per_word}u == 0u)))"))
     }
 
     fn total(&mut self, at: At, output: usize, fold: Fold, dtype: DType, item: &str) -> Result<()> {
