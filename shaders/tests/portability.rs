@@ -28,7 +28,7 @@ impl Translator {
             binding_alignment: 256,
             workgroups: 65_535,
             threads: 256,
-            subgroups: None,
+            subgroups: Some(4..=64),
             workgroup_memory: 16_384,
             immediates: 128,
             memory_budget: 1 << 30,
@@ -107,8 +107,10 @@ impl Driver for Translator {
 
 fn translate_the_suite(wide: bool) -> Result<()> {
     let (translator, mut seen) = (Translator::new(wide), FxHashSet::default());
-    for longest_short_list in [None, Some(0)] {
-        let gpu = Gpu::new(Box::new(Translator::new(wide)), GpuOptions { longest_short_list, ..Default::default() });
+    // The strategies for short, medium and long lists.
+    for (longest_short_list, subgroups) in [(None, true), (Some(0), true), (Some(0), false)] {
+        let options = GpuOptions { longest_short_list, subgroups: Some(subgroups), ..Default::default() };
+        let gpu = Gpu::new(Box::new(Translator::new(wide)), options);
         for stage in Subject::all().flat_map(Subject::stages) {
             let has_float64 = stage.values.iter().any(|value| value.dtype == DType::F64);
             let kernels = match gpu.kernels(&stage) {
@@ -133,6 +135,23 @@ fn the_suite_s_shaders_translate_to_spir_v_msl_and_hlsl() -> Result<()> {
 #[test]
 fn the_suite_s_float64_shaders_translate_to_spir_v() -> Result<()> {
     translate_the_suite(true)
+}
+
+#[test]
+fn the_shaders_of_a_radix_sort_translate() -> Result<()> {
+    for (dtype, launches) in [(DType::F32, 13), (DType::I64, 25)] {
+        let gpu = Gpu::new(Box::new(Translator::new(false)), GpuOptions::default());
+        let mut stage = Stage::default();
+        let (size, input) = (stage.add_param(DType::I32), stage.add_input(dtype));
+        let list = stage.add_domain(Domain::Regular { parent: DomainId::ROWS, size });
+        let key = stage.add_value(list, dtype, Op::Input(input));
+        let order = stage.add_value(list, DType::I32, Op::ArgSort { first: Extreme::Min, key });
+        stage.outputs.push(Output::Values(order));
+        let inputs = vec![HostBuffer::from_scalars(dtype, [Scalar::zero(dtype); 9000]).into()];
+        gpu.run(&stage, &Arguments { rows: 1, inputs, params: vec![9000.into()], ..Default::default() })?;
+        assert_eq!((gpu.counters().compilations.get(), gpu.counters().launches.get()), (4, launches));
+    }
+    Ok(())
 }
 
 #[test]

@@ -84,9 +84,7 @@ impl Emitter<'_> {
     /// The functions that `fold.wgsl` calls, for reductions of one domain or for one scan.
     pub(super) fn fold_kernel(&mut self, domain: DomainId, group: &[ValueId]) -> Result<()> {
         // An output cannot be copied into scratch, so it takes its binding first.
-        if let Some(output) = self.plan.sole_output(group[0]) {
-            self.output_array(output);
-        }
+        self.sole_array(group[0]);
         self.declare_totals(group)?;
         self.declare_lists(domain)?;
         let run = self.plan.limits.fold_run(self.stage, domain);
@@ -210,11 +208,7 @@ impl Emitter<'_> {
 
     pub(super) fn store_running(&mut self, item: At, id: ValueId, total: &str) -> Result<()> {
         let (scope, position) = (self[item].scope, self.position(item)?);
-        match self.plan.sole_output(id).and_then(|output| self.output_array(output)) {
-            Some(array) => self.module.line(scope, format!("{array}[{position}] = {total};")),
-            None => self.module.store(scope, Array::Value(id), self.stage[id].dtype, &position, total)?,
-        }
-        Ok(())
+        self.store_result(scope, id, &position, total)
     }
 
     pub(super) fn accumulate(&mut self, item: At, group: &[ValueId], totals: &Totals) -> Result<()> {

@@ -77,7 +77,7 @@ impl Emitter<'_> {
         let array = match job {
             Job::Page(id) => Some(self.page(self.stage[id].dtype)),
             Job::Output(output) => self.output_array(output),
-            Job::Running(id) => self.plan.sole_output(id).and_then(|output| self.output_array(output)),
+            Job::Running(id) | Job::Rank(id) => self.sole_array(id),
             Job::RankedOffsets(output, _) => Some(self.module.binding(Bound::Output(output), "vec2<u32>")),
             _ => None,
         };

@@ -1,8 +1,9 @@
 //! Writes values, totals and scatters to a stage's outputs.
 
-use gawky_kernels::{DType, Fold, Output, Result};
+use gawky_kernels::{DType, Fold, Output, Result, ValueId};
 
 use super::cursor::At;
+use super::module::Scope;
 use super::scatter::atomic_type;
 use super::values::narrowed;
 use super::{Argument, Array, Bound, Emitter, Tally};
@@ -19,6 +20,20 @@ impl Emitter<'_> {
             Output::Total { .. } | Output::Offsets(_) => return None,
         };
         Some(self.module.binding(Bound::Output(output), element))
+    }
+
+    /// The output that a scan or a sort writes directly, if there is one.
+    pub(super) fn sole_array(&mut self, id: ValueId) -> Option<String> {
+        self.plan.sole_output(id).and_then(|output| self.output_array(output))
+    }
+
+    /// Stores an element of a scan or a sort.
+    pub(super) fn store_result(&mut self, scope: Scope, id: ValueId, position: &str, element: &str) -> Result<()> {
+        match self.sole_array(id) {
+            Some(array) => self.module.line(scope, format!("{array}[{position}] = {element};")),
+            None => self.module.store(scope, Array::Value(id), self.stage[id].dtype, position, element)?,
+        }
+        Ok(())
     }
 
     pub(super) fn output(&mut self, at: At, output: usize) -> Result<()> {

@@ -3,6 +3,7 @@
 use gawky_kernels::{Binary, DType, Failure, Op, Result, Stage, ValueId};
 
 use super::cursor::At;
+use super::module::Scope;
 use super::{Argument, Array, Emitter, Grid, Step};
 use crate::limits::RADIX;
 use crate::lower::{Plan, parent};
@@ -55,7 +56,7 @@ impl Emitter<'_> {
         let equal = self.module.library.binary(Binary::Eq, dtype, &other, &own)?;
         self.module.line(self[rival].scope, format!("{place} += u32({less} | ({equal} & ({other_local} < {local})));"));
         self.module.close(self[rival].scope);
-        self.module.store(scope, Array::Value(id), DType::U32, &place, &local)
+        self.store_place(scope, id, &place, &local)
     }
 
     /// The functions that `sort_tiles.wgsl` calls.
@@ -65,7 +66,7 @@ impl Emitter<'_> {
         let less = self.module.library.binary(Binary::Lt, key_dtype(self.stage, id), "a", "b")?;
         self.module.expression_function("precedes(a: Key, b: Key) -> bool", &less);
         let body = self.module.function("save_place(position: u32, place: u32)");
-        self.module.store(body, Array::Value(id), DType::U32, "position", "place")?;
+        self.store_place(body, id, "position", "place")?;
         self.module.close(body);
         self.module.declare(include_str!("sort_tiles.wgsl"));
         Ok(())
@@ -94,7 +95,7 @@ impl Emitter<'_> {
             "digit_of(key: Key) -> u32",
             &format!("({word} >> (pass_number() % 4u * 8u)) % DIGITS"),
         );
-        let [places, keys] = self.sides(id, "0u");
+        let keys = self.keys(id, "0u");
         let key = self.module.load_at(&keys, dtype, "position")?;
         self.module.expression_function("load_key(position: u32) -> Key", &key);
         self.module.declare(include_str!("radix.wgsl"));
@@ -108,10 +109,21 @@ impl Emitter<'_> {
         }
 
         let body = self.module.function("move_item(first: u32, position: u32, destination: u32)");
-        let ([next_places, next_keys], place) = (self.sides(id, "1u"), self.module.variable(body, "position - first"));
-        let moved = self.module.load_at(&places, DType::U32, "position")?;
-        self.module.line(body, format!("if pass_number() > 0u {{ {place} = {moved}; }}"));
-        self.module.store_at(body, &next_places, DType::U32, "destination", &place)?;
+        let place = self.module.variable(body, "position - first");
+        // The last pass is odd, and so leaves the places in the result.
+        let odd = self.module.open(body, "if pass_number() % 2u == 1u");
+        let spare = self.module.load(Array::SparePlaces(id), DType::U32, "position")?;
+        self.store_place(odd, id, "destination", &spare)?;
+        self.module.close(odd);
+        let even = self.module.open(body, "else");
+        let stored = match self.sole_array(id) {
+            Some(array) => format!("u32({array}[position])"),
+            None => self.module.load(Array::Value(id), DType::U32, "position")?,
+        };
+        self.module.line(even, format!("if pass_number() > 0u {{ {place} = {stored}; }}"));
+        self.module.store(even, Array::SparePlaces(id), DType::U32, "destination", &place)?;
+        self.module.close(even);
+        let next_keys = self.keys(id, "1u");
         let goes_on = self.module.open(body, &format!("if pass_number() + 1u < {}u", dtype.size()));
         self.module.store_at(goes_on, &next_keys, dtype, "destination", "load_key(position)")?;
         self.module.close(goes_on);
@@ -121,6 +133,8 @@ impl Emitter<'_> {
     }
 
     fn declare_tiles(&mut self, id: ValueId) -> Result<()> {
+        // An output cannot be copied into scratch, so it takes its binding first.
+        self.sole_array(id);
         self.declare_lists(self.stage[id].domain)?;
         let (key, run) = (self.module.library.register_type(key_dtype(self.stage, id)), self.plan.limits.sort_run());
         self.module.declare(format!("alias Key = {key};\nconst RUN = {run}u;\nconst TILE = THREADS * RUN;"));
@@ -150,11 +164,13 @@ impl Emitter<'_> {
         Ok(self.module.bind(self[at].scope, key))
     }
 
-    /// The addresses of the places and the keys that this pass reads, or the one so many `later`.
-    fn sides(&mut self, id: ValueId, later: &str) -> [String; 2] {
-        [[Array::Value(id), Array::SparePlaces(id)], [Array::Keys(id, 0), Array::Keys(id, 1)]].map(|sides| {
-            let [even, odd] = sides.map(|array| self.module.argument(Argument::Address(array)));
-            format!("select({even}, {odd}, (pass_number() + {later}) % 2u == 1u)")
-        })
+    fn store_place(&mut self, scope: Scope, id: ValueId, position: &str, place: &str) -> Result<()> {
+        self.store_result(scope, id, position, &format!("i32({place})"))
+    }
+
+    /// The address of the keys that this pass reads, or the one so many `later`.
+    fn keys(&mut self, id: ValueId, later: &str) -> String {
+        let [even, odd] = [0, 1].map(|side| self.module.argument(Argument::Address(Array::Keys(id, side))));
+        format!("select({even}, {odd}, (pass_number() + {later}) % 2u == 1u)")
     }
 }

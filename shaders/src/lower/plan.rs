@@ -82,10 +82,10 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The output that a scan writes directly, because nothing else reads it.
+    /// The output that a scan or a sort writes directly, because nothing else reads it.
     pub fn sole_output(&self, id: ValueId) -> Option<usize> {
         let stage = self.stage;
-        if !matches!(self.producer(id), Job::Scan(_) | Job::Running(_)) {
+        if !matches!(self.producer(id), Job::Scan(_) | Job::Running(_) | Job::Rank(_) | Job::Sort(_)) {
             return None;
         }
         let of_values = stage.values.iter().flat_map(|value| value.op.operands());
