@@ -4,7 +4,8 @@
 // memory holds junk, copies need pinned memory and stay inside allocations, and calls need the right context.
 //
 // STAND_IN_MEMORY sets each device's bytes, and STAND_IN_LANES the threads of a warp, up to 64. STAND_IN_LOSE_AT=N
-// loses a device at its Nth launch. STAND_IN_COUNTS=FILE appends what each launch, copy and fill does: see counts.h.
+// loses a device at its Nth launch, with the error code STAND_IN_LOSE_WITH if that is set.
+// STAND_IN_COUNTS=FILE appends what each launch, copy and fill does: see counts.h.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@
 
 #include "grid.h"
 
-enum Status {
+enum Status : int {
     SUCCESS = 0,
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
@@ -175,10 +176,12 @@ Status cuDeviceGetName(char* name, int room, int) {
 
 // The second device has no memory pools, so that both ways of allocating are tested.
 Status cuDeviceGetAttribute(int* value, int attribute, int device) {
-    enum { MAX_GRID_DIM_X = 5, WARP_SIZE = 10, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS_SUPPORTED = 115 };
+    enum { MAX_GRID_DIM_X = 5, WARP_SIZE = 10, EXEC_TIMEOUT = 17 };
+    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS_SUPPORTED = 115 };
     switch (attribute) {
         case MAX_GRID_DIM_X: return give(value, INT32_MAX);
         case WARP_SIZE: return give(value, warp_lanes());
+        case EXEC_TIMEOUT: return give(value, 0);
         case CAPABILITY_MAJOR: return give(value, 9);
         case CAPABILITY_MINOR: return give(value, 0);
         case MEMORY_POOLS_SUPPORTED: return give(value, device == 0);
@@ -280,7 +283,7 @@ Status cuLaunchKernel(const Entry* entry, unsigned blocks, unsigned, unsigned, u
     bool valid = blocks > 0 && blocks <= INT32_MAX && threads <= 1024 && arguments.size() <= 4096;
     return stream->add(valid, [=, context = stream->context] {
         if (++context->launches == setting("STAND_IN_LOSE_AT", 0)) {
-            context->fault = LAUNCH_FAILED;
+            context->fault = Status(setting("STAND_IN_LOSE_WITH", LAUNCH_FAILED));
         } else if (!run(*context, *entry, arguments.data(), blocks, threads)) {
             fprintf(stderr, "CUDA stand-in: threads that must wait for each other stopped at different places\n");
             context->fault = LAUNCH_FAILED;

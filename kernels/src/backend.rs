@@ -63,6 +63,11 @@ pub trait Backend: Send + Sync {
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }
+
+    /// Whether the device has failed for good, so that it must be opened again.
+    fn is_lost(&self) -> bool {
+        false
+    }
 }
 
 /// Everything about one run that is not part of the stage, and so not part of a kernel cache's key.
@@ -118,6 +123,7 @@ pub struct DeviceInfo {
     pub driver: String,
     /// Whether a GPU API is emulated on the host, so that its times say nothing of a GPU.
     pub software: bool,
+    /// Whether the hardware has float64. If not, that is computed in software.
     pub float64: bool,
     /// The most bytes that the back end will hold; `None` on the host.
     pub memory_budget: Option<u64>,

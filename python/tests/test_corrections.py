@@ -106,7 +106,7 @@ def assert_agrees(text: str, device: gawky.Device, seed: int = 0, dtype: str = "
     expected = correctionlib.CorrectionSet.from_string(text)["sf"].evaluate(*columns, "up")
     ragged = [gawky.Array(ak.unflatten(column, [100, 0, 200]), device=device) for column in columns]
     found = gawky.CorrectionSet.from_string(text)["sf"].evaluate(*ragged, "up")
-    assert found.explain().fallbacks == 0 or not device.has_float64
+    assert found.explain().fallbacks == 0
     np.testing.assert_allclose(np.asarray(ak.flatten(found)), expected, rtol=1e-12, atol=1e-14, err_msg=f"seed {seed}")
 
 

@@ -54,7 +54,18 @@ pub trait Driver: Send + Sync {
 
     fn launch(&self, launch: &Launch) -> Result<()>;
 
+    /// Starts the work so far, so that a watchdog times it apart from what follows.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Like [`Driver::read`], it fails unless all the work so far has run.
     fn synchronize(&self) -> Result<()>;
+
+    /// Whether the device has failed for good, so that it must be opened again.
+    fn is_lost(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +94,14 @@ pub struct Capabilities {
     pub immediates: u32,
     /// Bytes of device memory that gawky may hold.
     pub memory_budget: u64,
+    /// The work, counted in additions, that one submission may hold. `None` if no watchdog ends a long one.
+    pub watchdog_work: Option<u64>,
+}
+
+impl Capabilities {
+    /// The [`watchdog_work`](Self::watchdog_work) of a discrete GPU with a display. A slow one that does 7 * 10^10 a
+    /// second takes an eighth of the 2 s that Windows allows.
+    pub const DISCRETE_WORK: u64 = 1 << 34;
 }
 
 /// A validated module with one compute entry point, whose workgroups and grid have one dimension.

@@ -1,7 +1,7 @@
 //! The back end that wgpu and CUDA share.
 
 use std::num::NonZero;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -33,12 +33,15 @@ pub struct Gpu {
     /// Each is locked while it is compiled, so that other threads wait for it and do not compile it too.
     programs: Cache<String, Arc<Mutex<Option<Program>>>>,
     edges: Cache<(u32, u64, u64), HostBuffer>,
+    /// The work of the blocks since the driver was last flushed.
+    unflushed_work: AtomicU64,
 }
 
 impl Gpu {
     pub fn new(driver: Box<dyn Driver>, options: GpuOptions) -> Gpu {
         let limits = Limits::new(&*driver, &options);
         let info = DeviceInfo {
+            float64: limits.device.float64,
             memory_budget: Some(limits.device.memory_budget),
             largest_binding: Some(limits.device.largest_binding),
             ..driver.info().clone()
@@ -52,6 +55,7 @@ impl Gpu {
             lowerings: Cache::default(),
             programs: Cache::default(),
             edges: Cache::default(),
+            unflushed_work: AtomicU64::new(0),
         }
     }
 
@@ -165,6 +169,15 @@ impl Gpu {
         Ok(data)
     }
 
+    /// Comes before the launches of a block. A watchdog may time a whole submission, so that holds no more than a block may.
+    pub(crate) fn expect_work(&self, work: u64) -> Result<()> {
+        if self.unflushed_work.fetch_add(work, Relaxed).saturating_add(work) <= self.limits.work() {
+            return Ok(());
+        }
+        self.unflushed_work.store(work, Relaxed);
+        self.driver.flush()
+    }
+
     pub(crate) fn launch(
         &self,
         name: &str,
@@ -276,5 +289,9 @@ impl Backend for Gpu {
 
     fn synchronize(&self) -> Result<()> {
         self.driver.synchronize()
+    }
+
+    fn is_lost(&self) -> bool {
+        self.driver.is_lost()
     }
 }

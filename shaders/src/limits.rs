@@ -3,7 +3,7 @@
 use std::env;
 use std::ops::RangeInclusive;
 
-use gawky_kernels::{Domain, DomainId, Stage};
+use gawky_kernels::{DType, Domain, DomainId, Stage};
 
 use crate::{Capabilities, Driver};
 
@@ -19,8 +19,14 @@ pub(crate) const MOST_POSITIONS: u64 = i32::MAX as u64;
 /// The values of a radix sort's digit, which is a byte.
 pub(crate) const RADIX: u64 = 256;
 
+/// The words of an exact sum of float64: 2,098 bits span all floats, and the rest take carries and the sign.
+pub(crate) const EXACT_SUM_DIGITS: u64 = 67;
+
 /// Enough to fill the largest GPUs twice.
 const MOST_WORKGROUPS: u32 = 2048;
+
+/// The work of one block where there is no watchdog: seconds on a small GPU, which a cancellation has to wait for.
+const UNWATCHED_WORK: u64 = 1 << 40;
 
 /// Scratch, state, an output and an input.
 const FEWEST_BINDINGS: u32 = 4;
@@ -46,6 +52,10 @@ pub struct GpuOptions {
     pub items_per_thread: Option<u32>,
     /// Threads in a workgroup: at least 128, which every device allows.
     pub threads: Option<u32>,
+    /// The work of one block, as if a watchdog allowed no more.
+    pub watchdog_work: Option<u64>,
+    /// Whether to compute float64 in software, as on Metal.
+    pub without_64_bit_types: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +81,9 @@ impl Limits {
         let addressable = (device.largest_binding - device.binding_alignment).min(MOST_POSITIONS);
         device.largest_binding = lower(addressable, options.largest_binding).max(16) / 8 * 8;
         device.memory_budget = lower(device.memory_budget, options.memory_budget);
+        device.float64 &= !options.without_64_bit_types;
+        device.atomic64 &= !options.without_64_bit_types;
+        device.watchdog_work = device.watchdog_work.into_iter().chain(options.watchdog_work).min();
         device.bindings = lower(device.bindings, options.bindings).max(FEWEST_BINDINGS);
         // Workgroups loop over their share, and an idle one costs a host time.
         let useful = if driver.info().software { 32 } else { MOST_WORKGROUPS };
@@ -97,6 +110,16 @@ impl Limits {
     /// The longest list that a lane folds by itself in a domain whose longer lists its subgroup shares.
     pub fn longest_folded_alone(&self) -> u64 {
         self.longest_short_list.min(32)
+    }
+
+    /// The most work of one block, and of one submission.
+    pub fn work(&self) -> u64 {
+        self.device.watchdog_work.unwrap_or(UNWATCHED_WORK)
+    }
+
+    /// Whether a scatter of this dtype adds to fixed-point numbers, for lack of 64-bit atomics.
+    pub fn sums_exactly(&self, dtype: DType) -> bool {
+        dtype == DType::F64 && !(self.device.float64 && self.device.atomic64)
     }
 
     /// The consecutive elements that a thread takes from memory: eight float32 fill a 32-byte sector.

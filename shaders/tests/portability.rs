@@ -1,14 +1,19 @@
 //! Every generated shader can be written for Vulkan, Metal and DX12. This needs no device.
+//!
+//! With `GAWKY_EXPORT_SHADERS=FOLDER` they are saved there, for `scripts/platform-check` to give to other compilers.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use gawky_kernels::suite::Subject;
 use gawky_kernels::*;
 use gawky_shaders::{Allocation, Capabilities, Driver, Gpu, GpuOptions, Launch, Program, Shader};
 use naga::back::{hlsl, msl, spv};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationFlags, Validator};
 use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Translates each shader that it is asked to compile, and runs nothing.
 struct Translator {
@@ -32,6 +37,7 @@ impl Translator {
             workgroup_memory: 16_384,
             immediates: 128,
             memory_budget: 1 << 30,
+            watchdog_work: None,
         };
         Translator { info: Interpreter::default().info().clone(), capabilities }
     }
@@ -61,17 +67,41 @@ impl Driver for Translator {
         assert!(4 * shader.immediate_words() as u32 <= limits.immediates, "{wgsl}");
 
         let validate = |supported| Validator::new(ValidationFlags::all(), supported).validate(module).expect(wgsl);
-        spv::write_vec(module, &validate(spv::supported_capabilities()), &Default::default(), None).expect(wgsl);
+        let export = |extension: &str, bytes: &[u8]| {
+            if let Some(folder) = std::env::var_os("GAWKY_EXPORT_SHADERS") {
+                let name = format!("{:016x}.{extension}", xxh3_64(wgsl.as_bytes()));
+                std::fs::write(Path::new(&folder).join(name), bytes).expect("the folder exists");
+            }
+        };
+        // The options are those that the wgpu driver brings about.
+        let options = spv::Options {
+            lang_version: (1, 5),
+            bounds_check_policies: BoundsCheckPolicies { index: BoundsCheckPolicy::Restrict, ..Default::default() },
+            zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+            force_loop_bounding: false,
+            ..Default::default()
+        };
+        let words = spv::write_vec(module, &validate(spv::supported_capabilities()), &options, None).expect(wgsl);
+        export("spv", bytemuck::cast_slice(&words));
         if !limits.float64 {
             let options = msl::Options { lang_version: (2, 4), ..Default::default() };
             let info = validate(msl::supported_capabilities());
             let (_, written) = msl::write_string(module, &info, &options, &Default::default()).expect(wgsl);
             assert!(written.entry_point_names[0].is_ok(), "{wgsl}");
 
-            let options = hlsl::Options { immediates_target: Some(Default::default()), ..Default::default() };
+            let options = hlsl::Options {
+                shader_model: hlsl::ShaderModel::V6_0,
+                immediates_target: Some(Default::default()),
+                zero_initialize_workgroup_memory: false,
+                force_loop_bounding: false,
+                ..Default::default()
+            };
             let info = validate(hlsl::supported_capabilities());
-            let written = hlsl::Writer::new(String::new(), &options, &Default::default()).write(module, &info, None);
+            let mut text = String::new();
+            let written = hlsl::Writer::new(&mut text, &options, &Default::default()).write(module, &info, None);
             assert!(written.expect(wgsl).entry_point_names[0].is_ok(), "{wgsl}");
+            export("hlsl", text.as_bytes());
+            export("wgsl", wgsl.as_bytes());
         }
         Ok(Arc::new(()))
     }
@@ -112,13 +142,10 @@ fn translate_the_suite(wide: bool) -> Result<()> {
         let options = GpuOptions { longest_short_list, subgroups: Some(subgroups), ..Default::default() };
         let gpu = Gpu::new(Box::new(Translator::new(wide)), options);
         for stage in Subject::all().flat_map(Subject::stages) {
-            let has_float64 = stage.values.iter().any(|value| value.dtype == DType::F64);
-            let kernels = match gpu.kernels(&stage) {
-                _ if wide && !has_float64 => continue,
-                Err(Failure::Unsupported(_)) if !wide && has_float64 => continue,
-                kernels => kernels?,
-            };
-            for kernel in kernels.into_iter().filter(|kernel| seen.insert(kernel.source.clone())) {
+            if wide && stage.values.iter().all(|value| value.dtype != DType::F64) {
+                continue;
+            }
+            for kernel in gpu.kernels(&stage)?.into_iter().filter(|kernel| seen.insert(kernel.source.clone())) {
                 translator.compile(&Shader::parse(kernel.summary, kernel.source, &translator.capabilities)?)?;
             }
         }
@@ -167,5 +194,17 @@ fn the_shaders_that_only_large_or_unaligned_buffers_need_translate() -> Result<(
     stage.outputs.push(Output::Values(taken));
     gpu.run(&stage, &Arguments { rows: 1, inputs: vec![bytes], ..Default::default() })?;
     assert_eq!(gpu.counters().compilations.get(), 3);
+    Ok(())
+}
+
+#[test]
+fn the_shader_that_rounds_exact_sums_translates() -> Result<()> {
+    let gpu = Gpu::new(Box::new(Translator::new(false)), GpuOptions::default());
+    let mut stage = Stage::default();
+    let index = stage.add_value(DomainId::ROWS, DType::I64, Op::Position);
+    let (weight, length) = (stage.add_value(DomainId::ROWS, DType::F64, Op::Cast(index)), stage.add_param(DType::I64));
+    stage.outputs.push(Output::Scatter { index, weight: Some(weight), length });
+    gpu.run(&stage, &Arguments { rows: 1, params: vec![5000i64.into()], ..Default::default() })?;
+    assert_eq!(gpu.counters().compilations.get(), 2);
     Ok(())
 }

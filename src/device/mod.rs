@@ -109,7 +109,7 @@ impl Device {
         self.backend().info().software
     }
 
-    /// Whether it computes in float64. If not, such work runs on the CPU and counts as a fallback.
+    /// Whether its hardware has float64. If not, it computes float64 in software, as accurately but more slowly.
     pub fn has_float64(&self) -> bool {
         self.backend().info().float64
     }

@@ -75,8 +75,22 @@ const GPU_APIS: [&str; 2] = ["cuda", "wgpu"];
 /// With less, the blocks of work are single rows.
 const LEAST_BUDGET: u64 = 4096;
 
-/// Devices opened without limits. They are shared, so that their kernels and buffers are too.
-static OPENED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+static OPENED: Opened = Opened(Mutex::new(Vec::new()));
+
+/// GPUs opened without limits. They are shared, so that their kernels and buffers are too.
+struct Opened(Mutex<Vec<Device>>);
+
+impl Opened {
+    /// The device of this name, unless that has been lost, and otherwise a new one.
+    fn get(&self, name: &str, connect: impl FnOnce() -> Result<Device>) -> Result<Device> {
+        let mut opened = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        opened.retain(|device| !device.backend().is_lost());
+        if let Some(device) = opened.iter().find(|device| device.to_string() == name) {
+            return Ok(device.clone());
+        }
+        connect().inspect(|device| opened.push(device.clone()))
+    }
+}
 
 impl Device {
     /// The CPU, where arrays start.
@@ -88,7 +102,7 @@ impl Device {
 
     /// Opens a device by name. A device that is missing is an error that says why.
     ///
-    /// The same name gives the same device; options with limits give a new one each time.
+    /// The same name gives the same device, until that is lost; options with limits give a new one each time.
     ///
     /// ```
     /// use gawky::{Device, DeviceOptions};
@@ -103,7 +117,7 @@ impl Device {
         open(&options.into()).map_err(|error| error.during(call))
     }
 
-    /// The best real GPU, or else the CPU. It is never a software driver.
+    /// The best real GPU, or else the CPU. It is never a software driver, nor a device that has been lost.
     pub fn best() -> Device {
         Device::open("auto").unwrap_or_else(|_| Device::cpu())
     }
@@ -152,11 +166,37 @@ fn gpu(api: &str, index: usize, options: &DeviceOptions) -> Result<Device> {
     if options.memory_budget.is_some() || options.piece.is_some() {
         return connect(api, index, options);
     }
-    let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(device) = opened.iter().find(|device| device.to_string() == format!("{api}:{index}")) {
-        return Ok(device.clone());
+    OPENED.get(&format!("{api}:{index}"), || connect(api, index, options))
+}
+
+#[cfg(all(test, feature = "wgpu"))]
+mod tests {
+    use gawky_shaders::{Gpu, GpuOptions, WgpuDriver};
+
+    use super::*;
+    use crate::{Array, ErrorKind};
+
+    #[test]
+    fn a_lost_device_is_never_given_out_again_and_a_new_one_works() -> Result<()> {
+        let Ok(driver) = WgpuDriver::open(0).inspect_err(|cause| eprintln!("skipped on wgpu: {cause}")) else {
+            return Ok(());
+        };
+        let (opened, destroy) = (Opened(Mutex::default()), driver.destroyer());
+        let first = opened.get("wgpu:0", || Ok(Device::new(Gpu::new(Box::new(driver), GpuOptions::default()))))?;
+        let reopen = || opened.get("wgpu:0", || connect("wgpu", 0, &DeviceOptions::default()));
+        let lists = Array::from_json("[[1, 2], [], [3]]")?.to_device(&first);
+        assert_eq!((lists.sum(1).to_json()?.as_str(), &reopen()?), ("[3,0,3]", &first));
+
+        destroy();
+        let error = (&lists * 2).sum(1).to_json().unwrap_err();
+        assert!(error.kind() == ErrorKind::Device && error.to_string().contains("was lost"), "{error}");
+        // `auto` goes on to the next device when one does not open.
+        assert!(opened.get("wgpu:0", || Err(error!(Device, "it is gone"))).is_err());
+
+        let second = reopen()?;
+        assert!(second != first && second == reopen()?);
+        assert_eq!((lists.to_device(&second) * 2).sum(1).to_json()?, "[6,0,6]");
+        assert!(second.counters().launches > 0);
+        Ok(())
     }
-    let device = connect(api, index, options)?;
-    opened.push(device.clone());
-    Ok(device)
 }

@@ -1,6 +1,8 @@
 //! What the GPU back end promises beyond right answers to small stages: its costs, and work past a device's limits.
 
+mod software_float64;
 mod strategies;
+mod watchdog;
 
 use gawky_kernels::DType::{Bool, F32, I32, I64, U8};
 use gawky_kernels::*;
@@ -301,7 +303,7 @@ fn whole_quotients_are_exact() -> Result<()> {
         let quotient = job.binary(Binary::Div, x, y);
         job.store(quotient);
         let expected = job.run(&Interpreter::default())?;
-        for gpu in gpus(GpuOptions::default()).filter(|gpu| dtype == F32 || gpu.info().float64) {
+        for gpu in gpus(GpuOptions::default()) {
             assert!(job.run(&gpu)? == expected, "{dtype} on {}", gpu.info().name);
         }
     }

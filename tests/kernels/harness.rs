@@ -71,12 +71,8 @@ impl Listed {
     pub fn is_accurate(&self, dtype: DType) {
         let Some(backend) = self.present() else { return };
         let selection = self.selection.clone().or_environment();
-        let functions = match accuracy::measure(backend, dtype, ARGUMENTS.min(selection.largest), selection.one_in) {
-            Err(Failure::Unsupported(cause)) if dtype == DType::F64 && !backend.info().float64 => {
-                return skip(self.name, &cause);
-            }
-            measured => measured.expect("the functions run"),
-        };
+        let functions = accuracy::measure(backend, dtype, ARGUMENTS.min(selection.largest), selection.one_in);
+        let functions = functions.expect("the functions run");
         for function in &functions {
             println!("{} {dtype} {}: {} ULP at {:?}", self.name, function.name, function.ulps, function.at);
         }

@@ -71,6 +71,7 @@ fn shrunk() -> GpuOptions {
         subgroups: None,
         items_per_thread: Some(1),
         threads: Some(128),
+        ..GpuOptions::default()
     }
 }
 

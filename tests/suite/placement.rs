@@ -218,13 +218,19 @@ fn exhaustion_is_an_error_that_leaves_host_data_usable() -> Result<()> {
 #[test]
 fn a_lost_device_is_an_error_that_leaves_host_data_usable() -> Result<()> {
     const FAULT: &str = "STAND_IN_LOSE_AT";
+    // No driver has this code yet, as an old program sees a new driver.
+    const CODE: &str = "STAND_IN_LOSE_WITH";
     let Some(gpu) = Device::open("cuda").ok().filter(|gpu| gpu.model().contains("stand-in")) else {
         crate::support::say_skipped("the loss of a device", "it needs scripts/cuda-stand-in");
         return Ok(());
     };
     if std::env::var_os(FAULT).is_none() {
         let (program, thread) = (std::env::current_exe().unwrap(), std::thread::current());
-        let again = Command::new(program).args(["--exact", thread.name().unwrap()]).env(FAULT, "2").output().unwrap();
+        let again = Command::new(program)
+            .args(["--exact", thread.name().unwrap()])
+            .envs([(FAULT, "2"), (CODE, "799")])
+            .output()
+            .unwrap();
         let report = String::from_utf8_lossy(&again.stdout);
         assert!(again.status.success() && report.contains("1 passed"), "{report}");
         return Ok(());
@@ -236,8 +242,11 @@ fn a_lost_device_is_an_error_that_leaves_host_data_usable() -> Result<()> {
     for doomed in [&read_in_time * 2, column(5).to_device(&gpu) - 1] {
         let error = doomed.to_vec::<i32>().unwrap_err();
         assert!(error.kind() == ErrorKind::Device && error.to_string().contains("was lost"), "{error}");
+        assert!(error.to_string().contains("CUDA error 799"), "{error}");
     }
     assert!(gpu.synchronize().is_err());
+    // CUDA's context stays lost for the life of the process.
+    assert!(Device::open("cuda").is_err() && !Device::all().contains(&gpu));
     assert!(
         (host + read_in_time.to_device(&Device::cpu())).to_vec::<i32>()?.into_iter().eq(counting(0).map(|x| 2 * x + 1))
     );

@@ -1,4 +1,4 @@
-//! How much memory a result may take. Linux grants any number of allocations, and kills the process that fills them.
+//! How much memory a result may take. A system may grant any allocation, and kill the process that fills it.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -35,23 +35,33 @@ impl MemoryBudget {
 
     /// The bytes that may be claimed. Some is left for the rest of the program, and for what is not counted.
     pub fn free(&self) -> usize {
-        let free = || free_bytes(|path| std::fs::read_to_string(path).ok()).map_or(usize::MAX, |free| free / 8 * 7);
+        let free = || {
+            let in_groups = free_in_control_groups(|path| std::fs::read_to_string(path).ok());
+            free_on_machine().into_iter().chain(in_groups).min().map_or(usize::MAX, |free| free / 8 * 7)
+        };
         *self.free.get_or_init(free)
     }
 }
 
-/// The least that the machine and the process's control groups have left. `None` on systems other than Linux.
-fn free_bytes(read: impl Fn(&Path) -> Option<String>) -> Option<usize> {
+/// With swap. `None` if the system does not say.
+fn free_on_machine() -> Option<usize> {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    let free = system.available_memory().saturating_add(system.free_swap());
+    (system.total_memory() > 0).then(|| free.try_into().unwrap_or(usize::MAX))
+}
+
+/// The least that Linux's control groups have left. sysinfo counts cached files as used, though they would make way.
+fn free_in_control_groups(read: impl Fn(&Path) -> Option<String>) -> Option<usize> {
     let number = |path: &Path, label: &str| -> Option<usize> {
         read(path)?.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
     };
-    let machine = |label| Some(number(Path::new("/proc/meminfo"), label)?.saturating_mul(1024));
-    let groups = read(Path::new("/proc/self/cgroup")).unwrap_or_default();
+    let groups = read(Path::new("/proc/self/cgroup"))?;
     let own = Path::new(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default());
     let left = own.ancestors().map(|group| Path::new("/sys/fs/cgroup").join(group)).filter_map(|group| {
         Some(number(&group.join("memory.max"), "")?.saturating_sub(number(&group.join("memory.stat"), "anon ")?))
     });
-    Some(left.fold(machine("MemAvailable:")?.saturating_add(machine("SwapFree:")?), usize::min))
+    left.min()
 }
 
 #[cfg(test)]
@@ -59,11 +69,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tightest_of_the_machine_and_the_control_groups_counts() {
+    fn the_tightest_control_group_counts() {
         let free = |job: &'static str| {
-            free_bytes(|path| {
+            free_in_control_groups(|path| {
                 Some(String::from(match path.to_str()?.replace('\\', "/").as_str() {
-                    "/proc/meminfo" => "MemTotal:  9 kB\nMemAvailable:    3 kB\nSwapFree:  1 kB\n",
                     "/proc/self/cgroup" => "0::/job/step\n",
                     "/sys/fs/cgroup/job/step/memory.max" => "max\n",
                     "/sys/fs/cgroup/job/memory.max" => job,
@@ -72,7 +81,13 @@ mod tests {
                 }))
             })
         };
-        assert_eq!([free("1000\n"), free("max\n"), free_bytes(|_| None)], [Some(900), Some(4096), None]);
+        assert_eq!([free("1000\n"), free("max\n"), free_in_control_groups(|_| None)], [Some(900), None, None]);
+    }
+
+    #[test]
+    fn more_than_the_machine_has_is_refused() {
+        assert!(Room::default().require(SURELY_FREE + 1).is_ok());
+        assert!(matches!(Room::default().require(usize::MAX / 2), Err(Failure::OutOfMemory(_))));
     }
 
     #[test]

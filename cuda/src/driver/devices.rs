@@ -1,10 +1,12 @@
 //! Finds NVIDIA's driver and its devices.
 
-use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
-use cudarc::driver::{DriverError, result};
+use std::ffi::CStr;
+
+use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute};
 use gawky_kernels::{BackendKind, DeviceInfo, Failure, Result};
 use gawky_shaders::Capabilities;
 
+use super::api::{self, Code, out};
 use crate::Compiler;
 
 /// A binding's length in words must fit the 31 bits of a kernel's positions.
@@ -33,14 +35,14 @@ pub(super) fn start() -> Result<(u32, usize)> {
     if !unsafe { sys::is_culib_present() } {
         return missing("NVIDIA's driver (libcuda) is not installed; with an NVIDIA GPU, install driver 525 or newer");
     }
-    let mut version = 0;
     // SAFETY: every driver has this function, and it needs no initialisation.
-    unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(cannot_start)?;
+    let version = unsafe { out(|version| api::cuDriverGetVersion(version)) }.map_err(cannot_start)?;
     if version < 12000 {
         return missing("NVIDIA's driver is older than CUDA 12; install driver 525 or newer");
     }
-    match result::init().and_then(|()| result::device::get_count()) {
-        Ok(0) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE)) => {
+    // SAFETY: the driver is installed.
+    match unsafe { api::cuInit(0).and_then(|()| out(|count| api::cuDeviceGetCount(count))) } {
+        Ok(0) | Err(Code::NO_DEVICE) => {
             missing("NVIDIA's driver finds no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES")
         }
         count => Ok((version as u32, count.map_err(cannot_start)? as usize)),
@@ -53,14 +55,20 @@ pub(super) fn find(index: usize) -> Result<Found> {
     if index >= count {
         return Err(Failure::Device(format!("there is no device cuda:{index}; the last is cuda:{}", count - 1)));
     }
-    let device = result::device::get(index as i32).map_err(cannot_start)?;
+    // SAFETY: the driver has started.
+    let device = unsafe { out(|device| api::cuDeviceGet(device, index as i32)) }.map_err(cannot_start)?;
     let attribute = |attribute| {
         // SAFETY: the driver has just given out the device.
-        unsafe { result::device::get_attribute(device, attribute) }.map(|value| value as u32).map_err(cannot_start)
+        unsafe { out(|value| api::cuDeviceGetAttribute(value, attribute, device)) }
+            .map(|value| value as u32)
+            .map_err(cannot_start)
     };
     // SAFETY: as above.
-    let memory = unsafe { result::device::total_mem(device) }.map_err(cannot_start)? as u64;
-    let name = result::device::get_name(device).map_err(cannot_start)?;
+    let memory = unsafe { out(|bytes| api::cuDeviceTotalMem_v2(bytes, device)) }.map_err(cannot_start)? as u64;
+    let mut name = [0u8; 256];
+    // SAFETY: as above, and the name has that much room.
+    unsafe { api::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device) }.map_err(cannot_start)?;
+    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
     let architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
         + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let compiler = Compiler::find(version / 1000, architecture)?;
@@ -79,6 +87,8 @@ pub(super) fn find(index: usize) -> Result<Found> {
         workgroup_memory: STATIC_SHARED_BYTES,
         immediates: IMMEDIATE_BYTES,
         memory_budget: memory / 4 * 3,
+        watchdog_work: (attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0)
+            .then_some(Capabilities::DISCRETE_WORK),
     };
     let info = DeviceInfo {
         kind: BackendKind::Cuda,
@@ -95,10 +105,6 @@ pub(super) fn find(index: usize) -> Result<Found> {
     Ok(Found { device, info, capabilities, compiler, has_pools })
 }
 
-fn cannot_start(error: DriverError) -> Failure {
-    Failure::Device(format!("NVIDIA's driver does not start: {}; check `nvidia-smi`", explain(error)))
-}
-
-pub(super) fn explain(error: DriverError) -> String {
-    error.error_string().map_or_else(|_| format!("{:?}", error.0), |text| text.to_string_lossy().into_owned())
+fn cannot_start(error: Code) -> Failure {
+    Failure::Device(format!("NVIDIA's driver does not start: {error}; check `nvidia-smi`"))
 }

@@ -1,5 +1,6 @@
 //! The [`Driver`] for CUDA.
 
+mod api;
 mod devices;
 mod stream;
 mod transfers;
@@ -7,7 +8,6 @@ mod transfers;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cudarc::driver::result;
 use cudarc::driver::sys::CUdeviceptr;
 use gawky_kernels::{DeviceInfo, Failure, Owner, Result, SharedMemory};
 use gawky_shaders::{Allocation, Capabilities, DiskCache, Driver, Launch, Program, Shader};
@@ -121,14 +121,14 @@ impl Driver for CudaDriver {
         let start = self.address(allocation, range.clone())?;
         // SAFETY: the range has been checked.
         self.stream
-            .enter(|stream| unsafe { result::memset_d8_async(start, 0, (range.end - range.start) as usize, stream) })
+            .enter(|stream| unsafe { api::cuMemsetD8Async(start, 0, (range.end - range.start) as usize, stream) })
     }
 
     fn copy(&self, from: &Allocation, range: Range<u64>, to: &Allocation, offset: u64) -> Result<()> {
         let (from, bytes) = (self.address(from, range.clone())?, (range.end - range.start) as usize);
         let to = self.address(to, span(offset, bytes as u64))?;
         // SAFETY: both ranges have been checked.
-        self.stream.enter(|stream| unsafe { result::memcpy_dtod_async(to, from, bytes, stream) })
+        self.stream.enter(|stream| unsafe { api::cuMemcpyDtoDAsync_v2(to, from, bytes, stream) })
     }
 
     fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()> {
@@ -178,5 +178,9 @@ impl Driver for CudaDriver {
 
     fn synchronize(&self) -> Result<()> {
         self.stream.synchronize()
+    }
+
+    fn is_lost(&self) -> bool {
+        self.stream.is_lost()
     }
 }

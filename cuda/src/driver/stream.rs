@@ -1,19 +1,19 @@
 //! A device's context and stream, and what lives in them. Each resource keeps the stream alive, and frees itself.
 
 use std::ffi::c_void;
+use std::ptr::null_mut;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cudarc::driver::sys::{
-    CUcontext, CUdevice, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUresult, CUstream,
+    CUcontext, CUdevice, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmodule, CUstream, CUstream_flags,
 };
-use cudarc::driver::{DriverError, result};
 use gawky_kernels::{Failure, Owner, Result, SharedMemory};
 use gawky_shaders::Allocation;
 
-use super::devices::{Found, explain};
+use super::api::{self, Called, Code, out};
+use super::devices::Found;
 use crate::translate::ENTRY;
-
-type Called<T> = std::result::Result<T, DriverError>;
 
 /// A handle of the driver's.
 #[derive(Clone, Copy)]
@@ -30,6 +30,7 @@ pub(super) struct Stream {
     context: Handle<CUcontext>,
     stream: Handle<CUstream>,
     has_pools: bool,
+    is_lost: AtomicBool,
 }
 
 impl Stream {
@@ -37,54 +38,60 @@ impl Stream {
     pub(super) fn new(found: &Found) -> Result<Arc<Stream>> {
         let (name, device) = (found.info.name.clone(), found.device);
         // SAFETY: the device is the driver's, and the context is released on drop.
-        let context = unsafe { result::primary_ctx::retain(device) }
-            .map_err(|error| Failure::Device(format!("cannot open {name}: {}", explain(error))))?;
-        let (context, stream) = (Handle(context), Handle(result::stream::null()));
-        let mut opened = Stream { name, device, context, stream, has_pools: found.has_pools };
-        opened.stream = Handle(opened.enter(|_| result::stream::create(result::stream::StreamKind::NonBlocking))?);
+        let context = unsafe { out(|context| api::cuDevicePrimaryCtxRetain(context, device)) }
+            .map_err(|error| Failure::Device(format!("cannot open {name}: {error}")))?;
+        let (context, stream) = (Handle(context), Handle(null_mut()));
+        let mut opened = Stream { name, device, context, stream, has_pools: found.has_pools, is_lost: false.into() };
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as _;
+        // SAFETY: a context is current.
+        opened.stream = Handle(opened.enter(|_| unsafe { out(|stream| api::cuStreamCreate(stream, flags)) })?);
         Ok(Arc::new(opened))
     }
 
     /// Makes calls with this device's context current, and then restores the one that another library may rely on.
     pub(super) fn enter<T>(&self, calls: impl FnOnce(CUstream) -> Called<T>) -> Result<T> {
         let entered = || {
-            let previous = result::ctx::get_current()?.unwrap_or(std::ptr::null_mut());
+            // SAFETY: the driver has started.
+            let previous = unsafe { out(|context| api::cuCtxGetCurrent(context)) }?;
             // SAFETY: this context is retained, and the previous one was current a moment ago.
-            let switch = |context| unsafe { result::ctx::set_current(context) };
+            let switch = |context| unsafe { api::cuCtxSetCurrent(context) };
             switch(self.context.0)?;
             let outcome = calls(self.stream.0);
             _ = switch(previous);
             outcome
         };
-        entered().map_err(|error| match error.0 {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                Failure::OutOfMemory(format!("the device {} is out of memory", self.name))
+        entered().map_err(|error| match error {
+            Code::OUT_OF_MEMORY => Failure::OutOfMemory(format!("the device {} is out of memory", self.name)),
+            _ if error.is_sticky() => {
+                self.is_lost.store(true, Relaxed);
+                Failure::Device(format!("the device {} was lost: {error}", self.name))
             }
-            // These errors are sticky: the context refuses all further work.
-            code if (700..800).contains(&(code as u32)) && code != CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
-                Failure::Device(format!("the device {} was lost: {}", self.name, explain(error)))
-            }
-            _ => Failure::Device(format!("the device {} failed: {}", self.name, explain(error))),
+            _ => Failure::Device(format!("the device {} failed: {error}", self.name)),
         })
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.is_lost.load(Relaxed)
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        self.enter(|stream| unsafe { result::stream::synchronize(stream) })
+        self.enter(|stream| unsafe { api::cuStreamSynchronize(stream) })
     }
 
     /// Waits for the streams of other libraries too.
     pub(super) fn synchronize_device(&self) -> Result<()> {
-        self.enter(|_| result::ctx::synchronize())
+        // SAFETY: a context is current.
+        self.enter(|_| unsafe { api::cuCtxSynchronize() })
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: nothing else holds the stream. The driver lets its remaining work finish.
-        _ = self.enter(|stream| if stream.is_null() { Ok(()) } else { unsafe { result::stream::destroy(stream) } });
+        _ = self.enter(|stream| if stream.is_null() { Ok(()) } else { unsafe { api::cuStreamDestroy_v2(stream) } });
         // SAFETY: it pairs with the `retain` in `new`.
-        _ = unsafe { result::primary_ctx::release(self.device) };
+        _ = unsafe { api::cuDevicePrimaryCtxRelease_v2(self.device) };
     }
 }
 
@@ -102,7 +109,13 @@ impl Memory {
         let size = bytes.max(1) as usize;
         // SAFETY: the memory is used only on this stream, and what is in it is unspecified.
         let address = stream.enter(|queue| unsafe {
-            if stream.has_pools { result::malloc_async(queue, size) } else { result::malloc_sync(size) }
+            out(|address| {
+                if stream.has_pools {
+                    api::cuMemAllocAsync(address, size, queue)
+                } else {
+                    api::cuMemAlloc_v2(address, size)
+                }
+            })
         })?;
         Ok(Memory { stream: stream.clone(), address, bytes, foreign: None })
     }
@@ -123,8 +136,8 @@ impl Drop for Memory {
         // SAFETY: either way the memory is freed after the stream's earlier work, and no later work can name it.
         _ = self.stream.enter(|stream| unsafe {
             match self.stream.has_pools {
-                true => result::free_async(self.address, stream),
-                false => result::stream::synchronize(stream).and_then(|()| result::free_sync(self.address)),
+                true => api::cuMemFreeAsync(self.address, stream),
+                false => api::cuStreamSynchronize(stream).and_then(|()| api::cuMemFree_v2(self.address)),
             }
         });
     }
@@ -156,11 +169,11 @@ impl Pinned {
 
     pub(super) fn new(stream: &Arc<Stream>) -> Result<Pinned> {
         stream.enter(|_| {
-            let copied = result::event::create(CUevent_flags::CU_EVENT_DISABLE_TIMING)?;
             // SAFETY: the memory is initialised before anything refers to it, and the event is unused if there is none.
             unsafe {
-                let start =
-                    result::malloc_host(Pinned::BYTES, 0).inspect_err(|_| _ = result::event::destroy(copied))?;
+                let copied = out(|event| api::cuEventCreate(event, CUevent_flags::CU_EVENT_DISABLE_TIMING as _))?;
+                let start = out(|start| api::cuMemHostAlloc(start, Pinned::BYTES, 0))
+                    .inspect_err(|_| _ = api::cuEventDestroy_v2(copied))?;
                 start.cast::<u8>().write_bytes(0, Pinned::BYTES);
                 Ok(Pinned { stream: stream.clone(), start: Handle(start), copied: Handle(copied) })
             }
@@ -178,12 +191,12 @@ impl Pinned {
     /// Marks the place in the stream that [`wait`](Self::wait) waits for.
     pub(super) fn mark(&self) -> Result<()> {
         // SAFETY: the event and the stream are alive.
-        self.stream.enter(|stream| unsafe { result::event::record(self.copied.0, stream) })
+        self.stream.enter(|stream| unsafe { api::cuEventRecord(self.copied.0, stream) })
     }
 
     pub(super) fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        self.stream.enter(|_| unsafe { result::event::synchronize(self.copied.0) })
+        self.stream.enter(|_| unsafe { api::cuEventSynchronize(self.copied.0) })
     }
 }
 
@@ -193,7 +206,7 @@ impl Drop for Pinned {
         // SAFETY: no copy is left that uses them.
         _ = self
             .stream
-            .enter(|_| unsafe { result::free_host(self.start.0).and(result::event::destroy(self.copied.0)) });
+            .enter(|_| unsafe { api::cuMemFreeHost(self.start.0).and(api::cuEventDestroy_v2(self.copied.0)) });
     }
 }
 
@@ -210,9 +223,9 @@ impl Module {
     pub(super) unsafe fn load(stream: &Arc<Stream>, image: &[u8]) -> Result<Module> {
         // SAFETY: the caller vouches for the image, and the module is unused if it lacks the function.
         stream.enter(|_| unsafe {
-            let module = result::module::load_data(image.as_ptr().cast())?;
-            let function = result::module::get_function(module, ENTRY.into())
-                .inspect_err(|_| _ = result::module::unload(module))?;
+            let module = out(|module| api::cuModuleLoadData(module, image.as_ptr()))?;
+            let function = out(|function| api::cuModuleGetFunction(function, module, ENTRY.as_ptr()))
+                .inspect_err(|_| _ = api::cuModuleUnload(module))?;
             Ok(Module { stream: stream.clone(), module: Handle(module), function: Handle(function) })
         })
     }
@@ -220,10 +233,22 @@ impl Module {
     /// # Safety
     /// `arguments` is the kernel's whole parameter, and the memory that it names is this stream's.
     pub(super) unsafe fn launch(&self, workgroups: u32, threads: u32, arguments: &mut [u64]) -> Result<()> {
-        let parameters = &mut [arguments.as_mut_ptr().cast()];
+        let mut parameters = [arguments.as_mut_ptr().cast()];
         // SAFETY: the caller vouches for the parameter, which the driver copies before it returns.
         self.stream.enter(|stream| unsafe {
-            result::launch_kernel(self.function.0, (workgroups, 1, 1), (threads, 1, 1), 0, stream, parameters)
+            api::cuLaunchKernel(
+                self.function.0,
+                workgroups,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                0,
+                stream,
+                parameters.as_mut_ptr(),
+                null_mut(),
+            )
         })
     }
 }
@@ -232,6 +257,6 @@ impl Drop for Module {
     fn drop(&mut self) {
         _ = self.stream.synchronize();
         // SAFETY: none of its launches is left.
-        _ = self.stream.enter(|_| unsafe { result::module::unload(self.module.0) });
+        _ = self.stream.enter(|_| unsafe { api::cuModuleUnload(self.module.0) });
     }
 }

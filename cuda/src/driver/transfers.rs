@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::result;
 use cudarc::driver::sys::CUdeviceptr;
 use gawky_kernels::Result;
 
+use super::api;
 use super::stream::{Pinned, Stream};
 
 pub(super) struct Transfers {
@@ -44,7 +44,8 @@ impl Transfers {
             staged.copy_from_slice(piece);
             uploads.filled += piece.len();
             // SAFETY: the caller vouches for `to`, and the staged bytes stay until the buffer is waited for.
-            self.stream.enter(|stream| unsafe { result::memcpy_htod_async(to, staged, stream) })?;
+            self.stream
+                .enter(|stream| unsafe { api::cuMemcpyHtoDAsync_v2(to, staged.as_ptr(), piece.len(), stream) })?;
         }
         Ok(())
     }
@@ -66,7 +67,9 @@ impl Transfers {
             while let Some((from, to)) = pieces.next_if(|(_, to)| filled + to.len() <= Pinned::BYTES) {
                 let length = to.len();
                 // SAFETY: the caller vouches for `from`, and no other copy uses this range.
-                let copy = |stream| unsafe { result::memcpy_dtoh_async(pinned.bytes(filled, length), from, stream) };
+                let copy = |stream| unsafe {
+                    api::cuMemcpyDtoHAsync_v2(pinned.bytes(filled, length).as_mut_ptr(), from, length, stream)
+                };
                 self.stream.enter(copy)?;
                 staged.push((filled, to));
                 filled += length;

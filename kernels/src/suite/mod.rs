@@ -99,7 +99,7 @@ impl Selection {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub passed: usize,
-    /// Cases refused with good reason: they need 64-bit types that the device lacks, or have a row past its limits.
+    /// Cases refused with good reason: they have a row past the device's limits.
     pub refused: usize,
     /// The first failure of each stage.
     pub failures: Vec<String>,

@@ -27,7 +27,6 @@ pub fn judge(backend: &dyn Backend, case: &Case, rng: &mut Rng) -> Verdict {
         (Err(expected), Err(actual)) if case.must_fail && discriminant(&expected) == discriminant(&actual) => {
             Verdict::Passed
         }
-        (_, Err(Failure::Unsupported(_))) if lacks_types(backend.info(), &case.stage) => Verdict::Refused,
         (Ok(_), Err(Failure::Unsupported(_) | Failure::Limit(_))) if is_oversize(backend.info(), case) => {
             Verdict::Refused
         }
@@ -56,15 +55,6 @@ pub fn execute(backend: &dyn Backend, stage: &Stage, arguments: &Arguments) -> R
         false => backend.run(stage, arguments)?,
     };
     backend.download(&outputs)
-}
-
-/// Offsets, counts and indexes that are only read or written never excuse a device, though they have 64 bits.
-fn lacks_types(device: &DeviceInfo, stage: &Stage) -> bool {
-    let is_index = |value| {
-        stage.values.iter().any(|user| matches!(user.op, Op::Take { index, .. } if index == value))
-            || stage.outputs.iter().any(|output| matches!(*output, Output::Scatter { index, .. } if index == value))
-    };
-    !device.float64 && stage.value_ids().any(|value| stage[value].dtype.size() == 8 && !is_index(value))
 }
 
 /// Whether one row, which cannot be cut, would exceed a binding if all its values and indexes were stored.

@@ -4,7 +4,6 @@ use gawky_kernels::{DType, Fold, Output, Result, ValueId};
 
 use super::cursor::At;
 use super::module::Scope;
-use super::scatter::atomic_type;
 use super::values::narrowed;
 use super::{Argument, Array, Bound, Emitter, Tally};
 use crate::lower::{Counted, Job, is_filter};
@@ -14,7 +13,7 @@ impl Emitter<'_> {
     pub(super) fn output_array(&mut self, output: usize) -> Option<String> {
         let dtype = self.stage.output_dtype(&self.stage.outputs[output]);
         let element = match self.stage.outputs[output] {
-            Output::Scatter { .. } => atomic_type(dtype),
+            Output::Scatter { .. } => self.atomic_type(dtype),
             Output::Values(_) if dtype.size() < 4 => "atomic<u32>",
             Output::Values(_) => self.module.library.storage_type(dtype),
             Output::Total { .. } | Output::Offsets(_) => return None,

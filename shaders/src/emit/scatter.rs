@@ -1,8 +1,9 @@
 //! Adds weights to a target. Each workgroup first sums them in lines of its own memory, and adds those at its end.
 
-use gawky_kernels::{DType, Failure, Fold, ParamId, Result};
+use gawky_kernels::{DType, Fold, ParamId, Result};
 
 use super::{Argument, Emitter, Tally, Word};
+use crate::limits::EXACT_SUM_DIGITS;
 
 /// The lines for a target that does not fit in a workgroup. With their owners they take at most 6 KiB.
 const CLAIMED_LINES: u64 = 512;
@@ -33,8 +34,12 @@ impl Emitter<'_> {
         let dtype = self.stage.output_dtype(&self.stage.outputs[output]);
         let private_slots = self.plan.strategy.private_slots[output];
         let lines = private_slots.unwrap_or(CLAIMED_LINES);
+        if let Some(weight) = weight.filter(|_| self.plan.limits.sums_exactly(dtype)) {
+            let add = self.exact_adder(target, length, lines.min(CLAIMED_LINES));
+            return Ok(format!("{add}({slot}, {});", self.module.library.words_of(dtype, weight)?));
+        }
         let bins = self.zeroed(dtype, if weight.is_some() && dtype == DType::I64 { 2 * lines } else { lines });
-        let (add, add_to_bins) = (self.adder(dtype, target)?, weight.map(|_| self.adder(dtype, &bins)).transpose()?);
+        let (add, add_to_bins) = (self.adder(dtype, target), weight.map(|_| self.adder(dtype, &bins)));
         let add_to_line = |line: &str| match add_to_bins.as_ref().zip(weight) {
             Some((add, weight)) => format!("{add}({line}, {weight});"),
             None => format!("atomicAdd(&{bins}[{line}], 1u);"),
@@ -45,8 +50,7 @@ impl Emitter<'_> {
             self.module.line(self.begin, format!("{copy} = thread % max({lines}u / {stride}, 1u) * {stride};"));
             (add_to_line(&format!("{copy} + {slot}")), length.to_owned(), stride, "line".into())
         } else {
-            let (claim, owners) = (self.module.name("claim"), self.zeroed(DType::U32, lines));
-            self.module.instantiate(include_str!("claim.wgsl"), &[("CLAIM", &claim), ("OWNERS", &owners)]);
+            let (claim, owners) = self.claims(lines);
             let line = format!("{slot} % {lines}u");
             let past_lines = format!("{add}({slot}, {});", weight.map_or("vec2(1u, 0u)", String::as_str));
             let statement = format!("if {claim}({slot}, {line}) {{ {} }} else {{ {past_lines} }}", add_to_line(&line));
@@ -73,10 +77,35 @@ impl Emitter<'_> {
         Ok(statement)
     }
 
+    /// Declares a function that adds a float64 to an exact sum, and gives its name.
+    fn exact_adder(&mut self, target: &str, length: &str, lines: u64) -> String {
+        let (name, sums, (claim, owners)) =
+            (self.module.name("add"), self.zeroed(DType::U32, 3 * lines), self.claims(lines));
+        let [digits, lines] = [EXACT_SUM_DIGITS, lines].map(|count| format!("{count}u"));
+        let arrays = [("TARGET", target), ("SUMS", &sums), ("OWNERS", &owners)];
+        let sizes = [("LENGTH", length), ("DIGITS", &digits), ("LINES", &lines)];
+        let functions = [("ADD", name.as_str()), ("CLAIM", &claim)];
+        self.module.instantiate(include_str!("add_exact.wgsl"), &[&arrays[..], &sizes, &functions].concat());
+        self.module.line(self.begin, "workgroupBarrier();");
+        self.module.line(self.end, "workgroupBarrier();");
+        self.module.line(
+            self.end,
+            format!("for (var line = thread; line < {lines}; line += THREADS) {{ {name}_flush(line); }}"),
+        );
+        name
+    }
+
+    /// Declares a function that claims one of these lines, and gives its name and that of their owners.
+    fn claims(&mut self, lines: u64) -> (String, String) {
+        let (claim, owners) = (self.module.name("claim"), self.zeroed(DType::U32, lines));
+        self.module.instantiate(include_str!("claim.wgsl"), &[("CLAIM", &claim), ("OWNERS", &owners)]);
+        (claim, owners)
+    }
+
     /// Declares atomic words in workgroup memory, which are zero after the next barrier, and gives their name.
     fn zeroed(&mut self, dtype: DType, words: u64) -> String {
         let name = self.module.name("shared");
-        self.module.declare(format!("var<workgroup> {name}: array<{}, {words}>;", atomic_type(dtype)));
+        self.module.declare(format!("var<workgroup> {name}: array<{}, {words}>;", self.atomic_type(dtype)));
         self.usage.workgroup_bytes += words * if dtype == DType::F64 { 8 } else { 4 };
         let each = format!("for (var word = thread; word < {words}u; word += THREADS)");
         self.module.line(self.begin, format!("{each} {{ atomicStore(&{name}[word], 0); }}"));
@@ -84,19 +113,15 @@ impl Emitter<'_> {
     }
 
     /// Declares a function that adds atomically to an array, and gives its name.
-    fn adder(&mut self, dtype: DType, array: &str) -> Result<String> {
-        let device = &self.plan.limits.device;
-        if dtype == DType::F64 && !(device.float64 && device.atomic64) {
-            return Err(Failure::Unsupported("the device cannot add float64 atomically".into()));
-        }
+    fn adder(&mut self, dtype: DType, array: &str) -> String {
         let name = self.module.name("add");
         let template = if dtype.is_float() { include_str!("add_float.wgsl") } else { include_str!("add_int64.wgsl") };
         let (float, bits) = if dtype == DType::F64 { ("f64", "u64") } else { ("f32", "u32") };
         self.module.instantiate(template, &[("ADD", &name), ("ARRAY", array), ("FLOAT", float), ("BITS", bits)]);
-        Ok(name)
+        name
     }
-}
 
-pub(super) fn atomic_type(dtype: DType) -> &'static str {
-    if dtype == DType::F64 { "atomic<u64>" } else { "atomic<u32>" }
+    pub(super) fn atomic_type(&self, dtype: DType) -> &'static str {
+        if dtype == DType::F64 && !self.plan.limits.sums_exactly(dtype) { "atomic<u64>" } else { "atomic<u32>" }
+    }
 }

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::estimate::{Estimates, Interval};
 pub(crate) use self::facts::{Facts, InputFacts, Lists};
 pub(crate) use self::job::{Counted, Job, is_filter, listed, output_domain, parent, space};
-pub(crate) use self::plan::Plan;
+pub(crate) use self::plan::{Plan, weight};
 pub(crate) use self::strategy::{Lengths, Sorting, Strategy};
 use crate::emit::{self, Argument, Array, Bound, Source, Step, Tally, Usage};
 use crate::limits::Limits;

@@ -1,6 +1,6 @@
 //! Which values are stored, and which are computed again wherever they are used.
 
-use gawky_kernels::{Binary, Domain, DomainId, Fold, Op, Output, Stage, Unary, ValueId};
+use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, Op, Output, Stage, Unary, ValueId};
 use rustc_hash::FxHashSet;
 
 use super::{Counted, Job, Lengths, Sorting, Strategy, is_filter, listed, parent, space};
@@ -55,7 +55,7 @@ impl<'a> Plan<'a> {
         for id in stage.value_ids() {
             plan.store_repeated_operand(id);
             let mut traits = plan.traits(id);
-            let own = weight(stage, id) + plan.picked(id).map_or(0, |from| from.tree_weight);
+            let own = weight(stage, limits, id) + plan.picked(id).map_or(0, |from| from.tree_weight);
             weight_before.push(weight_before[id.index()] + u64::from(own));
             let span = weight_before[id.index() + 1] - weight_before[traits.earliest];
             traits.tree_weight = u64::from(traits.tree_weight).min(span) as u32;
@@ -176,11 +176,11 @@ impl<'a> Plan<'a> {
             _ => false,
         };
         let mut traits = Traits {
-            costly: folds || searches || weight(stage, id) >= LIBRARY_WEIGHT,
+            costly: folds || searches || weight(stage, self.limits, id) >= LIBRARY_WEIGHT,
             cooperative: self.folds_together(id),
             unsteady: rounds && dtype.is_float(),
             folded: folds,
-            tree_weight: weight(stage, id),
+            tree_weight: weight(stage, self.limits, id),
             earliest: id.index(),
             ..Traits::default()
         };
@@ -231,8 +231,17 @@ fn follows_local(stage: &Stage, index: ValueId) -> bool {
 
 const LIBRARY_WEIGHT: u32 = 10;
 
+/// An operation on float64 in software weighs as much as this many native ones.
+const SOFTWARE_FLOAT64: u32 = 8;
+
 /// Roughly how much code an operation takes.
-pub(crate) fn weight(stage: &Stage, id: ValueId) -> u32 {
+pub(crate) fn weight(stage: &Stage, limits: &Limits, id: ValueId) -> u32 {
+    let computes = matches!(stage[id].op, Op::Unary(..) | Op::Binary(..) | Op::Reduce { .. } | Op::Scan { .. });
+    let is_software = computes && stage[id].dtype == DType::F64 && !limits.device.float64;
+    native_weight(stage, id) * if is_software { SOFTWARE_FLOAT64 } else { 1 }
+}
+
+fn native_weight(stage: &Stage, id: ValueId) -> u32 {
     match stage[id].op {
         Op::Unary(Unary::Sqrt, _) => 1,
         Op::Binary(Binary::Div, ..) => 4,

@@ -121,7 +121,7 @@ impl Group {
     }
 
     fn added_weight(&self, plan: &Plan, next: &Placed) -> u32 {
-        next.usage.evaluated.difference(&self.evaluated).map(|&value| weight(plan.stage, value)).sum()
+        next.usage.evaluated.difference(&self.evaluated).map(|&value| weight(plan.stage, plan.limits, value)).sum()
     }
 
     fn has_room_for(&self, plan: &Plan, next: &Placed) -> bool {

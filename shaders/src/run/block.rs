@@ -76,6 +76,7 @@ impl<'a> Block<'a> {
         let (run @ Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
         let issue = || {
             gpu.compile_all(lowering.steps.iter().filter(|step| !self.rounds(step).is_empty()), &|| false);
+            gpu.expect_work(run.work.total(&layout.likely) as u64)?;
             self.prepare()?;
             lowering.steps.iter().try_for_each(|step| self.step(step))?;
             for (output, (kind, part)) in stage.outputs.iter().zip(&self.parts).enumerate() {
@@ -212,7 +213,7 @@ impl<'a> Block<'a> {
             Bound::Scratch => Some((&self.scratch, layout.scratch_bytes)),
             Bound::State => Some((&self.state, layout.state_bytes)),
             Bound::Output(output) => match &run.targets[output] {
-                Some((target, bytes)) => Some((target, *bytes)),
+                Some(target) => Some((&target.sums, target.bytes)),
                 None => self.parts[output].as_ref().map(|part| (part, layout.part_bytes(output))),
             },
         };

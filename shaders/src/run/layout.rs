@@ -27,6 +27,8 @@ pub(super) struct Layout<'a> {
     most: Vec<u64>,
     /// For each domain, the positions that it has room for.
     capacity: Vec<u64>,
+    /// For each domain, the positions that it is known or guessed to have.
+    pub likely: Vec<f64>,
     /// Whether a domain may outgrow its room.
     pub may_overflow: bool,
     /// In words.
@@ -52,6 +54,7 @@ impl<'a> Layout<'a> {
             extent,
             most: Vec::new(),
             capacity: Vec::new(),
+            likely: Vec::new(),
             may_overflow: false,
             addresses: FxHashMap::default(),
             scratch_bytes: 0,
@@ -110,14 +113,20 @@ impl<'a> Layout<'a> {
                     None if matches!(stage[id], Domain::Regular { .. }) => bound,
                     None => (2.0 * guess + 64.0) as u64,
                 };
-                let capacity = wanted.min(bound).min(MOST_POSITIONS);
-                self.may_overflow |= capacity < bound && lowering.tallies.contains(&Tally::Total(Counted::Domain(id)));
+                // A guess may be far too low, so a domain that is counted also gets no more room than there is time for.
+                let (needed, is_counted) =
+                    (room.needed.get(&id), lowering.tallies.contains(&Tally::Total(Counted::Domain(id))));
+                let affordable = if is_counted && needed.is_none() { self.run.work.affordable(id) } else { u64::MAX };
+                let capacity = wanted.min(bound).min(affordable).min(MOST_POSITIONS);
+                let guess = needed.map_or(guess, |&needed| needed as f64);
+                self.may_overflow |= capacity < bound && is_counted;
                 (self.most[above].saturating_mul(longest).min(MOST_POSITIONS), capacity, guess.min(capacity as f64))
             };
             self.most.push(most);
             self.capacity.push(capacity);
             likely.push(guess);
         }
+        self.likely = likely;
     }
 
     fn size_parts(&mut self) {

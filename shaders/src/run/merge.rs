@@ -4,6 +4,7 @@ use gawky_kernels::{
     Arguments, Backend, Binary, Buffer, DType, DomainId, Failure, HostBuffer, Op, Output, Result, Scalar, Stage,
 };
 
+use super::exact_sums::slot_bytes;
 use crate::Gpu;
 use crate::concatenate::on_host;
 
@@ -84,7 +85,7 @@ fn scatter_in_windows(gpu: &Gpu, stage: &Stage, arguments: &Arguments, output: &
     let stays = slots.saturating_mul(dtype.size() as u64) <= gpu.pool.available() / 3;
     let (mut parts, mut start) = (Vec::new(), 0);
     while start < slots {
-        let length = (target_room(gpu, &window) / dtype.size() as u64).min(slots - start);
+        let length = (target_room(gpu, &window) / slot_bytes(gpu, dtype)).clamp(1, slots - start);
         let mut arguments = arguments.clone();
         arguments.params.extend([start, length].map(|slot| Scalar::from(slot as i64)));
         let part = gpu.run(&window, &arguments)?;

@@ -1,18 +1,21 @@
 //! Runs stages: each in one block of rows if that fits the device, and otherwise in as many as it takes.
 
 mod block;
+mod exact_sums;
 mod extent;
 mod layout;
 mod merge;
+mod work;
 
 use std::sync::Arc;
 
-use gawky_kernels::{Arguments, Backend, Buffer, DomainId, Failure, Result, Stage};
+use gawky_kernels::{Arguments, Backend, Buffer, DType, DomainId, Failure, Result, Stage};
 use rustc_hash::FxHashMap;
 
 use self::block::{Block, Launched, Outcome, Part};
 use self::extent::Extent;
 use self::layout::{Layout, Room};
+use self::work::Work;
 use crate::Gpu;
 use crate::emit::{Array, Source};
 use crate::limits::MOST_POSITIONS;
@@ -27,13 +30,40 @@ struct Run<'a> {
     /// Of all the rows.
     whole: Extent,
     estimates: Estimates,
+    work: Work,
     lowering: Arc<Lowering>,
     /// The sources that every block reads whole and that came from the host, so that they are sent once.
     tables: FxHashMap<Source, Buffer>,
-    /// For each scatter, its target and the bytes of that.
-    targets: Vec<Option<(Lease, u64)>>,
+    /// For each scatter.
+    targets: Vec<Option<Target>>,
     /// Takes the pages of a host input in turn.
     page: Option<Lease>,
+}
+
+/// What a scatter adds to.
+struct Target {
+    sums: Lease,
+    slots: u64,
+    bytes: u64,
+    /// If the sums are exact, the floats that they will be rounded to.
+    rounded: Option<Lease>,
+}
+
+impl Target {
+    fn new(gpu: &Gpu, dtype: DType, slots: u64) -> Result<Target> {
+        let bytes = slots * exact_sums::slot_bytes(gpu, dtype);
+        let sums = gpu.lease(bytes)?;
+        gpu.driver.clear(&sums.allocation, 0..sums.bytes)?;
+        let rounded = gpu.limits.sums_exactly(dtype).then(|| gpu.lease(slots * dtype.size() as u64)).transpose()?;
+        Ok(Target { sums, slots, bytes, rounded })
+    }
+
+    fn into_buffer(self, gpu: &Gpu, dtype: DType) -> Result<Buffer> {
+        if let Some(floats) = &self.rounded {
+            exact_sums::round(gpu, &self.sums, self.slots, floats)?;
+        }
+        Ok(Resident::new(self.rounded.unwrap_or(self.sums)).into_buffer(dtype, self.slots))
+    }
 }
 
 /// A block's parts, and the share of the device's limits that it took.
@@ -86,7 +116,9 @@ fn attempt_whole(gpu: &Gpu, starts: &[Result<Start>]) -> Result<Vec<Option<Outco
 fn start<'a>(gpu: &'a Gpu, stage: &'a Stage, arguments: &'a Arguments) -> Result<Start<'a>> {
     let (facts, whole) = extent::survey(gpu, stage, arguments)?;
     let target_bytes = |output| {
-        merge::slots(output, arguments).map(|slots| slots.saturating_mul(stage.output_dtype(output).size() as u64))
+        let slot_bytes = exact_sums::slot_bytes(gpu, stage.output_dtype(output));
+        // One slot cannot be cut.
+        merge::slots(output, arguments).filter(|&slots| slots > 1).map(|slots| slots.saturating_mul(slot_bytes))
     };
     let room = merge::target_room(gpu, stage);
     let is_large: Vec<bool> = stage.outputs.iter().map(|output| target_bytes(output) > Some(room)).collect();
@@ -98,15 +130,12 @@ fn start<'a>(gpu: &'a Gpu, stage: &'a Stage, arguments: &'a Arguments) -> Result
     let strategy = Strategy::new(stage, &facts, &estimates, &gpu.limits);
     let pages_host = strategy.paged.iter().zip(&facts.inputs).any(|(&paged, input)| paged && input.on_host);
     let lowering = gpu.lower(stage, strategy)?;
-    let target = |bytes| {
-        let target = gpu.lease(bytes)?;
-        gpu.driver.clear(&target.allocation, 0..target.bytes)?;
-        Ok((target, bytes))
-    };
-    let targets = stage.outputs.iter().map(|output| target_bytes(output).map(target).transpose());
+    let target = |output| Some(Target::new(gpu, stage.output_dtype(output), merge::slots(output, arguments)?));
+    let targets = stage.outputs.iter().map(|output| target(output).transpose());
     let (targets, tables) = (targets.collect::<Result<_>>()?, tables(gpu, stage, arguments, &lowering)?);
     let page = pages_host.then(|| gpu.lease(gpu.limits.device.largest_binding.min(gpu.pool.available() / 4)));
-    let run = Run { gpu, stage, arguments, whole, estimates, lowering, tables, targets, page: page.transpose()? };
+    let work = Work::new(stage, &gpu.limits);
+    let run = Run { gpu, stage, arguments, whole, estimates, work, lowering, tables, targets, page: page.transpose()? };
     Ok(Start::Ready(Box::new(run)))
 }
 
@@ -140,12 +169,9 @@ impl Run<'_> {
             None => self.blocks(Vec::new())?,
         };
         let Run { gpu, stage, arguments, targets, .. } = self;
-        let whole_output = |((output, parts), target): ((&_, _), Option<(Lease, u64)>)| {
-            let dtype = stage.output_dtype(output);
-            match target {
-                Some((target, bytes)) => Ok(Resident::new(target).into_buffer(dtype, bytes / dtype.size() as u64)),
-                None => merge::join(gpu, stage, arguments.rows, *output, parts),
-            }
+        let whole_output = |((output, parts), target): ((&_, _), Option<Target>)| match target {
+            Some(target) => target.into_buffer(gpu, stage.output_dtype(output)),
+            None => merge::join(gpu, stage, arguments.rows, *output, parts),
         };
         stage.outputs.iter().zip(parts).zip(targets).map(whole_output).collect()
     }
@@ -233,7 +259,8 @@ impl Run<'_> {
         } else if memory > available {
             Err(Failure::OutOfMemory(format!("one row needs {memory} bytes, and {name} has {available} left")))
         } else {
-            Ok((binding as f64 / largest as f64).max(memory as f64 / available as f64))
+            let work = self.work.share(&layout.likely, extent::len(&layout.extent[0]), name)?;
+            Ok((binding as f64 / largest as f64).max(memory as f64 / available as f64).max(work))
         }
     }
 

@@ -4,10 +4,13 @@
 //! unsigned integer of that width, and a name's ending `_T` the dtype, as in `sin_f32`. A definition starts with `fn`
 //! or `const` at the start of a line.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use gawky_kernels::DType::{self, *};
 use rustc_hash::FxHashMap;
+
+use super::software;
 
 const FILES: &[(&str, &[DType])] = &[
     (include_str!("narrow.wgsl"), &[U32]),
@@ -23,25 +26,62 @@ const FILES: &[(&str, &[DType])] = &[
     (include_str!("trigonometric.wgsl"), DType::FLOATS),
 ];
 
-static DEFINITIONS: LazyLock<FxHashMap<String, Definition>> = LazyLock::new(|| {
-    let instances = FILES.iter().flat_map(|&(file, dtypes)| dtypes.iter().map(move |&dtype| instantiate(file, dtype)));
-    instances.flat_map(|file| split(&file)).map(|definition| (definition.name.clone(), definition)).collect()
+type Definitions = LazyLock<FxHashMap<String, Definition>>;
+
+static NATIVE: Definitions = LazyLock::new(|| {
+    let instances = FILES.iter().flat_map(|&(file, dtypes)| dtypes.iter().map(move |&dtype| (file, dtype)));
+    instances.flat_map(|(file, dtype)| split(&instantiate(file, dtype, register_type(dtype)))).collect()
 });
 
-pub(super) struct Definition {
-    pub name: String,
-    pub text: String,
+/// On a device without float64, these take the place of the definitions that end in `_f64`.
+static SOFTWARE: Definitions =
+    LazyLock::new(|| split(&instantiate(include_str!("software.wgsl"), F64, register_type(U64))).collect());
+
+/// And these of the remaining ones.
+static REWRITTEN: Definitions = LazyLock::new(|| {
+    let mut native = Selection::new(true);
+    NATIVE.keys().filter(|name| name.ends_with("_f64")).for_each(|name| _ = native.add(name));
+    split(&software::rewrite(&native.text())).collect()
+});
+
+struct Definition {
+    name: String,
+    text: String,
 }
 
-impl Definition {
-    /// The definitions that it names.
-    pub(super) fn uses(&self) -> impl Iterator<Item = &'static Definition> {
-        self.text.split(|letter| !is_in_name(letter)).filter(|word| word.contains('_')).filter_map(definition)
+/// Some definitions, with all that they use.
+pub(super) struct Selection {
+    float64: bool,
+    texts: BTreeMap<&'static str, &'static str>,
+}
+
+impl Selection {
+    /// For a device with float64, or for one without.
+    pub fn new(float64: bool) -> Selection {
+        Selection { float64, texts: BTreeMap::new() }
     }
-}
 
-pub(super) fn definition(name: &str) -> Option<&'static Definition> {
-    DEFINITIONS.get(name)
+    /// Tells whether the library has the name.
+    pub fn add(&mut self, name: &str) -> bool {
+        let found = match name.ends_with("_f64") && !self.float64 {
+            true => SOFTWARE.get(name).or_else(|| REWRITTEN.get(name)),
+            false => NATIVE.get(name),
+        };
+        if let Some(Definition { name, text }) = found
+            && self.texts.insert(name, text).is_none()
+        {
+            self.add_used_by(text);
+        }
+        found.is_some()
+    }
+
+    pub fn add_used_by(&mut self, wgsl: &str) {
+        wgsl.split(|letter| !is_in_name(letter)).filter(|word| word.contains('_')).for_each(|word| _ = self.add(word));
+    }
+
+    pub fn text(&self) -> String {
+        self.texts.values().copied().collect()
+    }
 }
 
 pub(super) fn is_in_name(letter: char) -> bool {
@@ -63,13 +103,13 @@ pub(super) fn register_type(dtype: DType) -> &'static str {
     }
 }
 
-fn instantiate(file: &str, dtype: DType) -> String {
+fn instantiate(file: &str, dtype: DType, register: &str) -> String {
     let suffix = suffix(dtype);
     let mut text = String::with_capacity(2 * file.len());
     for piece in file.split_inclusive(|letter| !is_in_name(letter)) {
         let (word, rest) = piece.split_at(piece.find(|letter| !is_in_name(letter)).unwrap_or(piece.len()));
         text.extend(match word {
-            "T" => [register_type(dtype), "", rest],
+            "T" => [register, "", rest],
             "Bits" if dtype == F64 => ["u64", "", rest],
             "Bits" if dtype.size() == 8 => [register_type(U64), "", rest],
             "Bits" => ["u32", "", rest],
@@ -80,7 +120,7 @@ fn instantiate(file: &str, dtype: DType) -> String {
     text
 }
 
-fn split(file: &str) -> Vec<Definition> {
+fn split(file: &str) -> impl Iterator<Item = (String, Definition)> + use<> {
     let mut definitions: Vec<Definition> = Vec::new();
     for line in file.lines().filter(|line| !line.is_empty() && !line.trim_start().starts_with("//")) {
         if let Some(rest) = line.strip_prefix("fn ").or(line.strip_prefix("const ")) {
@@ -91,5 +131,20 @@ fn split(file: &str) -> Vec<Definition> {
             definition.text.extend([line, "\n"]);
         }
     }
-    definitions
+    definitions.into_iter().map(|definition| (definition.name.clone(), definition))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_whole_library_is_valid_without_64_bit_types() {
+        let mut selection = Selection::new(false);
+        assert!(NATIVE.keys().filter(|name| name.starts_with(char::is_lowercase)).all(|name| selection.add(name)));
+        let wgsl = selection.text() + "fn opaque_zero() -> u32 { return 0u; }";
+        let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| error.emit_to_string(&wgsl));
+        let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::empty());
+        validator.validate(&module.unwrap()).map_err(|error| error.emit_to_string(&wgsl)).unwrap();
+    }
 }

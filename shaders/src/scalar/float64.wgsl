@@ -32,7 +32,8 @@ const TWO_OVER_PI_T = array(
     0x4f463f669e5fea2dlu, 0x7527bac7ebe5f17blu, 0x3d0739f78a5292ealu, 0x6bfb5fb11f8d5d08lu, 0x56033046fc7b6bablu,
 );
 
-// The polynomials interpolate at the Chebyshev nodes of their ranges.
+// The polynomials interpolate at the Chebyshev nodes of their ranges. `software.rs` takes the numbers in a series as its
+// coefficients, from the highest power down.
 
 // (e^r - 1 - r) / r^2, for |r| <= ln(2) / 2.
 fn exp_series_T(r: T) -> T {

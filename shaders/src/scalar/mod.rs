@@ -5,13 +5,12 @@
 //! an argument. Where it flushes subnormal numbers to zero, the library may too.
 
 mod definitions;
-
-use std::collections::BTreeSet;
+mod software;
 
 use gawky_kernels::DType::{self, *};
 use gawky_kernels::{Binary, Extreme, Failure, Fold, Result, Scalar, Unary};
 
-use self::definitions::{definition, suffix};
+use self::definitions::{Selection, suffix};
 use crate::Capabilities;
 
 /// Writes the expressions of one kernel, and remembers the helper functions that they call.
@@ -21,26 +20,25 @@ use crate::Capabilities;
 pub(crate) struct Library {
     float64: bool,
     rounded_division: bool,
-    used: BTreeSet<&'static str>,
+    used: Selection,
 }
 
 impl Library {
     pub fn new(capabilities: &Capabilities) -> Library {
         let Capabilities { float64, rounded_division, .. } = *capabilities;
-        Library { float64, rounded_division, used: BTreeSet::new() }
+        Library { float64, rounded_division, used: Selection::new(float64) }
     }
 
     /// The directives and helper functions that the expressions so far need. It goes first in the shader.
     pub fn source(&self) -> String {
         let directives = if self.float64 { "enable wgpu_f64;\n" } else { "" };
-        let helpers = self.used.iter().filter_map(|name| definition(name)).map(|helper| helper.text.as_str());
-        std::iter::once(directives).chain(helpers).collect()
+        directives.to_owned() + &self.used.text()
     }
 
     /// The type of a value in an expression. A narrow dtype is held as its carrier.
     ///
     /// 64-bit integers are their low and high words, so that no device lacks them. So is float64 on a device without
-    /// it, where it can be moved, selected and sorted but not computed with.
+    /// it, where it is computed in software.
     pub fn register_type(&self, dtype: DType) -> &'static str {
         definitions::register_type(if dtype == F64 && !self.float64 { U64 } else { dtype })
     }
@@ -127,8 +125,6 @@ impl Library {
 
     /// A cast as [`Scalar::cast`] defines it, between dtypes that [`DType::casts_to`] allows.
     pub fn cast(&mut self, from: DType, to: DType, x: &str) -> Result<String> {
-        self.require(from)?;
-        self.require(to)?;
         let target = self.register_type(to);
         match (from, to) {
             _ if from == to || from.carrier() == to => Ok(operand(x)),
@@ -141,6 +137,9 @@ impl Library {
             (I64 | U64, I32 | U32) => Ok(format!("bitcast<{target}>(({x}).x)")),
             (I64 | U64, I64 | U64) => Ok(operand(x)),
             (Bool | U32, I64 | U64) => Ok(format!("vec2<u32>(u32({x}), 0u)")),
+            (Bool, F64) if !self.float64 => self.call("u32_to", F64, &[&format!("u32({x})")]),
+            (I32 | U32 | F32, F64) if !self.float64 => self.call(&format!("{}_to", suffix(from)), F64, &[x]),
+            (F64, F32) if !self.float64 => self.call("f32_from", F64, &[x]),
             // A compiler would cancel the rounding against a cast back, or turn a product with a boolean into a
             // choice, in which false times NaN is 0.
             (Bool | I32 | F64, F32) | (Bool | I32 | U32, F64) => self.call("opaque", to, &[&format!("{target}({x})")]),
@@ -203,25 +202,20 @@ impl Library {
         }
     }
 
-    fn require(&self, dtype: DType) -> Result<()> {
-        if dtype == F64 && !self.float64 {
-            return Err(Failure::Unsupported("the device has no float64 arithmetic".into()));
-        }
-        Ok(())
-    }
-
     fn call(&mut self, function: &str, dtype: DType, arguments: &[&str]) -> Result<String> {
-        self.require(dtype)?;
         let name = format!("{function}_{}", suffix(dtype));
-        let helper = definition(&name).ok_or_else(|| Failure::Invalid(format!("{dtype} has no `{function}`")))?;
-        let mut needed = vec![helper];
-        while let Some(helper) = needed.pop() {
-            if self.used.insert(&helper.name) {
-                needed.extend(helper.uses());
-            }
+        match self.used.add(&name) {
+            true => Ok(format!("{name}({})", arguments.join(", "))),
+            false => Err(Failure::Invalid(format!("{dtype} has no `{function}`"))),
         }
-        Ok(format!("{name}({})", arguments.join(", ")))
     }
+}
+
+/// The definitions that a fixed kernel names, with float64 in software.
+pub(crate) fn software_definitions(kernel: &str) -> String {
+    let mut used = Selection::new(false);
+    used.add_used_by(kernel);
+    used.text()
 }
 
 /// An expression that keeps its meaning beside any operator.

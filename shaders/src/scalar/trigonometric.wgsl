@@ -13,13 +13,19 @@ fn quarter_turns_T(x: T) -> vec2<T> {
     return vec2(r, q);
 }
 
+// The word that starts at a bit of one word, counted from its highest, and runs on into the next.
+fn straddling_T(first: Bits, second: Bits, start: u32) -> Bits {
+    return (first << (start % WIDTH_T)) | ((second >> 1u) >> (WIDTH_T - 1u - start % WIDTH_T));
+}
+
 // Payne and Hanek's reduction: the significand times the three words of 2/pi that reach the last two whole bits.
 fn exact_quarter_turns_T(a: T) -> vec2<T> {
     let start = u32(exponent_T(a) + i32(WIDTH_T - FRACTION_T) - 2);
     let word = start / WIDTH_T;
     let words = vec4(TWO_OVER_PI_T[word], TWO_OVER_PI_T[word + 1u], TWO_OVER_PI_T[word + 2u], TWO_OVER_PI_T[word + 3u]);
-    let shift = vec3(start % WIDTH_T);
-    let window = (words.xyz << shift) | ((words.yzw >> vec3(1u)) >> (WIDTH_T - 1u - shift));
+    let window = vec3(
+        straddling_T(words.x, words.y, start), straddling_T(words.y, words.z, start), straddling_T(words.z, words.w, start),
+    );
 
     let m = significand_T(a);
     let low = m * window.y + mul_high_T(m, window.z);
@@ -27,7 +33,7 @@ fn exact_quarter_turns_T(a: T) -> vec2<T> {
     let q = (high + (SIGN_T >> 2u)) >> (WIDTH_T - 2u);
     let rest = vec2(high - (q << (WIDTH_T - 2u)), low);
     let negative = rest.x >= SIGN_T;
-    let size = select(rest, ~rest, negative);
+    let size = vec2(select(rest.x, ~rest.x, negative), select(rest.y, ~rest.y, negative));
 
     // Splitting off the bits that a float may not hold leaves one rounding in the product and one in the sum.
     let spare = select(Bits(0), size.x & 0x3ff, size.x > FRACTION_MASK_T);

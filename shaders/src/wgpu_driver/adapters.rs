@@ -1,17 +1,28 @@
 //! Finds the devices that wgpu can reach, and what each can do.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gawky_kernels::{BackendKind, DeviceInfo};
 use wgpu::{Adapter, AdapterInfo, Backend, DeviceType, Features};
 
 use crate::Capabilities;
 
-/// The budget of a device that shares the host's memory, or does not say how much it has.
-const SHARED_BUDGET: u64 = 4 << 30;
+/// The budget of a device whose memory is not known.
+const DEFAULT_BUDGET: u64 = 4 << 30;
+
+static ADAPTERS: Mutex<Option<Arc<[Adapter]>>> = Mutex::new(None);
 
 /// Real GPUs first, and each physical device once.
-pub(super) static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| {
+pub(super) fn find() -> Arc<[Adapter]> {
+    ADAPTERS.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| enumerate().into()).clone()
+}
+
+/// The adapter of a lost device may be lost with it: on DX12 it holds that device.
+pub(super) fn forget() {
+    *ADAPTERS.lock().unwrap_or_else(PoisonError::into_inner) = None;
+}
+
+fn enumerate() -> Vec<Adapter> {
     // Creating an instance without a back end panics.
     if wgpu::Instance::enabled_backend_features().is_empty() {
         return Vec::new();
@@ -31,7 +42,7 @@ pub(super) static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| {
         }
     }
     distinct
-});
+}
 
 /// Vulkan comes before DX12 because only it has float64.
 fn preference(info: &AdapterInfo) -> (u8, bool) {
@@ -75,8 +86,39 @@ pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {
         subgroups: features.contains(Features::SUBGROUP).then_some(info.subgroup_min_size..=info.subgroup_max_size),
         workgroup_memory: limits.max_compute_workgroup_storage_size,
         immediates: limits.max_immediate_size,
-        memory_budget: dedicated_memory(adapter).map_or(SHARED_BUDGET, |bytes| bytes / 4 * 3),
+        memory_budget: memory(adapter).map_or(DEFAULT_BUDGET, |bytes| bytes / 4 * 3),
+        watchdog_work: watchdog_work(adapter.get_info().device_type),
     }
+}
+
+/// wgpu cannot tell whether there is a watchdog. Windows and macOS always have one, and Linux's drivers mostly do, but
+/// without a desktop to keep alive it is safe to come nearer to theirs.
+fn watchdog_work(kind: DeviceType) -> Option<u64> {
+    let has_display = cfg!(any(windows, target_vendor = "apple"))
+        || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+    let work = match kind {
+        DeviceType::Cpu => return None,
+        DeviceType::DiscreteGpu => Capabilities::DISCRETE_WORK,
+        _ => Capabilities::DISCRETE_WORK / 4,
+    };
+    Some(if has_display { work } else { 4 * work })
+}
+
+/// The bytes that a device may use, if that is known.
+fn memory(adapter: &Adapter) -> Option<u64> {
+    match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => dedicated_memory(adapter),
+        // Windows and Linux let such a GPU have half of the host's memory, and macOS somewhat more.
+        DeviceType::IntegratedGpu | DeviceType::Cpu => host_memory().map(|bytes| bytes / 2),
+        DeviceType::VirtualGpu | DeviceType::Other => None,
+    }
+}
+
+fn host_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    let bytes = system.cgroup_limits().map_or(system.total_memory(), |container| container.total_memory);
+    (bytes > 0).then_some(bytes)
 }
 
 pub(super) fn describe(index: usize, adapter: &Adapter) -> DeviceInfo {
@@ -97,9 +139,6 @@ pub(super) fn describe(index: usize, adapter: &Adapter) -> DeviceInfo {
 #[cfg(any(target_os = "linux", windows))]
 fn dedicated_memory(adapter: &Adapter) -> Option<u64> {
     const DEVICE_LOCAL: u32 = 1;
-    if adapter.get_info().device_type != DeviceType::DiscreteGpu {
-        return None;
-    }
     // SAFETY: the handles are only queried, while the adapter keeps them alive.
     let memory = unsafe {
         let vulkan = adapter.as_hal::<wgpu::hal::api::Vulkan>()?;

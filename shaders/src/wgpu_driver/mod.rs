@@ -1,18 +1,21 @@
 //! The [`Driver`] for Vulkan, Metal and DX12.
 
 mod adapters;
+mod batch;
 mod pipeline;
 mod probe;
+mod read;
+#[cfg(test)]
+mod tests;
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use gawky_kernels::{DeviceInfo, Failure, Result, cancel};
-use wgpu::{BufferUsages, CommandEncoder, ErrorFilter, SubmissionIndex};
+use wgpu::{BufferUsages, ErrorFilter, SubmissionIndex};
 
-use self::adapters::ADAPTERS;
+use self::batch::Batch;
 use self::pipeline::Pipeline;
 use crate::{Allocation, Capabilities, DiskCache, Driver, Launch, Program, Shader};
 
@@ -29,20 +32,13 @@ pub struct WgpuDriver {
     device: wgpu::Device,
     queue: wgpu::Queue,
     batch: Mutex<Batch>,
+    /// Buffers for read-backs that are not in use.
+    staging: Mutex<Vec<wgpu::Buffer>>,
     /// Where the driver can save its pipelines, which only Vulkan's can.
     pipelines: Option<DiskCache>,
     /// Why the device's memory can no longer be trusted.
     lost: Arc<OnceLock<String>>,
-}
-
-/// The commands recorded since the last submission.
-#[derive(Default)]
-struct Batch {
-    number: u64,
-    encoder: Option<CommandEncoder>,
-    commands: u32,
-    upload_bytes: usize,
-    in_flight: VecDeque<SubmissionIndex>,
+    adapters_forgotten: Once,
 }
 
 struct Memory {
@@ -54,12 +50,13 @@ struct Memory {
 impl WgpuDriver {
     /// The devices that [`open`](Self::open) can open: real GPUs first, and each physical device once.
     pub fn adapters() -> Vec<DeviceInfo> {
-        ADAPTERS.iter().enumerate().map(|(index, adapter)| adapters::describe(index, adapter)).collect()
+        adapters::find().iter().enumerate().map(|(index, adapter)| adapters::describe(index, adapter)).collect()
     }
 
     pub fn open(index: usize) -> Result<WgpuDriver> {
-        let adapter = ADAPTERS.get(index).ok_or_else(|| {
-            Failure::Device(match ADAPTERS.len() {
+        let found = adapters::find();
+        let adapter = found.get(index).ok_or_else(|| {
+            Failure::Device(match found.len() {
                 0 => "wgpu finds no Vulkan, Metal or DX12 device; install the GPU's driver".into(),
                 found => format!("there is no device wgpu:{index}; the last is wgpu:{}", found - 1),
             })
@@ -80,11 +77,21 @@ impl WgpuDriver {
         let capabilities = adapters::capabilities(adapter);
         let can_save = device.features().contains(wgpu::Features::PIPELINE_CACHE);
         let pipelines = can_save.then(|| DiskCache::from_environment("wgpu"));
-        let driver = WgpuDriver { info, capabilities, device, queue, batch: Mutex::default(), pipelines, lost };
+        let batch = Mutex::new(Batch::new(&device, &queue, &capabilities)?);
+        let (staging, adapters_forgotten) = (Mutex::default(), Once::new());
+        let driver =
+            WgpuDriver { info, capabilities, device, queue, batch, staging, pipelines, lost, adapters_forgotten };
+        driver.check_alive()?;
         if driver.info.software {
             probe::check_loops(&driver)?;
         }
         Ok(driver)
+    }
+
+    /// For tests: a function that makes the device lost.
+    pub fn destroyer(&self) -> impl Fn() + use<> {
+        let device = self.device.clone();
+        move || device.destroy()
     }
 
     fn check_alive(&self) -> Result<()> {
@@ -94,6 +101,7 @@ impl WgpuDriver {
     /// Makes every later call fail too.
     fn lose(&self, cause: impl ToString) -> Failure {
         let cause = self.lost.get_or_init(|| cause.to_string());
+        self.adapters_forgotten.call_once(adapters::forget);
         Failure::Device(format!("the device {} was lost: {}", self.info.name, cause.trim()))
     }
 
@@ -128,11 +136,11 @@ impl WgpuDriver {
     }
 
     /// Adds a command that uses `memory` to the batch.
-    fn record(&self, memory: &[&Memory], command: impl FnOnce(&mut CommandEncoder)) -> Result<()> {
+    fn record(&self, memory: &[&Memory], command: impl FnOnce(&mut Batch)) -> Result<()> {
         let mut batch = self.batch();
         memory.iter().for_each(|memory| memory.batch.store(batch.number, Ordering::Relaxed));
         batch.commands += 1;
-        command(batch.encoder.get_or_insert_with(|| self.device.create_command_encoder(&Default::default())));
+        command(&mut batch);
         self.submit_if_full(batch)
     }
 
@@ -148,9 +156,7 @@ impl WgpuDriver {
 
     /// A batch holds the commands of every thread, so if it fails no thread can trust its memory.
     fn submit(&self, batch: &mut Batch) -> Result<SubmissionIndex> {
-        let encoder = batch.encoder.take();
-        (batch.number, batch.commands, batch.upload_bytes) = (batch.number + 1, 0, 0);
-        let submission = self.guarded(|| self.queue.submit(encoder.map(CommandEncoder::finish)));
+        let submission = self.guarded(|| self.queue.submit(batch.finish()));
         let submission = submission.map_err(|failure| self.lose(failure))?;
         let submission = submission.ok_or_else(|| self.lose("it refused a submission"))?;
         batch.in_flight.push_back(submission.clone());
@@ -208,12 +214,11 @@ impl Driver for WgpuDriver {
         let to = memory(to)?;
         for (offset, bytes) in (offset..).step_by(BATCH_UPLOAD_BYTES).zip(bytes.chunks(BATCH_UPLOAD_BYTES)) {
             let mut batch = self.batch();
-            // wgpu runs a batch's uploads before all of its commands.
+            // An upload would overtake the commands of its own batch.
             if to.batch.load(Ordering::Relaxed) == batch.number {
                 self.submit(&mut batch)?;
             }
-            self.guarded(|| self.queue.write_buffer(&to.buffer, offset, bytes))?;
-            batch.upload_bytes += bytes.len();
+            self.guarded(|| batch.upload(&to.buffer, offset, bytes))?;
             self.submit_if_full(batch)?;
         }
         Ok(())
@@ -221,40 +226,26 @@ impl Driver for WgpuDriver {
 
     fn clear(&self, allocation: &Allocation, range: Range<u64>) -> Result<()> {
         let memory = memory(allocation)?;
-        self.record(&[memory], |encoder| {
-            encoder.clear_buffer(&memory.buffer, range.start, Some(range.end - range.start))
+        self.record(&[memory], |batch| {
+            batch.copies().clear_buffer(&memory.buffer, range.start, Some(range.end - range.start))
         })
     }
 
     fn copy(&self, from: &Allocation, range: Range<u64>, to: &Allocation, offset: u64) -> Result<()> {
         let (from, to) = (memory(from)?, memory(to)?);
-        self.record(&[from, to], |encoder| {
-            encoder.copy_buffer_to_buffer(&from.buffer, range.start, &to.buffer, offset, range.end - range.start);
+        self.record(&[from, to], |batch| {
+            batch.copies().copy_buffer_to_buffer(
+                &from.buffer,
+                range.start,
+                &to.buffer,
+                offset,
+                range.end - range.start,
+            );
         })
     }
 
     fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()> {
-        let mut staged = Vec::new();
-        for (from, offset, bytes) in requests.iter_mut().filter(|(_, _, bytes)| !bytes.is_empty()) {
-            let (from, size) = (memory(from)?, bytes.len() as u64);
-            let staging = self.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
-            self.record(&[from], |encoder| encoder.copy_buffer_to_buffer(&from.buffer, *offset, &staging, 0, size))?;
-            staged.push((staging, bytes));
-        }
-        let submission = self.submit(&mut self.batch())?;
-        let (sender, mappings) = mpsc::channel();
-        for (staging, _) in &staged {
-            let sender = sender.clone();
-            self.guarded(|| staging.map_async(wgpu::MapMode::Read, .., move |mapping| _ = sender.send(mapping)))?;
-        }
-        drop(sender);
-        self.wait(submission)?;
-        // Another thread's wait may be the one that runs the callbacks.
-        mappings.iter().try_for_each(|mapping| mapping.map_err(|error| self.lose(error)))?;
-        for (staging, bytes) in staged {
-            bytes.copy_from_slice(&staging.get_mapped_range(..).map_err(|error| self.lose(error))?);
-        }
-        Ok(())
+        self.read_back(requests)
     }
 
     fn compile(&self, shader: &Shader) -> Result<Program> {
@@ -270,38 +261,20 @@ impl Driver for WgpuDriver {
         let used = launch.bindings.iter().map(|binding| memory(binding.allocation)).collect::<Result<Vec<_>>>()?;
         let ranges = used.iter().zip(launch.bindings).map(|(memory, binding)| (&memory.buffer, &binding.range));
         let group = self.guarded(|| pipeline.bind(&self.device, ranges))?;
-        self.record(&used, |encoder| pipeline.dispatch(encoder, &group, launch))
+        self.record(&used, |batch| pipeline.dispatch(batch.pass(), &group, launch.immediates, launch.workgroups))
+    }
+
+    fn flush(&self) -> Result<()> {
+        let mut batch = self.batch();
+        self.submit(&mut batch)?;
+        self.submit_if_full(batch)
     }
 
     fn synchronize(&self) -> Result<()> {
-        let submission = self.submit(&mut self.batch())?;
-        self.wait(submission)
+        self.read_back(&mut [])
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lost_device_fails_every_call_and_says_so() -> Result<()> {
-        let Ok(driver) = WgpuDriver::open(0).inspect_err(|cause| eprintln!("skipped on wgpu: {cause}")) else {
-            return Ok(());
-        };
-        let memory = driver.allocate(8)?;
-        driver.clear(&memory, 0..8)?;
-        driver.device.destroy();
-
-        let outcomes = [
-            driver.read(&mut [(&memory, 0, &mut [0; 8])]),
-            driver.write(&memory, 0, &[0; 8]),
-            driver.clear(&memory, 0..8),
-            driver.allocate(8).map(drop),
-            driver.synchronize(),
-        ];
-        for outcome in outcomes {
-            assert!(matches!(&outcome, Err(Failure::Device(cause)) if cause.contains("was lost")), "{outcome:?}");
-        }
-        Ok(())
+    fn is_lost(&self) -> bool {
+        self.check_alive().is_err()
     }
 }

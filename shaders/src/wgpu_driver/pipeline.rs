@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::{Launch, Shader};
+use crate::Shader;
 
 pub(super) struct Pipeline {
     pipeline: wgpu::ComputePipeline,
@@ -57,16 +57,21 @@ impl Pipeline {
         device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &self.bindings, entries: &entries })
     }
 
-    pub(super) fn dispatch(&self, encoder: &mut wgpu::CommandEncoder, group: &wgpu::BindGroup, launch: &Launch) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+    pub(super) fn dispatch(
+        &self,
+        pass: &mut wgpu::ComputePass,
+        group: &wgpu::BindGroup,
+        immediates: &[u32],
+        workgroups: u32,
+    ) {
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, group, &[]);
         if self.immediate_words > 0 {
-            let mut immediates = launch.immediates.to_vec();
+            let mut immediates = immediates.to_vec();
             immediates.resize(self.immediate_words, 0);
             pass.set_immediates(0, bytemuck::cast_slice(&immediates));
         }
-        pass.dispatch_workgroups(launch.workgroups, 1, 1);
+        pass.dispatch_workgroups(workgroups, 1, 1);
     }
 }
 

@@ -47,7 +47,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             Some(device.driver().to_owned()),
             (*device == best).then(|| "the default".into()),
             device.is_software().then(|| "software, not a GPU".into()),
-            Some(if device.has_float64() { "float64" } else { "float64 falls back to the CPU" }.into()),
+            Some(if device.has_float64() { "float64" } else { "float64 in software" }.into()),
             device.memory_budget().map(|bytes| format!("budget {}", HumanBytes(bytes))),
             device.largest_binding().map(|bytes| format!("bindings to {}", HumanBytes(bytes))),
         ];
