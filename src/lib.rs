@@ -59,14 +59,15 @@ pub use array::{Array, Element, Operand, eval};
 pub use cancellation::Cancellation;
 pub use device::{Counters, Device, DeviceOptions, Profile};
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "root")]
+pub use io::list_trees;
 pub use io::{
-    ArrayBuilder, BufferOptions, Buffers, ByteSource, DLPackTensor, Dataset, FileBytes, Format, FoundFile, JsonOptions,
-    LazyBuffers, OpenOptions, Progress, Row, SaveOptions, TypedBuilder, chunk_ranges, common_type, count_chunks,
-    find_files, open, open_chunk, open_with, read_text, redacted,
+    ArrayBuilder, BufferOptions, Buffers, ByteSource, Chunk, Compression, DLPackTensor, Dataset, FileBytes, Format,
+    FoundFile, JsonOptions, LazyBuffers, OpenOptions, Progress, Row, Sample, SaveOptions, TypedBuilder, Writer,
+    chunk_ranges, common_type, count_chunks, find_files, open, open_chunk, open_with, read_text, redacted,
 };
 #[cfg(feature = "arrow")]
 pub use io::{ArrowArray, ArrowArrayStream, ArrowSchema};
-pub use io::{Chunk, Compression, Sample, Writer};
 pub use location::Location;
 pub use ops::{
     AsType, Axis, Broadcast, Cartesian, Combinations, Compare, Concatenate, Condition, Ellipsis, FieldPath, Interp,

@@ -41,6 +41,8 @@ pub use dlpack::DLPackTensor;
 pub use find::{FoundFile, find_files};
 pub use format::Format;
 pub use json::JsonOptions;
+#[cfg(feature = "root")]
+pub use open::list_trees;
 pub use open::{common_type, open, open_with};
 pub use options::OpenOptions;
 pub use sample::{Chunk, Sample};

@@ -43,6 +43,18 @@ pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Array>
     opened.map_err(|error| in_file(error, path).during(call))
 }
 
+/// The names of a ROOT file's TTrees and RNTuples, for [`OpenOptions::tree`]. A file of another format has none.
+#[cfg(feature = "root")]
+#[track_caller]
+pub fn list_trees(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Vec<String>> {
+    let (call, path) = (Call::here("list_trees"), path.as_ref());
+    let names = File::open(path, options).and_then(|file| match file.format {
+        super::Format::Root => super::root::table_names(file.input),
+        _ => Ok(Vec::new()),
+    });
+    names.map_err(|error| in_file(error, path).during(call))
+}
+
 /// The type that holds the rows of all these files, once their columns are grouped and selected. It reads their
 /// metadata, or all of a JSON file. [`OpenOptions::item_type`] opens each file, or chunk, in that type.
 ///

@@ -103,3 +103,27 @@ fn show_reads_only_the_first_rows_of_a_large_file() -> Result<()> {
     assert_eq!(gawky(&["show", "--json", &parquet]).status.code(), Some(1));
     Ok(())
 }
+
+#[test]
+fn show_prints_every_tree_of_a_file_that_has_no_events() {
+    let output = gawky(&["show", "tests/suite/io/stored/objects.root"]);
+    let shown = String::from_utf8(output.stdout).unwrap();
+    let headings: Vec<&str> = shown.lines().filter_map(|line| line.strip_prefix("--tree ")).collect();
+    assert_eq!(headings, ["dots", "lean", "leaves", "split", "whole"].map(|name| format!("{name:?}")), "{shown}");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn show_prints_the_columns_beside_a_damaged_one() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("two.parquet");
+    Array::from_json(r#"[{"first": 1, "second": 2}]"#)?.save(&path)?;
+    let mut bytes = std::fs::read(&path).unwrap();
+    // The first page's header follows the file's four magic bytes.
+    bytes[4..12].fill(0xff);
+    std::fs::write(&path, bytes).unwrap();
+    let output = gawky(&["show", path.to_str().unwrap()]);
+    assert!(String::from_utf8_lossy(&output.stdout).contains("{second: 2}"), "{output:?}");
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("column: \"first\""));
+    Ok(())
+}

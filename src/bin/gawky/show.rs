@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write, stdout};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use gawky::{Array, JsonOptions, OpenOptions};
+use gawky::{Array, ErrorKind, JsonOptions, OpenOptions};
 
 use crate::Outcome;
 
@@ -26,7 +26,7 @@ pub struct Arguments {
     layout: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Input {
     /// A .parquet, .arrow, .arrows, .json, .jsonl or .root file, or a folder, a glob or an HTTP URL
     file: PathBuf,
@@ -74,22 +74,61 @@ fn row_range(text: &str) -> Result<Range<usize>, Box<dyn Error + Send + Sync>> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let array = arguments.input.open()?;
-    let mut out = BufWriter::new(stdout().lock());
+    let (input, mut out) = (&arguments.input, BufWriter::new(stdout().lock()));
     if arguments.json {
-        writeln!(out, "{}", array.to_json_with(&JsonOptions::new().tuples_as_lists(true))?)?;
+        writeln!(out, "{}", input.open()?.to_json_with(&JsonOptions::new().tuples_as_lists(true))?)?;
     } else if arguments.layout {
+        let array = input.open()?;
         writeln!(out, "{}\n{}", array.array_type()?, array.layout_dump()?.trim_end())?;
     } else {
-        // The type comes first, since it tells what to select if some column is damaged.
-        writeln!(out, "{}", array.array_type()?)?;
-        let head = if array.is_scalar()? { None } else { arguments.input.head(array.len()?)? };
-        // Printing would show a damaged column's error as if it were a value.
-        let rows = format!("{:#100}", head.as_ref().unwrap_or(&array).readable().eval()?);
-        rows.trim_end().lines().try_for_each(|row| writeln!(out, "{row}"))?;
-        if let Some(head) = head {
-            writeln!(out, "... and {} more", array.len()? - head.len()?)?;
+        match input.open() {
+            Err(error) if error.kind() == ErrorKind::Value && input.tree.is_none() => {
+                let trees = gawky::list_trees(&input.file, &input.options()).unwrap_or_default();
+                if trees.len() < 2 {
+                    return Err(error.into());
+                }
+                show_trees(&mut out, input, trees)?;
+            }
+            opened => show(&mut out, input, &opened?)?,
         }
     }
     Ok(out.flush()?)
+}
+
+/// Shows them all, and then gives the first failure.
+fn show_trees(out: &mut impl Write, input: &Input, trees: Vec<String>) -> Outcome {
+    let mut outcome = Ok(());
+    for tree in trees {
+        writeln!(out, "--tree {tree:?}")?;
+        let input = Input { tree: Some(tree), ..input.clone() };
+        outcome = outcome.and(input.open().map_err(Into::into).and_then(|array| show(out, &input, &array)));
+        writeln!(out)?;
+    }
+    outcome
+}
+
+/// A damaged column is left out, and reported after the others.
+fn show(out: &mut impl Write, input: &Input, array: &Array) -> Outcome {
+    writeln!(out, "{}", array.array_type()?)?;
+    let head = if array.is_scalar()? { None } else { input.head(array.len()?)? };
+    let readable = head.as_ref().unwrap_or(array).readable();
+    let whole = readable.eval();
+    let rows = whole.clone().or_else(|error| without_failing(&readable).ok_or(error))?;
+    format!("{rows:#100}").trim_end().lines().try_for_each(|row| writeln!(out, "{row}"))?;
+    if let Some(head) = head {
+        writeln!(out, "... and {} more", array.len()? - head.len()?)?;
+    }
+    Ok(whole.map(drop)?)
+}
+
+/// The fields that can be evaluated, if there are any.
+fn without_failing(records: &Array) -> Option<Array> {
+    let mut rest = records.clone();
+    for name in records.fields().ok()?.iter().filter(|name| records.field(name).eval().is_err()) {
+        rest = match without_failing(&records.field(name)) {
+            Some(part) => rest.with_field(name, part),
+            None => rest.without_field(name),
+        };
+    }
+    rest.eval().ok().filter(|rest| rest.fields().is_ok_and(|fields| !fields.is_empty()))
 }

@@ -27,6 +27,10 @@ pub(super) fn open(input: Input, name: Option<&str>) -> Result<Arc<dyn Reader>> 
     Ok(if is_rntuple(key) { Arc::new(RNTuple::open(file, key)?) } else { Arc::new(TTree::open(file, key)?) })
 }
 
+pub(super) fn table_names(input: Input) -> Result<Vec<String>> {
+    Ok(RootFile::new(input)?.contents()?.iter().filter(|key| is_table(key)).map(|key| key.name.to_string()).collect())
+}
+
 fn is_rntuple(key: &Key) -> bool {
     matches!(&*key.class, "ROOT::RNTuple" | "ROOT::Experimental::RNTuple")
 }
