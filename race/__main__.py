@@ -13,6 +13,8 @@ from race.report import Report
 RACES = {
     "queries": ("race.queries", []),
     "operations": ("race.operations", ["awkward"]),
+    "analyses": ("race.analyses", ["awkward", "pyarrow", "gawky"]),
+    "calls": ("race.calls", ["awkward", "pyarrow", "gawky"]),
     "cut-flow": ("race.cut_flow", ["awkward", "gawky"]),
     "root": ("race.root", ["uproot", "gawky"]),
     "json": ("race.json_text", ["awkward"]),
