@@ -1,7 +1,7 @@
 //! The nodes that one pass computes, and what each of them reads.
 
 use gawky_kernels::DType;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{Node, NodeId};
 
@@ -20,14 +20,43 @@ impl Lookups {
     pub fn get(&self, id: &NodeId) -> Option<&[Lookup]> {
         self.0.get(id).map(Vec::as_slice)
     }
+}
+
+/// The ways to walk a domain.
+#[derive(Clone, Copy)]
+pub enum Walk<'a> {
+    /// Every gather has an index.
+    Positions,
+    /// The gathers that can do so copy a list at a time.
+    Lists,
+    Tuples(&'a Lookups),
+}
+
+impl<'a> Walk<'a> {
+    pub fn lookups(self, id: NodeId) -> Option<&'a [Lookup]> {
+        if let Walk::Tuples(lookups) = self { lookups.get(&id) } else { None }
+    }
 
     /// The operands whose tiles a node still reads.
-    pub fn reads<'a>(&self, nodes: &'a [Node], id: NodeId) -> &'a [NodeId] {
-        match self.get(&id) {
-            None => &nodes[id].each,
-            Some(_) if nodes[id].is_map() => &[],
-            Some(_) => &nodes[id].each[1..],
+    pub fn reads(self, nodes: &[Node], id: NodeId) -> &[NodeId] {
+        match (self, self.lookups(id)) {
+            (Walk::Lists, _) if nodes[id].can_walk_lists() => &[],
+            (_, None) => &nodes[id].each,
+            (_, Some(_)) if nodes[id].is_map() => &[],
+            (_, Some(_)) => &nodes[id].each[1..],
         }
+    }
+
+    /// The members of a pass that are still needed.
+    pub fn needed(self, nodes: &[Node], is_stored: &[bool], members: &[NodeId]) -> Vec<NodeId> {
+        let mut needed: FxHashSet<NodeId> =
+            members.iter().copied().filter(|&id| is_stored[id] || !nodes[id].is_map()).collect();
+        for id in members.iter().rev() {
+            if needed.contains(id) {
+                needed.extend(self.reads(nodes, *id));
+            }
+        }
+        members.iter().copied().filter(|id| needed.contains(id)).collect()
     }
 }
 
@@ -38,7 +67,7 @@ pub struct Members<'a> {
     /// The outputs that no node reads.
     pub unread: &'a [NodeId],
     pub all: &'a [NodeId],
-    pub lookups: &'a Lookups,
+    pub walk: Walk<'a>,
     readers: FxHashMap<NodeId, usize>,
 }
 
@@ -48,18 +77,18 @@ impl<'a> Members<'a> {
         is_stored: &'a [bool],
         unread: &'a [NodeId],
         all: &'a [NodeId],
-        lookups: &'a Lookups,
+        walk: Walk<'a>,
     ) -> Self {
         let mut readers = FxHashMap::default();
-        for &operand in all.iter().flat_map(|&id| lookups.reads(nodes, id)) {
+        for &operand in all.iter().flat_map(|&id| walk.reads(nodes, id)) {
             *readers.entry(operand).or_default() += 1;
         }
-        Members { nodes, is_stored, unread, all, lookups, readers }
+        Members { nodes, is_stored, unread, all, walk, readers }
     }
 
     /// The nodes whose tiles a member reads.
     pub fn reads(&self, id: NodeId) -> &'a [NodeId] {
-        self.lookups.reads(self.nodes, id)
+        self.walk.reads(self.nodes, id)
     }
 
     /// Whether a native loop could write it with non-temporal stores.

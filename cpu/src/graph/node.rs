@@ -33,6 +33,8 @@ pub enum Map {
     Param(ParamId),
     Const(Scalar),
     Position,
+    /// The first position of the piece in a domain, among all rows' positions.
+    Origin(DomainId),
     /// The position in the piece, as int32.
     Place,
     Unary(Unary),
@@ -53,8 +55,17 @@ pub enum Map {
     Gather,
     /// Of a whole operand on another domain that has the same positions.
     Copy,
-    /// A gather at each position's parent, which never decreases. For a filter, the second whole operand is its mask.
+    /// A gather at each position's parent. The second whole operand is the domain's starts.
     Spread,
+    /// A gather at a filter's survivors. The second whole operand is its mask.
+    Compact,
+    /// A gather in which each list reads consecutive elements. The other whole operands are the domain's starts, and
+    /// for each list the distance from its positions to those that they read.
+    Run,
+    /// The same for a take. Its whole operands are the starts, and the int64 index of each list's first position.
+    TakeRun(InputId),
+    /// A gather from its own domain, so many positions on.
+    Shift(i32),
     /// A gather of the item in a slot. The second whole operand says where each list's items begin in the first.
     Member {
         slot: u32,
@@ -122,7 +133,12 @@ impl Node {
 
     /// Whether it has the same value at every position.
     pub fn is_uniform(&self) -> bool {
-        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_) | Map::First(_)))
+        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_) | Map::First(_) | Map::Origin(_)))
+    }
+
+    /// Whether it is a gather that can also be done list by list, without its index.
+    pub fn can_walk_lists(&self) -> bool {
+        matches!(self.work, Work::Map(Map::Spread | Map::Run | Map::TakeRun(_)))
     }
 
     /// Whether it ends in a partial output, and not in a column.

@@ -55,9 +55,11 @@ pub enum Op {
     IntGreater,
     /// Of 32-bit lanes.
     IntToFloat,
-    /// These three read narrower elements: unsigned bytes, int32 and float32.
+    /// These read narrower elements: unsigned bytes, uint32, int32 (to int64 or to float64) and float32.
     WidenBytes,
+    WidenUnsigned,
     WidenInt,
+    WidenIntToFloat,
     WidenFloat,
 }
 
@@ -161,6 +163,10 @@ impl Formula {
             (DType::I32, DType::U32) | (DType::U32, DType::I32) => Some(x),
             (DType::I32, DType::F32) => Some(self.of_one(Op::IntToFloat, x)),
             (DType::I32, DType::I64) => Some(self.of_one(Op::WidenInt, x)),
+            (DType::U8, DType::U32) => Some(self.of_one(Op::WidenBytes, x)),
+            (DType::U32, DType::I64 | DType::U64) => Some(self.of_one(Op::WidenUnsigned, x)),
+            (DType::I32, DType::F64) => Some(self.of_one(Op::WidenIntToFloat, x)),
+            (DType::I64, DType::U64) | (DType::U64, DType::I64) => Some(x),
             (DType::F32, DType::F64) => Some(self.of_one(Op::WidenFloat, x)),
             _ => None,
         }

@@ -61,8 +61,9 @@ pub fn groups(members: &Members) -> Vec<(Vec<NodeId>, Option<usize>)> {
 fn width(members: &Members, id: NodeId) -> Option<Option<usize>> {
     // A cast can widen what it reads from memory, but places are quicker written wide.
     let Node { work, dtype, ref each, .. } = members.nodes[id];
-    let widens =
-        work == Work::Map(Map::Cast) && dtype.size() == 8 && members.nodes[each[0]].work != Work::Map(Map::Local);
+    let widens = work == Work::Map(Map::Cast)
+        && dtype.size() > members.nodes[each[0]].dtype.size()
+        && members.nodes[each[0]].work != Work::Map(Map::Local);
     let reads = if widens { &[] } else { members.reads(id) };
     let dtypes = reads.iter().chain([&id]).map(|&id| members.nodes[id].dtype);
     let mut sizes = dtypes.filter(|&dtype| dtype != DType::Bool).map(DType::size);
@@ -117,7 +118,7 @@ impl<'a> Translator<'a> {
         let Node { work, dtype, ref each, .. } = self.members.nodes[id];
         let operands: Vec<Value> = self.members.reads(id).iter().map(|&operand| self.value(operand)).collect();
         let operand_dtype = || self.members.nodes[each[0]].dtype;
-        let value = match (work, self.members.lookups.get(&id), &operands[..]) {
+        let value = match (work, self.members.walk.lookups(id), &operands[..]) {
             (Work::Sink(_), Some(lookups), &[weight]) => {
                 let (sums, present) = (self.cell(lookups[0], dtype), self.cell(lookups[1], dtype));
                 let present = self.formula.load(present, dtype);

@@ -39,30 +39,6 @@ impl<'a> Starts<'a> {
         self.0.windows(2).map(move |list| (list[0] - first) as usize..(list[1] - first) as usize)
     }
 
-    /// The list that holds a position.
-    pub fn list_at(self, position: usize) -> usize {
-        self.partition_point(|&start| start as usize <= position) - 1
-    }
-
-    /// The lists that hold some of a window of positions, and the empty ones between them.
-    pub fn lists_in(self, window: Range<usize>) -> Range<usize> {
-        let first = self.list_at(window.start);
-        // The last is probably near, and galloping there spares the cache.
-        let rest = &self.0[first..];
-        let mut reach = window.len().min(rest.len());
-        while reach < rest.len() && (rest[reach - 1] as usize) < window.end {
-            reach = (2 * reach).min(rest.len());
-        }
-        first..first + rest[..reach].partition_point(|&start| (start as usize) < window.end)
-    }
-
-    /// A list's part of a window, counted from the window's start.
-    #[inline(always)]
-    pub fn clip(self, list: usize, window: &Range<usize>) -> Range<usize> {
-        let clip = |position: u32| (position as usize).max(window.start).min(window.end) - window.start;
-        clip(self[list])..clip(self[list + 1])
-    }
-
     /// Whether a branch that skips eight empty lists would seldom be missed.
     pub fn are_mostly_empty(self) -> bool {
         self.len() - 1 > 32 * (self[self.len() - 1] - self[0]) as usize

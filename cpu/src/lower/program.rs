@@ -2,10 +2,9 @@
 
 use gawky_kernels::{Domain, DomainId, InputId, Result, Stage};
 
-use super::pass::Pass;
-use crate::graph::{Graph, Group, Lookups, Members, Node, NodeId, Schedule, Whole, Work, generates};
+use super::walks::Passes;
+use crate::graph::{Graph, Group, Node, NodeId, Schedule, Whole, Work, generates};
 use crate::processor::Processor;
-use crate::tuples::TuplePlan;
 
 pub struct Program {
     pub nodes: Vec<Node>,
@@ -38,14 +37,7 @@ pub struct Step {
 
 pub enum Action {
     Whole(NodeId, Whole),
-    /// With a faster way for most of its lists, if there is one.
-    Pass(Box<Pass>, Option<Box<TuplePass>>),
-}
-
-/// A pass in [tuple lanes](crate::tuples).
-pub struct TuplePass {
-    pub pass: Pass,
-    pub plan: TuplePlan,
+    Pass(Box<Passes>),
 }
 
 impl Program {
@@ -68,7 +60,7 @@ impl Program {
     /// `lens` has the length of each domain that is addressable.
     pub fn morsels_in_piece(&self, lens: impl Iterator<Item = usize> + Clone) -> usize {
         // Long lists hold most of the triplets, and are rare. A larger piece finds each of them partners of its length.
-        if self.steps.iter().any(|step| matches!(&step.action, Action::Pass(_, Some(tuples)) if tuples.plan.n > 2)) {
+        if self.steps.iter().any(|step| matches!(&step.action, Action::Pass(passes) if passes.tuples.as_ref().is_some_and(|tuples| tuples.plan.n > 2))) {
             return 4;
         }
         // Many steps mean many fixed costs, mostly on domains that filters have made short.
@@ -87,16 +79,10 @@ impl Program {
         let (mut last_step, mut revisits) = (vec![None; nodes.len()], vec![false; stage.domains.len()]);
         for group in &groups {
             let (members, action) = match group {
-                Group::Pass(domain, members) => {
-                    let lookups = Lookups::default();
-                    let pass =
-                        Pass::new(processor, *domain, &Members::new(&nodes, &is_stored, &unread, members, &lookups));
-                    let tuples = TuplePlan::new(&nodes, &is_stored, members).map(|plan| {
-                        let members = Members::new(&nodes, &is_stored, &[], &plan.members, &plan.lookups);
-                        Box::new(TuplePass { pass: Pass::new(processor, *domain, &members), plan })
-                    });
-                    (&members[..], Action::Pass(Box::new(pass), tuples))
-                }
+                Group::Pass(domain, members) => (
+                    &members[..],
+                    Action::Pass(Box::new(Passes::new(processor, *domain, &nodes, &is_stored, &unread, members))),
+                ),
                 Group::Whole(id) => {
                     let Work::Whole(whole) = nodes[*id].work else { continue };
                     (std::slice::from_ref(id), Action::Whole(*id, whole))

@@ -19,7 +19,7 @@ pub enum Code {
     /// In lanes: adds its operand to a table of sums, where a second table says that the lane's list has begun.
     Deposit([Lookup; 2]),
     Native(NativeLoop),
-    /// Gathers of words, or slots, that have one operand.
+    /// Gathers of words, spreads of words, or slots, that have one operand.
     Bundle(Vec<NodeId>),
     /// The node says what to do.
     InContext,
@@ -51,7 +51,7 @@ pub fn select(processor: Processor, members: &Members) -> Vec<Selected> {
 }
 
 fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
-    let Members { nodes, is_stored, lookups, .. } = *members;
+    let Members { nodes, is_stored, walk, .. } = *members;
     let (mut selected, mut joined) = (Vec::new(), Vec::new());
     for &id in group.iter().rev() {
         if let Some(place) = joined.iter().position(|&inner| inner == id) {
@@ -61,11 +61,11 @@ fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
         let node = &nodes[id];
         let is_private =
             |inner: NodeId| members.readers(inner) == 1 && !is_stored[inner] && group.binary_search(&inner).is_ok();
-        let can_join = |inner: NodeId| is_private(inner) && lookups.get(&inner).is_none();
-        let (mut code, mut reads) = match lookups.get(&id) {
+        let can_join = |inner: NodeId| is_private(inner) && walk.lookups(inner).is_none();
+        let (mut code, mut reads) = match walk.lookups(id) {
             Some(&[sums, present]) if !node.is_map() => (Code::Deposit([sums, present]), members.reads(id).to_vec()),
             Some(terms) => (Code::Lookup(tables::lookup(node.dtype, terms.len()), terms.to_vec()), Vec::new()),
-            None => (alone(nodes, node), node.each.clone()),
+            None => (alone(nodes, node), members.reads(id).to_vec()),
         };
         // A spread finds the lists by itself, if nothing else reads their parents.
         if let (Work::Map(Map::Spread), &[parents]) = (node.work, &reads[..])
@@ -94,19 +94,30 @@ fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
     bundled(nodes, selected.into_iter().rev())
 }
 
+#[derive(PartialEq, Eq, Hash)]
+enum Bundled {
+    Slots,
+    Gathers,
+    Spreads,
+}
+
 /// Joins the gathers of words that share an index, and the slots of the same tuples, which then share their loads.
 fn bundled(nodes: &[Node], selected: impl Iterator<Item = Selected>) -> Vec<Selected> {
     let (mut bundles, mut open) = (Vec::<Selected>::new(), FxHashMap::default());
     for next in selected {
-        let Node { work, dtype, ref each, .. } = nodes[next.node];
-        let is_slot = match (work, &next.code) {
-            (Work::Map(Map::Slot { .. }), Code::InContext) => Some(true),
-            (Work::Map(Map::Gather | Map::Member { .. }), Code::InContext) => {
-                (dtype.size() == 4 && nodes[each[0]].dtype.size() == 4).then_some(false)
+        let Node { work, dtype, .. } = nodes[next.node];
+        let kind = match (work, &next.code, &next.reads[..]) {
+            (Work::Map(Map::Slot { .. }), Code::InContext, &[parents]) => Some((Bundled::Slots, parents)),
+            (Work::Map(map), Code::InContext, &[index]) if dtype.size() == 4 && nodes[index].dtype.size() == 4 => {
+                match map {
+                    Map::Gather | Map::Run | Map::Member { .. } => Some((Bundled::Gathers, index)),
+                    Map::Spread => Some((Bundled::Spreads, index)),
+                    _ => None,
+                }
             }
             _ => None,
         };
-        let place = is_slot.map(|is_slot| open.entry((is_slot, each[0])).or_insert(bundles.len()));
+        let place = kind.map(|kind| open.entry(kind).or_insert(bundles.len()));
         match place {
             Some(&mut place) if bundles.get(place).is_some_and(|bundle| bundle.outs.len() < MAX_BUNDLED) => {
                 let bundle = &mut bundles[place];

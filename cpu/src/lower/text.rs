@@ -18,8 +18,10 @@ impl Program {
                 Action::Whole(id, _) => {
                     lines.push(format!("{} on {}", self.line(&format!("c{id}"), *id, []), self.nodes[*id].domain));
                 }
-                Action::Pass(_, Some(tuples)) => self.describe_pass(&tuples.pass, ", a list in each lane", &mut lines),
-                Action::Pass(pass, None) => self.describe_pass(pass, "", &mut lines),
+                Action::Pass(passes) => match &passes.tuples {
+                    Some(tuples) => self.describe_pass(&tuples.pass, ", a list in each lane", &mut lines),
+                    None => self.describe_pass(&passes.by_positions, "", &mut lines),
+                },
             }
         }
         vec![Kernel { summary, source: lines.join("\n") + "\n" }]

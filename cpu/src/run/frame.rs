@@ -4,16 +4,14 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use gawky_kernels::{Result, Scalar};
+use gawky_kernels::Result;
 
 use super::piece::Piece;
-use crate::graph::{Lookup, Map, Node, NodeId, Work};
+use super::structural::TileContext;
+use crate::graph::{Lookup, NodeId};
 use crate::jit::{NativeLoop, Pointee};
 use crate::lower::{Code, Instruction, LocationId, Pass, Storage};
 use crate::memory::{Block, CACHE_LINE, Column};
-use crate::primitives::combinations::{self, TupleLists};
-use crate::primitives::map::{self, Operands};
-use crate::primitives::{expand, gather, scatter};
 use crate::processor::vector::LANES;
 use crate::processor::{Simd, StorePolicy, store_fence};
 use crate::tuples::tables::{self, MAX_TERMS, Term};
@@ -38,6 +36,7 @@ pub(super) struct Frame<'a> {
     prefetched: Vec<LocationId>,
     /// Whether a native loop prefetches its inputs and outputs. More prefetches would only wait behind those.
     loop_prefetches: bool,
+    context: TileContext<'a>,
     _memory: Block,
 }
 
@@ -83,6 +82,7 @@ impl<'a> Frame<'a> {
             streamed: pass.streamed.filter(|_| run.is_streaming),
             prefetched: prefetched.collect(),
             loop_prefetches,
+            context: TileContext::new(piece),
             _memory: memory,
         };
         // SAFETY: a constant reads nothing and fills a tile.
@@ -168,82 +168,13 @@ impl<'a> Frame<'a> {
                 Code::Bundle(members) => {
                     let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand(0));
                     match members.len() {
-                        2 => self.execute_bundle::<2>(members, first, from_fn(out), cast_slice(index)),
-                        3 => self.execute_bundle::<3>(members, first, from_fn(out), cast_slice(index)),
-                        _ => self.execute_bundle::<4>(members, first, from_fn(out), cast_slice(index)),
+                        2 => self.context.bundle::<2>(members, first, from_fn(out), cast_slice(index)),
+                        3 => self.context.bundle::<3>(members, first, from_fn(out), cast_slice(index)),
+                        _ => self.context.bundle::<4>(members, first, from_fn(out), cast_slice(index)),
                     }
                 }
-                Code::InContext => self.execute_in_context(instruction, first, out(), &operands()),
+                Code::InContext => self.context.map(instruction, first, out(), &operands()),
             }
-        }
-    }
-
-    #[inline(never)]
-    fn execute_bundle<const N: usize>(&self, members: &[NodeId], first: usize, outs: [&mut [i32]; N], index: &[u32]) {
-        let (piece, nodes) = (self.piece, &self.piece.run.program.nodes);
-        let Node { work: Work::Map(Map::Slot { n, .. }), ref whole, .. } = nodes[members[0]] else {
-            return gather::several(self.simd, outs, from_fn(|k| piece.elements(nodes[members[k]].whole[0])), index);
-        };
-        let slots = from_fn(|k| if let Work::Map(Map::Slot { slot, .. }) = nodes[members[k]].work { slot } else { 0 });
-        let lists = TupleLists { starts: piece.starts(whole[0]), items: piece.elements(whole[1]), n };
-        lists.slots(self.simd, outs, first, index, slots);
-    }
-
-    /// The maps that need more than their operands' tiles.
-    #[inline(never)]
-    fn execute_in_context(&self, instruction: &Instruction, first: usize, out: &mut [u8], [x, y, _]: &Operands) {
-        let (piece, run) = (self.piece, self.piece.run);
-        let (simd, nodes) = (run.cpu.simd, &run.program.nodes);
-        let node = &nodes[instruction.node];
-        let Work::Map(work) = node.work else { return };
-        let operand_dtype = || nodes[node.each[0]].dtype;
-        let starts = || piece.starts(node.whole[0]);
-        match work {
-            Map::Const(constant) => map::fill(simd, out, node.dtype, constant),
-            Map::Param(param) => map::fill(simd, out, node.dtype, run.arguments.params[param.index()]),
-            Map::First(input) => {
-                let first = run.input(input, 1).map_or(Scalar::zero(node.dtype), |input| input.get(0));
-                map::fill(simd, out, node.dtype, first);
-            }
-            Map::Position => {
-                map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
-            }
-            Map::Place => map::places(simd, cast_slice_mut(out), first as u32),
-            Map::Bin(bins) => {
-                scatter::bin(simd, cast_slice_mut(out), operand_dtype(), x, run.arguments.bins[bins.index()])
-            }
-            Map::Copy => out.copy_from_slice(&piece.bytes(node.whole[0])[first * node.dtype.size()..][..out.len()]),
-            Map::Spread if instruction.operands.is_empty() => {
-                let starts = piece.starts(nodes[node.each[0]].whole[0]);
-                expand::spread(simd, out, node.dtype, piece.bytes(node.whole[0]), starts, first);
-            }
-            Map::Spread if let &[source, mask] = &node.whole[..] => {
-                gather::survivors(simd, out, node.dtype, piece.bytes(source), piece.bytes(mask), cast_slice(x));
-            }
-            Map::Spread => gather::in_order(simd, out, node.dtype, piece.bytes(node.whole[0]), cast_slice(x)),
-            Map::Gather | Map::Member { .. } => {
-                gather::gather(simd, out, node.dtype, piece.bytes(node.whole[0]), operand_dtype(), x)
-            }
-            Map::Take(input) => {
-                let source = run.input(input, 1).map_or(cast_slice::<u64, u8>(&[]), |input| input.bytes());
-                gather::gather(simd, out, node.dtype, source, operand_dtype(), x);
-            }
-            Map::Parent => expand::parents(simd, cast_slice_mut(out), starts(), first),
-            Map::Local if instruction.operands.is_empty() => expand::locals(simd, cast_slice_mut(out), starts(), first),
-            Map::Local => expand::locals_of_parents(simd, cast_slice_mut(out), starts(), first, cast_slice(x)),
-            Map::Cast => {
-                expand::wide_locals(simd, cast_slice_mut(out), piece.starts(nodes[node.each[0]].whole[0]), first)
-            }
-            Map::Count => expand::counts(simd, cast_slice_mut(out), &starts()[first..]),
-            Map::Ways(n) => combinations::ways(simd, cast_slice_mut(out), cast_slice(x), n as i32),
-            Map::Unrank { n, slot } => {
-                combinations::unrank(simd, cast_slice_mut(out), cast_slice(x), cast_slice(y), n, slot)
-            }
-            Map::Slot { n, slot } => {
-                let lists = TupleLists { starts: starts(), items: piece.elements(node.whole[1]), n };
-                lists.slots(simd, [cast_slice_mut(out)], first, cast_slice(x), [slot]);
-            }
-            Map::Unary(_) | Map::Binary(_) | Map::Select => unreachable!("these have kernels"),
         }
     }
 }

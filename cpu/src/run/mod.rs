@@ -12,6 +12,7 @@ mod pass;
 mod piece;
 mod sinks;
 mod steps;
+mod structural;
 mod tuple_pass;
 
 use std::time::{Duration, Instant};

@@ -9,7 +9,7 @@ use super::sinks::{Deferred, feed};
 use super::tuple_pass;
 use crate::graph::Sink;
 use crate::lists::{Span, Spans, Starts};
-use crate::lower::{Pass, SinkCall, TuplePass};
+use crate::lower::{Passes, SinkCall};
 
 /// Sorting lists into lanes pays only if they have this many tuples on average.
 const MIN_TUPLES_FOR_LANES: usize = 3;
@@ -17,8 +17,11 @@ const MIN_TUPLES_FOR_LANES: usize = 3;
 /// A check for cancellation may read the clock, which would show in a pass of short spans.
 const SPANS_IN_CHECK: usize = 32;
 
-pub(super) fn run(piece: &Piece, pass: &Pass, tuples: Option<&TuplePass>, summaries: &mut Summaries) -> Result<()> {
-    let (run, len) = (piece.run, piece.len(pass.domain));
+pub(super) fn run(piece: &Piece, passes: &Passes, summaries: &mut Summaries) -> Result<()> {
+    let (run, domain) = (piece.run, passes.by_positions.domain);
+    let (len, lists) = (piece.len(domain), run.stage[domain].parent().map_or(0, |parent| piece.len(parent)));
+    let by_lists = passes.by_lists.as_ref().filter(|by_lists| len >= by_lists.min_mean * lists);
+    let pass = by_lists.map_or(&passes.by_positions, |by_lists| &by_lists.pass);
     let mut collected_slots = 0;
     for call in &pass.sinks {
         if let Sink::Collect { onto, .. } = call.sink {
@@ -34,7 +37,10 @@ pub(super) fn run(piece: &Piece, pass: &Pass, tuples: Option<&TuplePass>, summar
     let size = if is_histogram { (2 * pass.tile).min(run.cpu.morsel) } else { 2 * run.cpu.morsel };
     let one_list = [0, len as u32];
     let starts = pass.starts.map_or(Starts::new(&one_list), |starts| piece.starts(starts));
-    let tuples = tuples.filter(|tuples| tuples.plan.collects() || len >= MIN_TUPLES_FOR_LANES * (starts.len() - 1));
+    let tuples = passes
+        .tuples
+        .as_ref()
+        .filter(|tuples| tuples.plan.collects() || len >= MIN_TUPLES_FOR_LANES * (starts.len() - 1));
     let spans: Vec<Span> = match tuples.map(|tuples| tuple_pass::run(piece, tuples)).transpose()? {
         Some(left_out) => left_out.into_iter().flat_map(|list| Spans::of_list(starts, size, list as usize)).collect(),
         None => Spans::new(starts, size).collect(),

@@ -34,11 +34,11 @@ fn execute(piece: &mut Piece, partial: &mut Partial) -> std::result::Result<(), 
     for step in &piece.run.program.steps {
         match &step.action {
             Action::Whole(id, whole) => make_whole(piece, *id, *whole, partial)?,
-            Action::Pass(pass, tuples) => {
-                for &id in &pass.columns {
+            Action::Pass(passes) => {
+                for &id in &passes.by_positions.columns {
                     piece.allocate(id, 0, partial)?;
                 }
-                pass::run(piece, pass, tuples.as_deref(), &mut partial.summaries)?;
+                pass::run(piece, passes, &mut partial.summaries)?;
             }
         }
         step.releases.iter().for_each(|&id| piece.release(id));
@@ -68,7 +68,7 @@ fn make_whole(piece: &mut Piece, id: NodeId, whole: Whole, partial: &mut Partial
         }
         Whole::Scan(fold) => {
             let (starts, values) = (piece.starts(node.whole[0]), piece.bytes(node.whole[1]));
-            scan::scan(run.parallel(), out(), fold, node.dtype, values, starts);
+            scan::scan(run.parallel(), out(), fold, node.dtype, values, starts)?;
         }
         Whole::ArgSort(first) => {
             let (starts, keys) = (piece.starts(node.whole[0]), node.whole[1]);

@@ -8,6 +8,7 @@ use gawky_kernels::{DType, Result, Scalar, cancel};
 use super::frame::Frame;
 use super::piece::Piece;
 use crate::graph::Sink;
+use crate::lists::Window;
 use crate::lower::TuplePass;
 use crate::memory::{Block, Column};
 use crate::primitives::combinations::TupleLists;
@@ -62,11 +63,11 @@ fn reduce(piece: &Piece, TuplePass { pass, plan }: &TuplePass, lists: TupleLists
         if (first + span).is_multiple_of(CELLS_IN_BATCH) {
             cancel::check()?;
         }
-        let window = first..cells.min(first + span);
-        batch.find_rows(simd, groups, &mut frame.rows, window.clone());
-        frame.compute(0..window.len() * LANES);
-        for group in groups.starts.lists_in(window.clone()) {
-            let cells = groups.starts.clip(group, &window);
+        let window = Window::new(groups.starts, first..cells.min(first + span));
+        batch.find_rows(simd, groups, &mut frame.rows, window);
+        frame.compute(0..window.positions().len() * LANES);
+        for group in window.lists() {
+            let cells = window.clip(group);
             let (start, end) = (batch.starts[group] as usize, batch.starts[group + 1] as usize);
             let to_go = (end - first - cells.start) as i32;
             let places = from_fn(|lane| lists.tuples(batch.groups[group][lane]) as i32 - to_go);

@@ -1,10 +1,9 @@
 //! Arranges lists of tuples into groups of nearly equal length, and groups into batches.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use super::tables::to_elements;
-use crate::lists::Starts;
+use crate::lists::{Starts, Window};
 use crate::memory::Block;
 use crate::primitives::combinations::TupleLists;
 use crate::primitives::expand;
@@ -122,13 +121,13 @@ impl<'a> Batch<'a> {
     }
 
     /// For each of a window of [`Self::cells`], its group, and then for each slot its row in the tables of items.
-    pub fn find_rows(&self, simd: Simd, cells: TupleLists, rows: &mut [Block], window: Range<usize>) {
+    pub fn find_rows(&self, simd: Simd, cells: TupleLists, rows: &mut [Block], window: Window) {
         let Some((groups, slots)) = rows.split_first_mut() else { return };
-        expand::parents(simd, &mut groups.elements_mut()[..window.len()], cells.starts, window.start);
+        expand::parents(simd, &mut groups.elements_mut()[..window.positions().len()], window);
         for (slot, rows) in (0..).zip(slots) {
-            let rows = &mut rows.elements_mut()[..window.len()];
-            cells.rows(simd, rows, window.start, groups.elements(), slot, &self.first_rows);
+            let rows = &mut rows.elements_mut()[..window.positions().len()];
+            cells.rows(simd, rows, window.positions().start, groups.elements(), slot, &self.first_rows);
         }
-        rows.iter_mut().for_each(|rows| to_elements(simd, &mut rows.elements_mut()[..window.len()]));
+        rows.iter_mut().for_each(|rows| to_elements(simd, &mut rows.elements_mut()[..window.positions().len()]));
     }
 }

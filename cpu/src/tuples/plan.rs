@@ -1,11 +1,11 @@
 //! Decides whether a pass can run in tuple lanes, and which of its gathers become lookups.
 
 use gawky_kernels::Binary;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::folds::{self, SinkKernel};
 use super::tables::MAX_TERMS;
-use crate::graph::{Lookup, Lookups, Map, Node, NodeId, Sink, Work};
+use crate::graph::{Lookup, Lookups, Map, Node, NodeId, Sink, Walk, Work};
 
 /// Lanes find the rows of every slot, used or not.
 const MAX_SLOTS: u32 = 8;
@@ -69,7 +69,9 @@ impl TuplePlan {
                     let present = Table::Present { size: node.dtype.size() };
                     Some([lookup(Table::Sums { sink: id }, slot)?, lookup(present, Some(0))?].concat())
                 }
-                Work::Sink(_) | Work::Map(Map::Local | Map::Place | Map::Count | Map::Copy) => return None,
+                Work::Sink(_) | Work::Map(Map::Local | Map::Place | Map::Count | Map::Copy | Map::Shift(_)) => {
+                    return None;
+                }
                 _ if is_stored[id] => return None,
                 Work::Map(Map::Slot { slot, .. }) => lookup(Table::Places, Some(slot)),
                 Work::Map(Map::Member { slot }) => {
@@ -83,15 +85,9 @@ impl TuplePlan {
             lookups.0.extend(terms.map(|terms| (id, terms)));
         }
 
-        let mut needed: FxHashSet<NodeId> = members.iter().copied().filter(|&id| !nodes[id].is_map()).collect();
-        for id in members.iter().rev() {
-            if needed.contains(id) {
-                needed.extend(lookups.reads(nodes, *id));
-            }
-        }
-        lookups.0.retain(|id, _| needed.contains(id));
+        let members = Walk::Tuples(&lookups).needed(nodes, is_stored, members);
+        lookups.0.retain(|id, _| members.binary_search(id).is_ok());
         let mut used: Vec<Table> = Vec::new();
-        let members: Vec<NodeId> = members.iter().copied().filter(|id| needed.contains(id)).collect();
         for lookup in lookups.0.values_mut().flatten() {
             let table = tables[lookup.table];
             lookup.table = used.iter().position(|&other| other == table).unwrap_or(used.len());

@@ -4,5 +4,6 @@ mod build;
 mod math;
 mod native;
 mod operations;
+mod runs;
 mod scale;
 mod strategies;

@@ -131,12 +131,13 @@ fn a_float32_beside_an_edge_gets_its_exact_slot() {
 #[test]
 fn lists_of_every_length_sort_stably() {
     let mut rng = Rng::with_seed(4);
-    let counts = [3, 0, 56, 57, 1, 17, 700, 5, 5000, 2];
+    let counts = Vec::from_iter((0..35).chain([3, 64, 65, 128, 129, 700, 5, 5000, 2, 8, 1]));
     let (mut job, lists) = Job::of_counts(&counts);
     let len = counts.iter().sum();
     // One far key leaves the others equal in their leading bits.
     let clustered: Vec<f64> = (0..len).map(|i| if i % 90 == 0 { -1e300 } else { 1.0 + rng.f64() * 1e-12 }).collect();
-    for keys in [clustered.into(), numbers(&mut rng, DType::F32, len), numbers(&mut rng, DType::U64, len)] {
+    let few = [DType::F32, DType::U64, DType::I32].map(|dtype| numbers(&mut rng, dtype, len));
+    for keys in few.into_iter().chain([clustered.into()]) {
         let key = job.input(lists, keys);
         for &first in Extreme::ALL {
             let order = job.integer(lists, Op::ArgSort { first, key });

@@ -3,7 +3,7 @@
 use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, Op, ValueId};
 
 use super::Builder;
-use crate::graph::node::{Map, Node, NodeId, Sink, Whole, Work, generates};
+use crate::graph::node::{Map, Node, NodeId, Sink, Whole, Work};
 
 impl Builder<'_> {
     pub(super) fn pick(&mut self, from: ValueId, within: DomainId, local: ValueId) -> NodeId {
@@ -42,16 +42,8 @@ impl Builder<'_> {
             _ => within,
         };
         let first = self.spread(first, within, step);
-        // Items that keep their places in their lists are all one distance from where they come from.
-        if self.stage[local].op == Op::Local
-            && self.stage[domain].parent() == Some(step)
-            && generates(self.stage[domain])
-        {
-            let ends = [first, self.starts(domain)];
-            let distance = self.map(step, DType::I32, Map::Binary(Binary::Sub), &ends);
-            let terms = [self.spread(distance, step, domain), self.map(domain, DType::I32, Map::Place, &[])];
-            let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
-            return self.gather(domain, column, index);
+        if self.stage[domain].parent() == Some(step) && self.is_run(local) && !self.nodes[column].is_uniform() {
+            return self.pick_run(column, first, step, local);
         }
         let terms = [self.spread(first, step, domain), self.node(local)];
         let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
@@ -66,7 +58,7 @@ impl Builder<'_> {
     /// A node's elements on a domain that has the same positions, such as the lists of a filter's survivors.
     fn copy(&mut self, domain: DomainId, id: NodeId) -> NodeId {
         let Node { dtype, work, ref each, ref whole, .. } = self.nodes[id];
-        if work == Work::Map(Map::Spread) && !self.nodes[each[0]].is_map() {
+        if work == Work::Map(Map::Compact) {
             return self.gather(domain, whole[0], each[0]);
         }
         self.add(domain, dtype, Work::Map(Map::Copy), &[], &[id])
@@ -79,18 +71,37 @@ impl Builder<'_> {
         }
         // A filter of gathered elements gathers only its own.
         if self.nodes[index].work == Work::Whole(Whole::Survivors)
-            && matches!(work, Work::Map(Map::Gather | Map::Member { .. }))
+            && matches!(work, Work::Map(Map::Gather | Map::Run | Map::Member { .. }))
         {
             let (column, index_of_all) = (self.nodes[from].whole[0], self.nodes[from].each[0]);
             let index = self.gather(domain, index_of_all, index);
             return self.gather(domain, column, index);
         }
+        if let Some(positions) = self.gathered_positions(domain, from, index) {
+            return positions;
+        }
         let (map, whole) = match self.nodes[index].work {
-            Work::Map(Map::Parent) => (Map::Spread, vec![from]),
-            Work::Whole(Whole::Survivors) => (Map::Spread, vec![from, self.nodes[index].whole[0]]),
+            Work::Map(Map::Parent) => (Map::Spread, vec![from, self.nodes[index].whole[0]]),
+            Work::Whole(Whole::Survivors) => (Map::Compact, vec![from, self.nodes[index].whole[0]]),
             _ => (Map::Gather, vec![from]),
         };
         self.add(domain, dtype, Work::Map(map), &[index], &whole)
+    }
+
+    /// The positions that an index selects are that index, plus the piece's first.
+    fn gathered_positions(&mut self, domain: DomainId, from: NodeId, index: NodeId) -> Option<NodeId> {
+        let Node { domain: source, dtype, work, ref each, .. } = self.nodes[from];
+        let is_position = |id: NodeId| self.nodes[id].work == Work::Map(Map::Position);
+        let index = match (dtype, self.nodes[index].work) {
+            // Any other gather of int64 positions may be one whose reverse is wanted.
+            (DType::I64, Work::Whole(Whole::Survivors)) if is_position(from) => {
+                self.map(domain, dtype, Map::Cast, &[index])
+            }
+            (DType::I32, _) if work == Work::Map(Map::Cast) && is_position(each[0]) => index,
+            _ => return None,
+        };
+        let origin = self.map(domain, dtype, Map::Origin(source), &[]);
+        Some(self.map(domain, dtype, Map::Binary(Binary::Add), &[index, origin]))
     }
 
     /// Gives each position of `inner` the element that its ancestor has in a node on `outer`.

@@ -2,6 +2,7 @@
 
 mod gathers;
 mod outputs;
+mod runs;
 mod values;
 
 use gawky_kernels::{Result, Stage};

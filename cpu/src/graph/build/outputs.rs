@@ -59,7 +59,7 @@ impl Builder<'_> {
         let &[index, weight] = operands else { return None };
         let (Node { work, each, whole, .. }, dtype) = (self.nodes[index].clone(), self.nodes[weight].dtype);
         let (slot, lists) = match work {
-            Work::Map(Map::Gather) => (None, vec![]),
+            Work::Map(Map::Gather | Map::Run) => (None, vec![]),
             Work::Map(Map::Member { slot }) => (Some(slot), vec![self.starts(domain), whole[1]]),
             _ => return None,
         };

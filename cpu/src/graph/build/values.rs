@@ -29,6 +29,7 @@ impl Builder<'_> {
                 operands.clear();
                 Map::First(from)
             }
+            Op::Take { from, index } if self.is_run(index) => return Ok(self.take_run(dtype, from, index)),
             Op::Take { from, .. } => Map::Take(from),
             Op::Input(input) => return Ok(self.add(domain, dtype, Work::Input(input), &[], &[])),
             Op::Local => return Ok(self.local(domain)),

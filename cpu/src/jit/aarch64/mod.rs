@@ -172,6 +172,11 @@ impl Emitter {
                 [2, 4].into_iter().take(self.width / 4).for_each(|width| self.put(uxtl(width), to, to, 0));
             }
             Op::WidenInt => self.put(SXTL, to, y, 0),
+            Op::WidenUnsigned => self.put(uxtl(4), to, y, 0),
+            Op::WidenIntToFloat => {
+                self.put(SXTL, to, y, 0);
+                self.put(SCVTF | floats, to, to, 0);
+            }
             Op::WidenFloat => self.put(FCVTL, to, y, 0),
         }
     }

@@ -104,12 +104,7 @@ impl Assembler {
     /// `fields` are the prefix's W, vvvv and L.
     fn vex(&mut self, opcode: Opcode, fields: u8, register: Register, operand: Operand) {
         let extensions = !high_bits(register, operand) << 5;
-        self.code.extend([
-            THREE_BYTE_VEX,
-            extensions | opcode.map as u8,
-            fields | u8::from(opcode.prefixed),
-            opcode.byte,
-        ]);
+        self.code.extend([THREE_BYTE_VEX, extensions | opcode.map as u8, fields | opcode.prefix as u8, opcode.byte]);
         self.operands(register, operand);
     }
 

@@ -26,12 +26,19 @@ pub enum OpcodeMap {
 }
 use OpcodeMap::*;
 
+/// The legacy prefix that it stands for too.
+#[derive(Clone, Copy)]
+pub enum Prefix {
+    None = 0,
+    X66 = 1,
+    XF3 = 2,
+}
+
 /// An instruction with a VEX prefix.
 #[derive(Clone, Copy)]
 pub struct Opcode {
     pub map: OpcodeMap,
-    /// Whether it has the prefix 66.
-    pub prefixed: bool,
+    pub prefix: Prefix,
     pub byte: u8,
 }
 
@@ -46,11 +53,11 @@ impl ByWidth {
 }
 
 const fn plain(byte: u8) -> Opcode {
-    Opcode { map: X0F, prefixed: false, byte }
+    Opcode { map: X0F, prefix: Prefix::None, byte }
 }
 
 const fn prefixed(map: OpcodeMap, byte: u8) -> Opcode {
-    Opcode { map, prefixed: true, byte }
+    Opcode { map, prefix: Prefix::X66, byte }
 }
 
 const fn floats(byte: u8) -> ByWidth {
@@ -84,6 +91,8 @@ const VPCMPGT: ByWidth = ByWidth(prefixed(X0F, 0x66), prefixed(X0F38, 0x37));
 const VPMOVZXB: ByWidth = ByWidth(prefixed(X0F38, 0x31), prefixed(X0F38, 0x32));
 const VPMULLD: Opcode = prefixed(X0F38, 0x40);
 const VPMOVSXDQ: Opcode = prefixed(X0F38, 0x25);
+const VPMOVZXDQ: Opcode = prefixed(X0F38, 0x35);
+const VCVTDQ2PD: Opcode = Opcode { map: X0F, prefix: Prefix::XF3, byte: 0xe6 };
 const VCVTPS2PD: Opcode = plain(0x5a);
 const VCVTDQ2PS: Opcode = plain(0x5b);
 
@@ -130,6 +139,8 @@ pub fn select(op: Op, width: usize) -> (Opcode, Option<u8>) {
         Op::IntMultiply => return (VPMULLD, None),
         Op::IntToFloat => return (VCVTDQ2PS, None),
         Op::WidenInt => return (VPMOVSXDQ, None),
+        Op::WidenUnsigned => return (VPMOVZXDQ, None),
+        Op::WidenIntToFloat => return (VCVTDQ2PD, None),
         Op::WidenFloat => return (VCVTPS2PD, None),
     };
     (opcodes.of(width), immediate)

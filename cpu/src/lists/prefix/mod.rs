@@ -6,7 +6,7 @@ mod avx512;
 use bytemuck::cast;
 
 use crate::processor::element::{Max, Sum};
-use crate::processor::vector::{self, LANES};
+use crate::processor::vector::{self, Carry, LANES};
 use crate::processor::{Simd, on_avx512, vectorized};
 
 /// The starts of lists with these counts, modulo 2^32, and their true total. A negative count is 0.
@@ -28,7 +28,7 @@ pub fn starts_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> u64 {
 fn ends_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> (usize, u32) {
     vectorized!(simd => {
         let counts = if simd.has_shuffles() { counts.as_chunks::<LANES>().0 } else { &[] };
-        let (out, mut carry, mut most) = (&mut out.as_chunks_mut().0[..counts.len()], [0; LANES], [0u32; LANES]);
+        let (out, mut carry, mut most) = (&mut out.as_chunks_mut().0[..counts.len()], Carry::default(), [0u32; LANES]);
         for (out, &counts) in out.iter_mut().zip(counts) {
             let counts = cast(vector::fold::<Max, i32>(simd, counts, [0; LANES]));
             (*out, carry) = vector::running::<Sum>(simd, counts, carry);
@@ -38,15 +38,34 @@ fn ends_of_counts(simd: Simd, out: &mut [u32], counts: &[i32]) -> (usize, u32) {
     })
 }
 
+/// The wrapping sum of the elements before each, and of all.
+pub fn exclusive_sums(simd: Simd, out: &mut [u32], elements: &[u32]) {
+    out[0] = 0;
+    let ends = out[1..].as_chunks_mut::<LANES>().0;
+    let done = vectorized!(simd => {
+        let (vectors, mut carry) = (if simd.has_shuffles() { elements.as_chunks().0 } else { &[] }, Carry::default());
+        for (ends, &items) in ends.iter_mut().zip(vectors) {
+            (*ends, carry) = vector::running::<Sum>(simd, items, carry);
+        }
+        LANES * vectors.len()
+    });
+    let mut total = out[done];
+    for (end, &element) in out[done + 1..].iter_mut().zip(&elements[done..]) {
+        total = total.wrapping_add(element);
+        *end = total;
+    }
+}
+
 /// Replaces each element by the maximum of all up to it.
 #[inline(never)]
 pub fn running_max(simd: Simd, elements: &mut [u32]) {
     let done = on_avx512!(simd, running_max(elements)).unwrap_or_else(|| {
-        let (vectors, mut carry) = (elements.as_chunks_mut::<LANES>().0, [0; LANES]);
+        let vectors = elements.as_chunks_mut::<LANES>().0;
         vectorized!(simd => {
             if !simd.has_shuffles() {
                 return 0;
             }
+            let mut carry = Carry::default();
             for items in &mut *vectors {
                 (*items, carry) = vector::running::<Max>(simd, *items, carry);
             }

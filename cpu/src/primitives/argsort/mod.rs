@@ -11,7 +11,7 @@ use gawky_kernels::{DType, Extreme, Result};
 use self::keys::Keys;
 use self::radix::sort_long;
 use self::sample::sort_longest;
-use self::short::{SHORT, WIDTH, sort_short};
+use self::short::{PADDING, max_short, sort_short};
 use crate::lists::{Span, Spans, Starts};
 use crate::memory::{Block, split_front};
 use crate::processor::Parallel;
@@ -42,15 +42,16 @@ fn sort<W: Word>(parallel: Parallel, mut out: &mut [u32], keys: Keys, starts: St
         }
     }
     let sort_span = |(out, span): (&mut [u32], Span)| {
-        let mut padded = Block::new(SHORT + out.len() + SHORT + WIDTH, size_of::<W>())?;
-        keys.rank::<W>(&mut padded.elements_mut()[SHORT..][..out.len()], span.elements.start);
+        let mut padded = Block::new(out.len() + PADDING, size_of::<W>())?;
+        keys.rank::<W>(&mut padded.elements_mut()[..out.len()], span.elements.start);
         let (padded, starts) = (padded.elements::<W>(), span.starts(starts));
-        if starts.ranges().any(|list| list.len() <= SHORT) {
+        if starts.ranges().any(|list| list.len() <= max_short::<W>()) {
             sort_short(keys.simd, out, padded, starts)?;
         }
-        starts.ranges().filter(|list| list.len() > SHORT).try_for_each(|list| {
-            sort_long(keys.simd, &mut out[list.clone()], &padded[SHORT..][list], |place| place as u32)
-        })
+        starts
+            .ranges()
+            .filter(|list| list.len() > max_short::<W>())
+            .try_for_each(|list| sort_long(keys.simd, &mut out[list.clone()], &padded[list], |place| place as u32))
     };
     parallel.workers.try_map(jobs, &sort_span).map(drop)
 }

@@ -6,18 +6,23 @@ use crate::memory::Block;
 use crate::processor::element::Word;
 use crate::processor::{Simd, vectorized};
 
-/// The least rank, and how many bits it takes to tell the others from it.
-fn key_range<W: Word>(simd: Simd, ranks: &[W]) -> (u64, u32) {
+/// The least rank and the greatest.
+pub(super) fn bounds<W: Word>(simd: Simd, ranks: &[W]) -> (u64, u64) {
     let (least, greatest) = vectorized!(simd => {
         ranks.iter().fold((W::HIGHEST, W::LOWEST), |(least, greatest), &rank| (least.min(rank), greatest.max(rank)))
     });
-    (least.into(), u64::BITS - greatest.into().saturating_sub(least.into()).leading_zeros())
+    (least.into(), greatest.into())
 }
 
 /// Sorts one list by the leading bits in which its ranks differ, a byte at a time, and then the few ties by
 /// comparison. The item at each place is written as `name(place)`.
 pub(super) fn sort_long<W: Word>(simd: Simd, out: &mut [u32], ranks: &[W], name: impl Fn(usize) -> u32) -> Result<()> {
-    let (least, bits) = key_range(simd, ranks);
+    let (least, greatest) = bounds(simd, ranks);
+    let bits = u64::BITS - greatest.saturating_sub(least).leading_zeros();
+    if bits == 0 {
+        out.iter_mut().enumerate().for_each(|(place, out)| *out = name(place));
+        return Ok(());
+    }
     let digits = bits.div_ceil(8).min((ranks.len().max(1).ilog2() + 15) / 8).min(4) as usize;
     let dropped = bits.saturating_sub(8 * digits as u32);
 

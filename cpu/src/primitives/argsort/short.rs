@@ -1,75 +1,116 @@
-//! Sorts short lists by comparing all pairs of their items.
+//! Sorts short lists by comparing all pairs of their items, which takes no branch on the keys.
 
 use std::array::from_fn;
 
-use bytemuck::cast_slice;
 use gawky_kernels::Result;
 
 use crate::lists::Starts;
+use crate::lists::short::{self, BATCH, Group};
 use crate::memory::Block;
-use crate::primitives::expand;
-use crate::processor::element::Word;
+use crate::processor::element::{Sum, Word};
+use crate::processor::vector::{self, LANES, Vector};
 use crate::processor::{Simd, vectorized};
 
-/// Up to this length, comparing all pairs in vectors beats a radix sort.
-pub(super) const SHORT: usize = 56;
-pub(super) const WIDTH: usize = 8;
+/// Up to this length, comparing all pairs beats a radix sort.
+pub(super) const fn max_short<W>() -> usize {
+    MAX_SHORT * size_of::<u32>() / size_of::<W>()
+}
+const MAX_SHORT: usize = 128;
 
-/// Sorts every short list at once, with no branch for each list: an item moves back past each earlier one that is
-/// greater, and on past each later one that is less. `padded` has [`SHORT`] ranks to spare at each end.
+/// The ranks that may be read past the last list.
+pub(super) const PADDING: usize = 4 * LANES;
+
+/// A place in a list of a group takes so many bits, and the places of the whole list one word.
+const PLACE_BITS: u32 = 4;
+
+/// Leaves any places in the lists that are too long.
 pub(super) fn sort_short<W: Word>(simd: Simd, out: &mut [u32], padded: &[W], starts: Starts) -> Result<()> {
-    if out.is_empty() {
-        return Ok(());
-    }
-    let (len, first) = (out.len(), starts[0] as usize);
-    let mut scratch = Block::zeroed(3 * len.next_multiple_of(WIDTH), size_of::<u32>())?;
-    let (locals, rest) = scratch.elements_mut::<u32>().split_at_mut(len.next_multiple_of(WIDTH));
-    let (ends, targets) = rest.split_at_mut(locals.len());
-    expand::list_starts(simd, &mut targets[..len], starts);
-    expand::locals(simd, &mut locals[..len], starts, first);
-    expand::list_ends(simd, &mut ends[..len], starts);
-    let (before, after, room) =
-        (cast_slice::<u32, i32>(locals), bytemuck::cast_slice_mut::<u32, i32>(ends), &mut *targets);
+    let mut orders = Block::new(starts.len() - 1, size_of::<u32>())?;
+    let (orders, places) = (orders.elements_mut::<u32>(), &mut *out);
     vectorized!(simd => {
-        for (after, position) in after[..len].iter_mut().zip(first as i32..) {
-            *after -= position + 1;
-        }
-        for (targets, start) in room.as_chunks_mut::<WIDTH>().0.iter_mut().zip((0..).step_by(WIDTH)) {
-            let (before, after): ([i32; WIDTH], [i32; WIDTH]) = (vector(before, start), vector(after, start));
-            let (mut reach_before, mut reach_after) = (0, 0);
-            for lane in 0..WIDTH {
-                let is_short = -i32::from(before[lane] + after[lane] < SHORT as i32);
-                reach_before = reach_before.max(before[lane] & is_short);
-                reach_after = reach_after.max(after[lane] & is_short);
-            }
-            let (own, mut moves) = (vector(padded, SHORT + start), [0i32; WIDTH]);
-            // These stay negative while the neighbour is in the same list.
-            let (mut before, mut after) = (from_fn::<_, WIDTH, _>(|lane| -before[lane]), from_fn::<_, WIDTH, _>(|lane| -after[lane]));
-            for distance in 1..reach_before as usize + 1 {
-                let other: [W; WIDTH] = vector(padded, SHORT + start - distance);
-                for lane in 0..WIDTH {
-                    moves[lane] += (if other[lane] > own[lane] { before[lane] } else { 0 }) >> 31;
-                    before[lane] += 1;
-                }
-            }
-            for distance in 1..reach_after as usize + 1 {
-                let other: [W; WIDTH] = vector(padded, SHORT + start + distance);
-                for lane in 0..WIDTH {
-                    moves[lane] -= (if other[lane] < own[lane] { after[lane] } else { 0 }) >> 31;
-                    after[lane] += 1;
-                }
-            }
-            // An item of a long list lands somewhere in its own list, which is sorted later.
-            for lane in 0..WIDTH {
-                targets[lane] = ((start + lane) as u32).wrapping_add_signed(moves[lane]);
+        short::each_group(simd, orders, padded, starts, #[inline(always)] |group| order_of_group(simd, group));
+        // Later lists overwrite the excess.
+        for (&order, list) in orders.iter().zip(starts.ranges()) {
+            let highest = vector::shift_left(simd, [order; LANES], from_fn(|place| u32::BITS - PLACE_BITS * (place as u32 + 1)));
+            let sorted = vector::shift_right(simd, highest, [u32::BITS - PLACE_BITS; LANES]);
+            match places[list.start..].first_chunk_mut() {
+                Some(room) => *room = sorted,
+                None => write_part(&mut places[list], sorted),
             }
         }
     });
-    targets.iter().zip(&locals[..len]).for_each(|(&target, &place)| out[target as usize] = place);
+    sort_longer(simd, out, padded, starts);
     Ok(())
 }
 
+#[inline(never)]
+fn write_part(out: &mut [u32], sorted: Vector<u32>) {
+    out.copy_from_slice(&sorted[..out.len()]);
+}
+
+/// An item moves on past each later one that is less, and back past each earlier one that is greater.
 #[inline(always)]
-fn vector<T: Copy>(elements: &[T], start: usize) -> [T; WIDTH] {
-    elements[start..start + WIDTH].try_into().expect("it has that length")
+fn order_of_group<W: Word>(simd: Simd, group: &Group<W>) -> Vector<u32> {
+    let (mut keys, mut targets, mut order) = (group.items, [[W::ZERO; LANES]; LANES], [0; LANES]);
+    macro_rules! with_each_place {
+        ($($place:literal)*) => {
+            $(keys[$place] = vector::choose(simd, group.reach(simd, $place), keys[$place], [W::HIGHEST; LANES]);)*
+            $(targets[$place] = [W::from_usize($place); LANES];)*
+            with_each_place!(@pairs $($place)*);
+        };
+        (@pairs) => {};
+        (@pairs $place:literal $($later:literal)*) => {
+            $(
+                // A mask that is set is -1.
+                let trades = vector::less::<W, false>(simd, keys[$later], keys[$place]);
+                targets[$place] = vector::subtract(simd, targets[$place], trades);
+                targets[$later] = vector::fold::<Sum, W>(simd, targets[$later], trades);
+            )*
+            let bits = vector::shift_left(simd, vector::narrow(simd, targets[$place]), [PLACE_BITS.ilog2(); LANES]);
+            order = vector::fold::<Sum, u32>(simd, order, vector::shift_left(simd, [$place; LANES], bits));
+            with_each_place!(@pairs $($later)*);
+        };
+    }
+    with_each_place!(0 1 2 3 4 5 6 7);
+    order
+}
+
+/// In a list that no group can hold, an item goes after those that are less, and after the equal ones so far.
+#[inline(never)]
+fn sort_longer<W: Word>(simd: Simd, out: &mut [u32], padded: &[W], starts: Starts) {
+    let (found, lesser, first) = (&mut [0; BATCH + LANES], &mut [[W::ZERO; LANES]; MAX_SHORT / LANES], starts[0]);
+    vectorized!(simd => {
+        for batch in (0..starts.len() - 1).step_by(BATCH) {
+            let starts = &starts[batch..starts.len().min(batch + BATCH + 1)];
+            for list in short::longer_lists(simd, found, starts).iter().map(|&list| usize::from(list)) {
+                let (start, len) = ((starts[list] - first) as usize, (starts[list + 1] - starts[list]) as usize);
+                match len {
+                    _ if len > max_short::<W>() => continue,
+                    _ if len <= 2 * LANES || size_of::<W>() == 8 => count_lesser::<W, 2>(simd, lesser, &padded[start..], len),
+                    _ => count_lesser::<W, 4>(simd, lesser, &padded[start..], len),
+                }
+                let (out, mut equal) = (&mut out[start..start + len], [0u8; MAX_SHORT]);
+                for (place, &lesser) in (0..).zip(&lesser.as_flattened()[..len]) {
+                    let lesser = lesser.into() as usize % MAX_SHORT;
+                    out[lesser + usize::from(equal[lesser])] = place;
+                    equal[lesser] += 1;
+                }
+            }
+        }
+    });
+}
+
+/// For each of the first `len` ranks, how many of those are less. It does `N` vectors of them at a time.
+#[inline(always)]
+fn count_lesser<W: Word, const N: usize>(simd: Simd, out: &mut [Vector<W>], padded: &[W], len: usize) {
+    let blocks = &padded.as_chunks::<LANES>().0.as_chunks::<N>().0[..len.div_ceil(N * LANES)];
+    for (out, &ranks) in out.as_chunks_mut::<N>().0.iter_mut().zip(blocks) {
+        let mut counts = [[W::ZERO; LANES]; N];
+        for &other in &padded[..len] {
+            for k in 0..N {
+                counts[k] = vector::subtract(simd, counts[k], vector::less::<W, false>(simd, [other; LANES], ranks[k]));
+            }
+        }
+        *out = counts;
+    }
 }

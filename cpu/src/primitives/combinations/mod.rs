@@ -175,10 +175,12 @@ impl TupleLists<'_> {
         let TupleLists { starts, items, n } = self;
         let base = move |list: usize| bases.map_or(0, |bases| bases[list] as i32);
         let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
-        let (window, lists) = (first..first + out.len(), parents[0] as usize..parents[out.len() - 1] as usize + 1);
+        let lists = parents[0] as usize..parents[out.len() - 1] as usize + 1;
+        let end = first + out.len();
         vectorized!(simd => {
             for list in lists {
-                let (place, items) = (starts.clip(list, &window), items[list]);
+                let clip = |position: u32| (position as usize).max(first).min(end) - first;
+                let (place, items) = (clip(starts[list])..clip(starts[list + 1]), items[list]);
                 let rank = first + place.start - starts[list] as usize;
                 let Some(&row) = first_rows.get(items as usize) else {
                     walk(&mut out[place], items, rank as i32, n, slot, base(list));

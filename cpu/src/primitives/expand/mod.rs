@@ -1,25 +1,33 @@
 //! From the starts of lists to facts about their elements, for any window of positions.
 
-use std::ops::Range;
+mod runs;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
+pub use self::runs::{Sources, copy_runs, shift};
 use super::gather;
-use crate::lists::Starts;
 use crate::lists::prefix::running_max;
+use crate::lists::{Starts, Window};
 use crate::processor::{Simd, vectorized};
 
 /// The elements that are labelled at once, on the stack.
 const TILE: usize = 1024;
 
-/// Gives each element in the window that begins at `first` its list's `label(list, start)`, which never decreases.
+/// Lists with fewer items on average are so short that writing each as whole vectors would mostly write excess.
+pub const MIN_MEAN_FOR_VECTORS: usize = 3;
+
+fn are_tiny(window: Window) -> bool {
+    MIN_MEAN_FOR_VECTORS * (window.lists().len() - 1) > window.positions().len()
+}
+
+/// Gives each element its list's `label(list, start)`, which never decreases.
 #[inline(always)]
-fn label_lists(simd: Simd, out: &mut [u32], starts: Starts, first: usize, label: impl Fn(usize, u32) -> u32) {
-    let window = first..first + out.len();
-    let lists = starts.lists_in(window.clone());
+fn label_lists(simd: Simd, out: &mut [u32], window: Window, label: impl Fn(usize, u32) -> u32) {
+    let (starts, lists, first) = (window.starts(), window.lists(), window.positions().start);
+    assert_eq!(out.len(), window.positions().len());
     if 64 * lists.len() < out.len() {
-        return vectorized!(simd => lists.for_each(|list| out[starts.clip(list, &window)].fill(label(list, starts[list]))));
+        return vectorized!(simd => lists.for_each(|list| out[window.clip(list)].fill(label(list, starts[list]))));
     }
     // A loop over a short list costs a branch miss. So each list marks its start, and a running maximum does the rest.
     out.fill(0);
@@ -39,56 +47,63 @@ fn label_lists(simd: Simd, out: &mut [u32], starts: Starts, first: usize, label:
     running_max(simd, out);
 }
 
-pub fn parents(simd: Simd, out: &mut [u32], starts: Starts, first: usize) {
-    label_lists(simd, out, starts, first, |list, _| list as u32);
+pub fn parents(simd: Simd, out: &mut [u32], window: Window) {
+    label_lists(simd, out, window, |list, _| list as u32);
 }
 
-/// Writes `element(list, place)` for each element in the window that begins at `first`.
+/// Writes `element(list, place)` for each element.
 ///
 /// A short list gets one stride or four whatever its length, which spares a branch miss. Later lists overwrite the
 /// excess.
 #[inline(always)]
-fn fill_lists<T, const STRIDE: usize>(out: &mut [T], starts: Starts, first: usize, element: impl Fn(usize, u32) -> T) {
-    let (window, mut list) = (first..first + out.len(), starts.list_at(first));
-    let roomy = window.end.saturating_sub(4 * STRIDE);
+fn fill_lists<T, const STRIDE: usize>(out: &mut [T], window: Window, element: impl Fn(usize, u32) -> T) {
+    let (starts, positions, mut list) = (window.starts(), window.positions(), window.lists().start);
+    assert_eq!(out.len(), positions.len());
+    let (first, roomy) = (positions.start, positions.end.saturating_sub(STRIDE));
     loop {
-        let (part, mut start) = (starts.clip(list, &window), starts[list + 1] as usize);
+        let (part, mut start) = (window.clip(list), starts[list + 1] as usize);
         let skipped = (first + part.start - starts[list] as usize) as u32;
         out[part].iter_mut().enumerate().for_each(|(step, out)| *out = element(list, skipped + step as u32));
-        if start >= window.end {
+        if start >= positions.end {
             return;
         }
         list += 1;
         let origin = out.as_mut_ptr().wrapping_sub(first);
         for &end in &starts[list + 1..] {
             let len = end as usize - start;
-            if start >= roomy || len > 4 * STRIDE {
+            if start >= roomy {
                 break;
             }
             let write = |place: usize| {
                 let stride: [T; STRIDE] = std::array::from_fn(|step| element(list, (place + step) as u32));
-                // SAFETY: starts never decrease, so this one is in the window, and four strides from it are too.
+                // SAFETY: starts never decrease, so this one is in the window, and each stride was found to end there.
                 unsafe { origin.wrapping_add(start + place).cast::<[T; STRIDE]>().write(stride) };
             };
             write(0);
             if len > STRIDE {
+                if len > 4 * STRIDE || start + 3 * STRIDE >= roomy {
+                    break;
+                }
                 (1..4).for_each(|stride| write(stride * STRIDE));
             }
             (start, list) = (end as usize, list + 1);
         }
-        if start >= window.end {
+        if start >= positions.end {
             return;
         }
     }
 }
 
-/// The place in its list of each element in the window that begins at `first`.
-pub fn locals(simd: Simd, out: &mut [u32], starts: Starts, first: usize) {
-    if !are_tiny(starts, first..first + out.len()) {
-        return vectorized!(simd => fill_lists::<_, 8>(out, starts, first, |_, place| place));
+/// The place of each element in its list.
+pub fn locals(simd: Simd, out: &mut [u32], window: Window) {
+    match window.positions().len() / window.lists().len() {
+        _ if are_tiny(window) => {
+            label_lists(simd, out, window, |_, start| start);
+            starts_to_places(simd, out, window.positions().start);
+        }
+        ..6 => vectorized!(simd => fill_lists::<_, 8>(out, window, |_, place| place)),
+        _ => vectorized!(simd => fill_lists::<_, 16>(out, window, |_, place| place)),
     }
-    label_lists(simd, out, starts, first, |_, start| start);
-    starts_to_places(simd, out, first);
 }
 
 /// As [`locals`], given the list of each element.
@@ -102,51 +117,33 @@ fn starts_to_places(simd: Simd, out: &mut [u32], first: usize) {
 }
 
 /// As [`locals`], without a pass to widen them if the lists are not tiny.
-pub fn wide_locals(simd: Simd, out: &mut [u64], starts: Starts, first: usize) {
-    if !are_tiny(starts, first..first + out.len()) {
-        return vectorized!(simd => fill_lists::<_, 8>(out, starts, first, |_, place| place.into()));
+pub fn wide_locals(simd: Simd, out: &mut [u64], window: Window) {
+    if !are_tiny(window) {
+        return vectorized!(simd => fill_lists::<_, 8>(out, window, |_, place| place.into()));
     }
     let mut places = [0; TILE];
-    for (out, first) in out.chunks_mut(TILE).zip((first..).step_by(TILE)) {
+    for (out, window) in out.chunks_mut(TILE).zip(window.chunks(TILE)) {
         let places = &mut places[..out.len()];
-        locals(simd, places, starts, first);
+        locals(simd, places, window);
         vectorized!(simd => out.iter_mut().zip(places).for_each(|(out, place)| *out = (*place).into()));
     }
 }
 
-/// Whether the lists in a window are so short that [`fill_lists`] would mostly write excess.
-fn are_tiny(starts: Starts, window: Range<usize>) -> bool {
-    const MEAN: usize = 3;
-    let later = starts.get(starts.list_at(window.start) + window.len() / MEAN);
-    later.is_some_and(|&start| (start as usize) < window.end)
-}
-
-/// Gives each element in the window that begins at `first` its list's value.
-pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], starts: Starts, first: usize) {
-    if are_tiny(starts, first..first + out.len() / dtype.size()) {
+/// Gives each element its list's value.
+pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], window: Window) {
+    if are_tiny(window) {
         let mut lists = [0; TILE];
-        for (out, first) in out.chunks_mut(TILE * dtype.size()).zip((first..).step_by(TILE)) {
+        for (out, window) in out.chunks_mut(TILE * dtype.size()).zip(window.chunks(TILE)) {
             let lists = &mut lists[..out.len() / dtype.size()];
-            parents(simd, lists, starts, first);
+            parents(simd, lists, window);
             gather::in_order(simd, out, dtype, values, lists);
         }
         return;
     }
     with_bits!(dtype, T => {
-        let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), &cast_slice(values)[..starts.len() - 1]);
-        const STRIDE: usize = if size_of::<T>() == 8 { 8 } else { 16 };
-        vectorized!(simd => fill_lists::<_, STRIDE>(out, starts, first, move |list, _| values[list]));
+        let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), &cast_slice(values)[..window.starts().len() - 1]);
+        vectorized!(simd => fill_lists::<_, { runs::stride::<T>() }>(out, window, move |list, _| values[list]));
     });
-}
-
-/// For each element, where its list starts.
-pub fn list_starts(simd: Simd, out: &mut [u32], starts: Starts) {
-    label_lists(simd, out, starts, starts[0] as usize, |_, start| start);
-}
-
-/// For each element, where its list ends.
-pub fn list_ends(simd: Simd, out: &mut [u32], starts: Starts) {
-    label_lists(simd, out, starts, starts[0] as usize, |list, _| starts[list + 1]);
 }
 
 pub fn counts(simd: Simd, out: &mut [u32], starts: &[u32]) {

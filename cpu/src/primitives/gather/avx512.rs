@@ -29,7 +29,11 @@ fn bounds<const ORDERED: bool, const N: usize>(index: &[u32; N]) -> (u32, u32) {
 }
 
 #[target_feature(enable = "avx512f")]
-pub fn words<const ORDERED: bool>(out: &mut [u32], source: &[u32], index: &[u32]) -> usize {
+pub fn words<const ORDERED: bool, const COLUMNS: usize>(
+    mut outs: [&mut [u32]; COLUMNS],
+    sources: [&[u32]; COLUMNS],
+    index: &[u32],
+) -> usize {
     let narrow = |index: [u32; 16], first, window: [u32; 32]| {
         let (place, [a, b]): (_, [__m512i; 2]) =
             (_mm512_sub_epi32(recast(index), _mm512_set1_epi32(first)), recast(window));
@@ -42,8 +46,8 @@ pub fn words<const ORDERED: bool>(out: &mut [u32], source: &[u32], index: &[u32]
         recast(_mm512_mask_blend_epi32(_mm512_test_epi32_mask(place, _mm512_set1_epi32(32)), low, high))
     };
     let bounds = |index: &[u32; 16]| bounds::<ORDERED, _>(index);
-    let done = each_window(out, source, index, bounds, narrow);
-    done + each_window(&mut out[done..], source, &index[done..], bounds, wide)
+    let done = each_window(outs.each_mut().map(|out| &mut **out), sources, index, bounds, narrow);
+    done + each_window(outs.map(|out| &mut out[done..]), sources, &index[done..], bounds, wide)
 }
 
 #[target_feature(enable = "avx512f")]
@@ -53,5 +57,5 @@ pub fn double_words<const ORDERED: bool>(out: &mut [u64], source: &[u64], index:
             (_mm256_sub_epi32(cast(index), _mm256_set1_epi32(first)), recast(window));
         recast(_mm512_permutex2var_epi64(a, _mm512_cvtepu32_epi64(place), b))
     };
-    each_window(out, source, index, |index| bounds::<ORDERED, _>(index), permute)
+    each_window([out], [source], index, |index| bounds::<ORDERED, _>(index), permute)
 }

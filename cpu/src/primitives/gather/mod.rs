@@ -56,12 +56,21 @@ pub fn survivors(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], mask: 
     in_order(simd, &mut out[done * dtype.size()..], dtype, source, &index[done..]);
 }
 
-/// Gathers from several sources by one index.
-pub fn several<T: Pod, const N: usize>(simd: Simd, outs: [&mut [T]; N], sources: [&[T]; N], index: &[u32]) {
-    if !is_dense(index) {
-        return anywhere(simd, outs, sources, index);
+/// Gathers from several sources by one index, which if `ORDERED` never decreases.
+pub fn several<const ORDERED: bool, const N: usize>(
+    simd: Simd,
+    mut outs: [&mut [u32]; N],
+    sources: [&[u32]; N],
+    index: &[u32],
+) {
+    let done = if is_dense(index) {
+        words::<ORDERED, N>(simd, outs.each_mut().map(|out| &mut **out), sources, index)
+    } else {
+        0
+    };
+    if done < index.len() {
+        anywhere(simd, outs.map(|out| &mut out[done..]), sources, &index[done..]);
     }
-    outs.into_iter().zip(sources).for_each(|(out, source)| nearby::<T, false>(simd, out, source, index));
 }
 
 /// Permuting pays only if neighbouring indexes are close, and a wrong guess costs a branch miss for each vector.
@@ -79,26 +88,33 @@ fn nearby<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], 
 /// Returns how many elements it has gathered.
 fn by_permutation<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) -> usize {
     match size_of::<T>() {
-        4 => words::<ORDERED>(simd, cast_slice_mut(out), cast_slice(source), index),
+        4 => words::<ORDERED, 1>(simd, [cast_slice_mut(out)], [cast_slice(source)], index),
         8 => on_avx512!(simd, double_words::<ORDERED>(cast_slice_mut(out), cast_slice(source), index)).unwrap_or(0),
         _ => 0,
     }
 }
 
-fn words<const ORDERED: bool>(simd: Simd, out: &mut [u32], source: &[u32], index: &[u32]) -> usize {
-    on_avx512!(simd, words::<ORDERED>(out, source, index)).unwrap_or_else(|| {
-        vectorized!(simd => {
-            if !simd.has_shuffles() {
-                return 0;
-            }
-            each_window(
-                out,
-                source,
-                index,
-                #[inline(always)] |index| if ORDERED { (index[0], index[LANES - 1]) } else { vector::bounds(simd, *index) },
-                #[inline(always)] |index, first, window| vector::permute_two(simd, window, vector::subtract(simd, index, [first as u32; LANES])),
-            )
-        })
+fn words<const ORDERED: bool, const N: usize>(
+    simd: Simd,
+    mut outs: [&mut [u32]; N],
+    sources: [&[u32]; N],
+    index: &[u32],
+) -> usize {
+    if let Some(done) = on_avx512!(simd, words::<ORDERED, N>(outs.each_mut().map(|out| &mut **out), sources, index)) {
+        return done;
+    }
+    let outs = outs.each_mut().map(|out| &mut **out);
+    vectorized!(simd => {
+        if !simd.has_shuffles() {
+            return 0;
+        }
+        each_window(
+            outs,
+            sources,
+            index,
+            #[inline(always)] |index| if ORDERED { (index[0], index[LANES - 1]) } else { vector::bounds(simd, *index) },
+            #[inline(always)] |index, first, window| vector::permute_two(simd, window, vector::subtract(simd, index, [first as u32; LANES])),
+        )
     })
 }
 

@@ -5,27 +5,34 @@ use bytemuck::Pod;
 /// `permute` gets each vector's indexes, and the start and the elements of a window that holds them all. Returns how
 /// many elements it has gathered: it gives up if the indexes are scattered.
 #[inline(always)]
-pub(super) fn each_window<T: Pod, const N: usize, const WINDOW: usize>(
-    out: &mut [T],
-    source: &[T],
+pub(super) fn each_window<T: Pod, const N: usize, const WINDOW: usize, const COLUMNS: usize>(
+    outs: [&mut [T]; COLUMNS],
+    sources: [&[T]; COLUMNS],
     index: &[u32],
     bounds: impl Fn(&[u32; N]) -> (u32, u32),
     permute: impl Fn([u32; N], i32, [T; WINDOW]) -> [T; N],
 ) -> usize {
+    let shortest = sources.iter().fold(u32::MAX as usize, |shortest, source| shortest.min(source.len()));
+    let Some(last_window) = shortest.checked_sub(WINDOW) else { return 0 };
+    let outs = outs.map(|out| out[..index.len()].as_mut_ptr());
     let (mut done, mut misses) = (0, 0);
-    let last_window = u32::try_from(source.len().saturating_sub(WINDOW)).unwrap_or(u32::MAX);
-    for (out, index) in out.as_chunks_mut().0.iter_mut().zip(index.as_chunks().0) {
+    for index in index.as_chunks().0 {
         let (least, greatest) = bounds(index);
-        let least = least.min(last_window);
-        match source.get(least as usize..least as usize + WINDOW).and_then(<[T]>::first_chunk) {
-            Some(window) if greatest.wrapping_sub(least) < WINDOW as u32 => {
-                *out = permute(*index, least as i32, *window)
+        let least = least.min(last_window as u32);
+        // SAFETY: each result has an element for each index.
+        let out = |column: usize| unsafe { &mut *outs[column].add(done).cast::<[T; N]>() };
+        if greatest.wrapping_sub(least) < WINDOW as u32 {
+            let index = *index;
+            for (column, source) in sources.into_iter().enumerate() {
+                // SAFETY: the last window ends in the shortest source.
+                let window = unsafe { source.as_ptr().add(least as usize).cast::<[T; WINDOW]>().read() };
+                *out(column) = permute(index, least as i32, window);
             }
-            _ if misses > 1 + done / (8 * N) => break,
-            _ => {
-                clamped(out, source, index);
-                misses += 1;
-            }
+        } else if misses > 1 + done / (8 * N) {
+            break;
+        } else {
+            (0..COLUMNS).for_each(|column| clamped(out(column), sources[column], index));
+            misses += 1;
         }
         done += N;
     }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use gawky_kernels::{DType, Extreme, Result, Scalar};
 
-use super::short::{self, BATCH, Group};
 use crate::lists::Starts;
+use crate::lists::short::{self, BATCH, Group};
 use crate::memory::{Block, PREFETCH_DISTANCE, prefetch};
 use crate::primitives::map;
 use crate::processor::element::{Element, ExtremeFolder, Min, Sum, Word, with_extreme};
@@ -107,17 +107,12 @@ fn arg_of_group<S: ExtremeFolder, T: Element>(simd: Simd, group: &Group<T>) -> V
     }
     consider!(7 6 5 4 3 2 1 0);
     let _ = bests;
-    narrow::<T>(places)
-}
-
-#[inline(always)]
-fn narrow<T: Element>(places: Vector<T::Bits>) -> Vector<u32> {
-    from_fn(|lane| places[lane].into() as u32)
+    vector::narrow(simd, places)
 }
 
 #[inline(never)]
 fn arg_of_longer<S: ExtremeFolder, T: Element>(simd: Simd, out: &mut [u32], values: &[T], starts: Starts) {
-    let (found, first) = (&mut [0; BATCH], starts[0]);
+    let (found, first) = (&mut [0; BATCH + LANES], starts[0]);
     vectorized!(simd => {
         for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
             let starts = &starts[batch..=batch + out.len()];
@@ -165,7 +160,7 @@ fn arg_of_list<S: ExtremeFolder, T: Element, const N: usize>(simd: Simd, items: 
         first = vector::fold::<Min, _>(
             simd,
             first,
-            narrow::<T>(vector::choose(simd, holds_best, places, [!T::Bits::ZERO; LANES])),
+            vector::narrow(simd, vector::choose(simd, holds_best, places, [!T::Bits::ZERO; LANES])),
         );
     }
     vector::fold_across::<Min, _>(simd, first)[0]

@@ -62,7 +62,7 @@ fn count_vectors<const SKIPS_EMPTY: bool>(simd: Simd, out: &mut [u32], ranks: Ra
         let (least, greatest) = ((ends[0] - first) / 32, (ends[LANES - 1] - first) / 32);
         let found = if greatest - least < LANES as u32 {
             let places = vector::subtract(simd, *ends, [first + 32 * least; LANES]);
-            let words = vector::words_of_bits(simd, places);
+            let words = vector::shift_right(simd, places, [u32::BITS.ilog2(); LANES]);
             let within = vector::ones_below(simd, vector::permute(simd, window(ranks.words, least), words), places);
             vector::fold::<Sum, _>(simd, vector::permute(simd, window(ranks.before, least), words), within)
         } else {

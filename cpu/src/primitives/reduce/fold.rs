@@ -7,8 +7,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
 use super::booleans::count_lists;
-use super::short::{self, BATCH, Group};
 use crate::lists::Starts;
+use crate::lists::short::{self, BATCH, Group};
 use crate::processor::element::{Element, Folder, Word, with_folder};
 use crate::processor::vector::{self, LANES, Mask, Vector};
 use crate::processor::{Simd, vectorized};
@@ -105,7 +105,8 @@ fn fold_group<F: Folder, T: Element>(simd: Simd, group: &Group<T>) -> Vector<T> 
 
 #[inline(never)]
 fn fold_longer<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
-    let (mut partials, mut halves, mut found) = ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0; BATCH]);
+    let (mut partials, mut halves, mut found) =
+        ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0; BATCH + LANES]);
     let (partials, halves, found, first) = (&mut partials, &mut halves, &mut found, starts[0]);
     vectorized!(simd => {
         for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {

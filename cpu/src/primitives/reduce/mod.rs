@@ -7,7 +7,6 @@ mod booleans;
 pub mod compensated;
 mod fold;
 mod ranks;
-mod short;
 
 pub use self::arg::{ArgReduction, NOWHERE};
 pub use self::fold::{fold_long, reduce, total, wide};

@@ -3,15 +3,16 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
+use super::expand;
 use super::reduce::{fold_long, wide};
-use crate::lists::prefix::{starts_of_counts, sum_counts};
-use crate::lists::{Span, Spans, Starts};
+use crate::lists::prefix::{exclusive_sums, starts_of_counts, sum_counts};
+use crate::lists::{Span, Spans, Starts, Window};
 use crate::memory::{Block, split_front};
 use crate::processor::element::{Element, Folder, with_folder};
 use crate::processor::{Parallel, Simd, vectorized};
 
 /// The running fold of each list.
-pub fn scan(parallel: Parallel, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8], starts: Starts) {
+pub fn scan(parallel: Parallel, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8], starts: Starts) -> Result<()> {
     let spans: Vec<Span> = Spans::new(starts, parallel.share).collect();
     let (total, fill): (TotalKernel, ScanKernel) = with_folder!(fold, dtype, F, T => (
         |simd, values| Scalar::from(fold_long::<F, T>(simd, cast_slice(values))).bits(),
@@ -30,10 +31,33 @@ pub fn scan(parallel: Parallel, out: &mut [u8], fold: Fold, dtype: DType, values
         }
         (split_front(&mut rest, bytes(span).len()), span, before.bits())
     });
-    parallel.workers.map(jobs.collect(), &|(out, span, before): (&mut [u8], &Span, u64)| {
+    let jobs = jobs.collect();
+    let scan_span = |(out, span, before): (&mut [u8], &Span, u64)| {
+        if fold == Fold::Sum && matches!(dtype, DType::I32 | DType::U32) && !span.is_part {
+            return sum_words(parallel.simd, out, cast_slice(bytes(span)), span.starts(starts));
+        }
         let part = [0, span.elements.len() as u32];
         fill(out, bytes(span), if span.is_part { Starts::new(&part) } else { span.starts(starts) }, before);
-    });
+        Ok(())
+    };
+    parallel.workers.map(jobs, &scan_span).into_iter().collect()
+}
+
+/// Integers add in any order, so all lists are one running sum, less what came before each. That needs no branch on a
+/// list's length.
+fn sum_words(simd: Simd, out: &mut [u8], values: &[u32], starts: Starts) -> Result<()> {
+    if values.is_empty() {
+        return Ok(());
+    }
+    let mut scratch = Block::new(values.len() + starts.len(), size_of::<u32>())?;
+    let (sums, before) = scratch.elements_mut::<u32>().split_at_mut(values.len() + 1);
+    exclusive_sums(simd, sums, values);
+    before.iter_mut().zip(starts.ranges()).for_each(|(before, list)| *before = sums[list.start]);
+    let window = Window::new(starts, starts[0] as usize..starts[0] as usize + values.len());
+    expand::spread(simd, out, DType::U32, cast_slice(before), window);
+    let out = cast_slice_mut::<u8, u32>(out);
+    vectorized!(simd => out.iter_mut().zip(&sums[1..]).for_each(|(out, sum)| *out = sum.wrapping_sub(*out)));
+    Ok(())
 }
 
 type TotalKernel = fn(Simd, &[u8]) -> u64;

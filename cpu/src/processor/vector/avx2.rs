@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut, pod_read_unaligned};
 use gawky_kernels::{DType, Fold};
 
-use super::{LANES, Mask, Vector};
+use super::{Carry, LANES, Mask, Vector};
 use crate::processor::InstructionSet::Avx2;
 use crate::processor::Simd;
 use crate::processor::element::{Element, Folder};
@@ -173,8 +173,12 @@ macro_rules! on_words {
 }
 
 #[inline(always)]
-pub fn subtract(simd: Simd, x: Vector<u32>, y: Vector<u32>) -> Option<Vector<u32>> {
-    on_words!(simd, |x, y| cast(_mm256_sub_epi32(x, y)))
+pub fn subtract<W: Element>(simd: Simd, x: Vector<W>, y: Vector<W>) -> Option<Vector<W>> {
+    each_register!(simd, W, |x, y| cast(if size_of::<W>() == 4 {
+        _mm256_sub_epi32(x, y)
+    } else {
+        _mm256_sub_epi64(x, y)
+    }))
 }
 
 #[inline(always)]
@@ -215,25 +219,44 @@ pub fn bounds(simd: Simd, vector: Vector<u32>) -> Option<(u32, u32)> {
 }
 
 #[inline(always)]
-pub fn running<F: Folder>(simd: Simd, vector: Vector<u32>, carry: Vector<u32>) -> Option<(Vector<u32>, Vector<u32>)> {
+pub fn running<F: Folder>(simd: Simd, vector: Vector<u32>, carry: Carry) -> Option<(Vector<u32>, Carry)> {
     macro_rules! join {
         ($a:expr, $b:expr) => {
             if F::FOLD == Fold::Sum { _mm256_add_epi32($a, $b) } else { _mm256_max_epu32($a, $b) }
         };
     }
-    on_words!(simd, |vector, carry| {
+    let carry = carry.0;
+    on_words!(simd, |vector| {
         let totals = join!(vector, _mm256_slli_si256::<4>(vector));
         let totals = join!(totals, _mm256_slli_si256::<8>(totals));
         let halves = _mm256_shuffle_epi32::<0xff>(totals);
         let swapped = _mm256_permute2x128_si256::<1>(halves, halves);
         let totals = join!(totals, _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), swapped));
-        (cast(join!(totals, carry)), cast(join!(carry, join!(halves, swapped))))
+        (cast(join!(totals, carry)), Carry(join!(carry, join!(halves, swapped))))
     })
 }
 
 #[inline(always)]
-pub fn words_of_bits(simd: Simd, places: Vector<u32>) -> Option<Vector<u32>> {
-    on_words!(simd, |places| cast(_mm256_srli_epi32::<5>(places)))
+pub fn shift_left(simd: Simd, x: Vector<u32>, bits: Vector<u32>) -> Option<Vector<u32>> {
+    on_words!(simd, |x, bits| cast(_mm256_sllv_epi32(x, bits)))
+}
+
+#[inline(always)]
+pub fn shift_right(simd: Simd, x: Vector<u32>, bits: Vector<u32>) -> Option<Vector<u32>> {
+    on_words!(simd, |x, bits| cast(_mm256_srlv_epi32(x, bits)))
+}
+
+#[inline(always)]
+pub fn narrow<W: Element>(simd: Simd, x: Vector<W>) -> Option<Vector<u32>> {
+    match size_of::<W>() {
+        4 => Some(cast(x)),
+        // SAFETY: `simd` proves the feature.
+        8 if simd.has(Avx2) => Some(unsafe {
+            let lows = _mm256_shuffle_ps::<0b1000_1000>(register(&x, 0), register(&x, 1));
+            cast(_mm256_permute4x64_epi64::<0b1101_1000>(cast(lows)))
+        }),
+        _ => None,
+    }
 }
 
 #[inline(always)]

@@ -103,9 +103,9 @@ pub fn transpose<T: Element>(simd: Simd, lists: [&Vector<T>; LANES]) -> [Vector<
 
 /// Wraps.
 #[inline(always)]
-pub fn subtract(simd: Simd, x: Vector<u32>, y: Vector<u32>) -> Vector<u32> {
+pub fn subtract<W: Word>(simd: Simd, x: Vector<W>, y: Vector<W>) -> Vector<W> {
     return_native!(subtract(simd, x, y));
-    from_fn(|lane| x[lane].wrapping_sub(y[lane]))
+    from_fn(|lane| x[lane].minus(y[lane]))
 }
 
 /// The lanes of `table` at some places, each less than 8.
@@ -136,24 +136,51 @@ pub fn bounds(simd: Simd, vector: Vector<u32>) -> (u32, u32) {
     (vector.into_iter().fold(u32::MAX, u32::min), vector.into_iter().fold(0, u32::max))
 }
 
-/// The sum or the maximum of each lane with all before it and with `carry`, and the carry for the next vector. A carry
-/// has the same number in every lane.
+/// The total of the vectors so far, in every lane. As an array, compilers would keep it in a scalar register.
+#[derive(Clone, Copy)]
+pub struct Carry(
+    #[cfg(target_arch = "x86_64")] std::arch::x86_64::__m256i,
+    #[cfg(not(target_arch = "x86_64"))] Vector<u32>,
+);
+
+impl Default for Carry {
+    #[inline(always)]
+    fn default() -> Carry {
+        Carry(bytemuck::Zeroable::zeroed())
+    }
+}
+
+/// The sum or the maximum of each lane with all before it and with `carry`, and the carry for the next vector.
 #[inline(always)]
-pub fn running<F: Folder>(simd: Simd, vector: Vector<u32>, carry: Vector<u32>) -> (Vector<u32>, Vector<u32>) {
+pub fn running<F: Folder>(simd: Simd, vector: Vector<u32>, carry: Carry) -> (Vector<u32>, Carry) {
     return_native!(running::<F>(simd, vector, carry));
-    let mut total = carry[0];
+    let mut total = recast::<Carry, Vector<u32>>(carry)[0];
     let totals = vector.map(|item| {
         total = F::apply(total, item);
         total
     });
-    (totals, [total; LANES])
+    (totals, recast([total; LANES]))
 }
 
-/// For each place among 256 bits, the word that holds it.
+/// By less than 32.
 #[inline(always)]
-pub fn words_of_bits(simd: Simd, places: Vector<u32>) -> Vector<u32> {
-    return_native!(words_of_bits(simd, places));
-    places.map(|place| place / u32::BITS)
+pub fn shift_left(simd: Simd, x: Vector<u32>, bits: Vector<u32>) -> Vector<u32> {
+    return_native!(shift_left(simd, x, bits));
+    from_fn(|lane| x[lane].wrapping_shl(bits[lane]))
+}
+
+/// By less than 32.
+#[inline(always)]
+pub fn shift_right(simd: Simd, x: Vector<u32>, bits: Vector<u32>) -> Vector<u32> {
+    return_native!(shift_right(simd, x, bits));
+    from_fn(|lane| x[lane].wrapping_shr(bits[lane]))
+}
+
+/// The low 32 bits of each lane.
+#[inline(always)]
+pub fn narrow<W: Word>(simd: Simd, x: Vector<W>) -> Vector<u32> {
+    return_native!(narrow(simd, x));
+    from_fn(|lane| x[lane].into() as u32)
 }
 
 /// How many bits of each word are set below a place, which is taken modulo 32.

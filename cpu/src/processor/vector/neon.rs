@@ -6,7 +6,7 @@ use std::arch::aarch64::*;
 use bytemuck::{Pod, cast_slice, cast_slice_mut, pod_read_unaligned};
 use gawky_kernels::{DType, Fold};
 
-use super::{LANES, Mask, Vector, recast};
+use super::{Carry, LANES, Mask, Vector, recast};
 use crate::processor::Simd;
 use crate::processor::element::{Element, Folder};
 
@@ -139,8 +139,8 @@ pub fn transpose<T: Pod>(_: Simd, lists: [&Vector<T>; LANES]) -> Option<[Vector<
 }
 
 #[inline(always)]
-pub fn subtract(_: Simd, x: Vector<u32>, y: Vector<u32>) -> Option<Vector<u32>> {
-    each_register!(u32, |x, y| recast(vsubq_u32(x, y)))
+pub fn subtract<W: Element>(_: Simd, x: Vector<W>, y: Vector<W>) -> Option<Vector<W>> {
+    each_register!(W, |x, y| if size_of::<W>() == 4 { apply!(vsubq_u32, x, y) } else { apply!(vsubq_u64, x, y) })
 }
 
 /// A table lookup takes the place of each byte.
@@ -175,7 +175,7 @@ pub fn bounds(_: Simd, vector: Vector<u32>) -> Option<(u32, u32)> {
 }
 
 #[inline(always)]
-pub fn running<F: Folder>(_: Simd, vector: Vector<u32>, carry: Vector<u32>) -> Option<(Vector<u32>, Vector<u32>)> {
+pub fn running<F: Folder>(_: Simd, vector: Vector<u32>, carry: Carry) -> Option<(Vector<u32>, Carry)> {
     // SAFETY: the target has NEON.
     unsafe {
         let join = |a, b| if F::FOLD == Fold::Sum { vaddq_u32(a, b) } else { vmaxq_u32(a, b) };
@@ -183,15 +183,30 @@ pub fn running<F: Folder>(_: Simd, vector: Vector<u32>, carry: Vector<u32>) -> O
             let totals = join(items, vextq_u32::<3>(vdupq_n_u32(0), items));
             join(totals, vextq_u32::<2>(vdupq_n_u32(0), totals))
         };
-        let (low, carry) = (within(register(&vector, 0)), register(&carry, 0));
+        let (low, carry) = (within(register(&vector, 0)), register(&carry.0, 0));
         let high = join(within(register(&vector, 1)), vdupq_laneq_u32::<3>(low));
         Some((recast([join(low, carry), join(high, carry)]), recast([join(carry, vdupq_laneq_u32::<3>(high)); 2])))
     }
 }
 
 #[inline(always)]
-pub fn words_of_bits(_: Simd, places: Vector<u32>) -> Option<Vector<u32>> {
-    each_register!(u32, |places| recast(vshrq_n_u32::<5>(places)))
+pub fn shift_left(_: Simd, x: Vector<u32>, bits: Vector<u32>) -> Option<Vector<u32>> {
+    each_register!(u32, |x, bits| apply!(vshlq_u32, x, bits))
+}
+
+#[inline(always)]
+pub fn shift_right(_: Simd, x: Vector<u32>, bits: Vector<u32>) -> Option<Vector<u32>> {
+    each_register!(u32, |x, bits| recast(vshlq_u32(x, vnegq_s32(recast(bits)))))
+}
+
+#[inline(always)]
+pub fn narrow<W: Element>(_: Simd, x: Vector<W>) -> Option<Vector<u32>> {
+    match size_of::<W>() {
+        4 => Some(recast(x)),
+        // SAFETY: the target has NEON.
+        8 => Some(recast(unsafe { [0, 2].map(|low| vuzp1q_u32(register(&x, low), register(&x, low + 1))) })),
+        _ => None,
+    }
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::lists::Starts;
+use super::starts::Starts;
 use crate::memory::{PREFETCH_DISTANCE, prefetch};
 use crate::processor::Simd;
 use crate::processor::element::{Element, Word};
@@ -68,18 +68,33 @@ fn last_group<T: Element>(values: &[T], first: u32, starts: &[u32]) -> Group<T> 
     group
 }
 
+/// For each byte, the places of its set bits, in the bytes of a word.
+static SET_BITS: [u64; 256] = {
+    let (mut table, mut byte) = ([0; 256], 1);
+    while byte < 256 {
+        table[byte] = table[byte & (byte - 1)] << 8 | byte.trailing_zeros() as u64;
+        byte += 1;
+    }
+    table
+};
+
 /// Finds the lists that a group cannot hold, in a batch.
 #[inline(always)]
-pub fn longer_lists<'a>(simd: Simd, found: &'a mut [u8; BATCH], starts: &[u32]) -> &'a [u8] {
+pub fn longer_lists<'a>(simd: Simd, found: &'a mut [u8; BATCH + LANES], starts: &[u32]) -> &'a [u8] {
     let (mut flags, mut count) = ([0; BATCH], 0);
     for ((flag, start), end) in flags.iter_mut().zip(starts).zip(&starts[1..]) {
         *flag = u8::from(end - start > LANES as u32);
     }
     for (flags, first) in flags.as_chunks::<32>().0.iter().zip((0..starts.len()).step_by(32)) {
-        let mut bits = vector::bits(simd, flags);
-        while bits != 0 {
-            found[count] = (first + bits.trailing_zeros() as usize) as u8;
-            (bits, count) = (bits & (bits - 1), count + 1);
+        let bits = vector::bits(simd, flags);
+        if bits == 0 {
+            continue;
+        }
+        // A loop over the set bits would cost a branch miss.
+        for (byte, first) in bits.to_le_bytes().into_iter().zip((first as u64..).step_by(8)) {
+            let lists = SET_BITS[usize::from(byte)] + first * 0x0101_0101_0101_0101;
+            found[count..count + 8].copy_from_slice(&lists.to_le_bytes());
+            count += byte.count_ones() as usize;
         }
     }
     &found[..count]
