@@ -219,6 +219,11 @@ impl Node {
         self.0.latest_trace
     }
 
+    /// Whether a derivative may be taken through it.
+    pub fn is_traced(&self) -> bool {
+        self.latest_trace() != 0
+    }
+
     /// The user's call that recorded it.
     pub(super) fn call(&self) -> Option<Call> {
         self.0.call

@@ -111,7 +111,7 @@ impl Segments {
     }
 
     /// The same lists with their items in a child of `outer`, which is what the primitives take.
-    fn direct(&self) -> Segments {
+    pub fn direct(&self) -> Segments {
         if self.links().nth(1).is_none() { self.clone() } else { Segments::with_counts(&self.counts()) }
     }
 
@@ -129,5 +129,10 @@ impl Node {
     /// Whether it is sure to be -1 or a place in lists of these counts, as an arg reduction of those lists is.
     pub fn is_arg_of(&self, counts: &Node) -> bool {
         matches!(self.op(), Op::ArgReduce(_)) && self.operands()[0].domain().counts() == *counts
+    }
+
+    /// Whether it is sure to be a place in lists of these counts, which are on its own domain, as a sort of them is.
+    pub fn is_order_of(&self, counts: &Node) -> bool {
+        matches!(self.op(), Op::ArgSort(_)) && self.domain().counts().spread(self.domain()) == *counts
     }
 }

@@ -130,3 +130,21 @@ fn a_sum_of_counts_compares_as_int64_with_any_number() {
         assert_gives(inputs, |[a, b]| (a.num(1) + b.num(1)).le(most), expected, "3 * bool");
     }
 }
+
+#[test]
+fn unflattening_by_the_original_counts_takes_no_stage() {
+    let doubled = |[x]: [Array; 1]| (x.flatten(1) * 2).unflatten(x.num(1), 0);
+    assert_gives(["[[1, 2], [], [3]]"], doubled, "[[2, 4], [], [6]]", "3 * var * int64");
+    let x = Array::from_json("[[1, 2], [], [3]]").unwrap();
+    assert_eq!(doubled([x]).explain().unwrap().stages(), 1);
+}
+
+#[test]
+fn the_first_two_of_sorted_and_padded_lists_are_picked_where_they_lie() {
+    let gap = |[x, y]: [Array; 2]| {
+        let padded = y.slice(x.argsort(1)).pad_none(2);
+        padded.slice(gawky::s![.., 1]) - padded.slice(gawky::s![.., 0])
+    };
+    let inputs = ["[[3, 1, 2], [5], [], [9, 8]]", "[[10, 20, 40], [1], [], [7, 4]]"];
+    assert_gives(inputs, gap, "[20, null, null, 3]", "4 * ?int64");
+}

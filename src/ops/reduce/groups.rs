@@ -21,7 +21,7 @@ pub(in crate::ops) struct Columns {
     results: Domain,
     /// The domain of the lists along whose axis the columns run. `None` if that is the array's own axis.
     within: Option<Domain>,
-    /// For each item, the int64 position of its result.
+    /// For each item, the int32 or int64 position of its result.
     keys: Node,
     /// For each item, its place along that axis.
     places: Node,
@@ -108,8 +108,15 @@ impl Groups {
         if let Groups::Whole(_) = self {
             return Ok(items.total(fold));
         }
+        match self {
+            Groups::Columns(columns) if columns.can_prune(fold, &items) => columns.extremes(cx, fold, &items),
+            _ => self.fold_as_lists(cx, fold, &items),
+        }
+    }
+
+    fn fold_as_lists(&self, cx: &Context, fold: Fold, items: &Node) -> Result<Node> {
         let (lists, route) = self.as_lists(cx)?;
-        Ok(lists.reduce(fold, &route.apply(&items)))
+        Ok(lists.reduce(fold, &route.apply(items)))
     }
 
     /// The [place](Groups::places) of each group's least or greatest item where `mask` is true, or -1. The first of
@@ -122,7 +129,11 @@ impl Groups {
                 return Ok(found);
             }
             let first = self.first(cx, mask)?;
-            return Ok(self.first(cx, &mask.and(&items.is_nan()))?.equal(&first).select(&first, &found));
+            let is_leading_nan = match items.is_cheap_to_take() {
+                true => items.take(&first).is_nan(),
+                false => self.first(cx, &mask.and(&items.is_nan()))?.equal(&first),
+            };
+            return Ok(is_leading_nan.select(&first, &found));
         }
         let (lists, route) = self.as_lists(cx)?;
         let mask = Some(route.apply(mask)).filter(|mask| !mask.known().is_some_and(|mask| mask.as_bool()));
@@ -177,10 +188,10 @@ impl Groups {
     /// for each group, and each as long as the longest in its group. With a `size`, the lists are regular and
     /// none is missing.
     pub fn columns(&self, lists: &Segments, counts: &Node, size: Option<usize>, results: &Domain) -> Groups {
-        let local = lists.local().cast(Storage::I64);
+        let local = lists.local();
         let keys = match self {
             Groups::Whole(_) => local,
-            _ => self.spread(&counts.sum_before()).spread(lists.inner()).add(&local),
+            _ => self.spread(&counts.sum_before()).spread(lists.inner()).add(&local.cast(Storage::I64)),
         };
         let within = match self {
             Groups::Whole(_) => None,
@@ -192,7 +203,41 @@ impl Groups {
     }
 }
 
+/// One row in so many is sampled, and about as many items of each column then beat the sample.
+const SAMPLING: i64 = 64;
+
+/// Fewer rows do not repay the extra stages.
+const MIN_SAMPLED_ROWS: usize = 4096;
+
 impl Columns {
+    /// A derivative goes to the first of equal extremes, which pruning may drop.
+    fn can_prune(&self, fold: Fold, items: &Node) -> bool {
+        let has_many_rows = self.rows().known_length().is_none_or(|rows| rows >= MIN_SAMPLED_ROWS);
+        let is_sorted = self.within.is_none() && self.stride.is_none();
+        matches!(fold, Fold::Min | Fold::Max)
+            && items.storage() != Storage::Bool
+            && !items.is_traced()
+            && is_sorted
+            && has_many_rows
+    }
+
+    fn rows(&self) -> &Domain {
+        self.keys.domain().lineage().last().expect("a lineage has a top")
+    }
+
+    /// Gathering columns takes a sort. So a sample of the rows is folded first, and then with the few items that beat it.
+    fn extremes(&self, cx: &Context, fold: Fold, items: &Node) -> Result<Node> {
+        let among = |mask: &Node| {
+            let kept = Domain::filter(mask);
+            let columns = Columns { keys: self.keys.spread(&kept), places: self.places.spread(&kept), ..self.clone() };
+            Groups::Columns(columns).fold_as_lists(cx, fold, &items.spread(&kept))
+        };
+        let row = self.rows().position().cast(Storage::I32);
+        let is_sampled = row.and(&row.like(SAMPLING - 1)).equal(&row.like(0)).spread(items.domain());
+        let bound = among(&is_sampled)?.take(&self.keys);
+        among(&is_sampled.or(&if fold == Fold::Min { items.lt(&bound) } else { items.gt(&bound) }))
+    }
+
     /// The positions of the items in a stable sort by key. Its own positions count like the items'.
     fn order(&self, cx: &Context) -> Result<Node> {
         let (items, keys) = (self.keys.domain(), self.keys.as_int32().unwrap_or_else(|| self.keys.clone()));

@@ -24,7 +24,7 @@ pub(super) fn places(cx: &Context, index: &Node, present: Option<&Node>, counts:
         Some(narrow) if counts.storage() == Storage::I32 => (narrow, counts.clone()),
         _ => (index.cast(Storage::I64), counts.cast(Storage::I64)),
     };
-    if index.is_arg_of(counts) && present == Some(&index.ge(&index.like(0))) {
+    if index.is_order_of(counts) || index.is_arg_of(counts) && present == Some(&index.ge(&index.like(0))) {
         return Ok(index);
     }
     let places = index.lt(&index.like(0)).select(&index.add(&count), &index);

@@ -38,7 +38,12 @@ impl Walk<'_> {
         match layout.kind() {
             _ if is_ordered(layout) => self.leaves(layout, axes),
             Kind::List(list) => {
-                let (lists, items) = list.packed();
+                let (mut lists, mut items) = list.packed();
+                // What a filter has left is sorted in lists of its own, and may as well stay there.
+                if is_ordered(&items) {
+                    lists = lists.direct();
+                    items = list.items_on(&lists);
+                }
                 let sorted = self.items(&items, &[axes, &[Groups::Lists(lists.clone())]].concat())?;
                 Ok(Layout::packed_list(&lists, None, sorted).with_parameters(layout.parameters()))
             }

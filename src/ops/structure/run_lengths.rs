@@ -40,8 +40,12 @@ fn runs(items: &Layout, lists: Option<&Domain>, as_keys: bool) -> Result<Layout>
     let line = Line { lists, items: items.domain() };
     let place = line.place();
     let begins = place.equal(&place.like(0)).or(&same(items, &items.take(&line.shifted(-1)), as_keys)?.not());
-    let runs = Line { lists, items: &Domain::filter(&begins) };
-    let start = place.spread(runs.items);
+    let mut start = place.spread(&Domain::filter(&begins));
+    // In lists of their own, runs know their places without a scan.
+    if let Some(lists) = lists {
+        start = start.pick(lists, &Segments::new(lists, start.domain()).direct().local());
+    }
+    let runs = Line { lists, items: start.domain() };
     let is_last = runs.place().add(&start.like(1)).equal(&runs.count());
     let stop = is_last.select(&line.count().spread(runs.items), &runs.shifted(1).apply(&start));
     Ok(Layout::leaf(stop.sub(&start).cast(Storage::I64)))

@@ -78,7 +78,17 @@ fn by_size(cx: &Context, layout: &Layout, axis: i64, size: usize) -> Result<Layo
     })
 }
 
+/// The lists that some items were flattened from, if these are their counts.
+fn original_lists(items: &Layout, picks: &Picks) -> Option<List> {
+    let (counts, outer) = (picks.values.as_int32()?, picks.values.domain());
+    let is_same = || Segments::new(outer, items.domain()).counts() == counts;
+    (picks.present.is_none() && outer.contains(items.domain()) && is_same()).then(|| List::over(outer, items.clone()))
+}
+
 fn by_counts(cx: &Context, layout: &Layout, axis: i64, picks: &Picks) -> Result<Layout> {
+    if let Some(lists) = original_lists(layout, picks).filter(|_| layout.resolve_axis(axis, 0) == Some(0)) {
+        return Ok(lists.into());
+    }
     let given = picks
         .present
         .as_ref()

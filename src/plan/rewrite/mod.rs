@@ -5,6 +5,7 @@
 mod filters;
 mod hoist;
 mod rebuild;
+mod selected;
 mod sink;
 mod sizes;
 

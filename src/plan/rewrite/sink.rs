@@ -5,6 +5,7 @@ use gawky_kernels::{DType, Domain, DomainId, Op, Output, Stage, Value, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::rebuild::Rebuild;
+use super::selected::only_selected;
 
 /// Bounds the recursion. Past it a gather just stays where it is.
 const DEEPEST: usize = 200;
@@ -34,7 +35,7 @@ pub(super) fn sink_gathers(stage: &Stage) -> Stage {
         copied.push(is_copy && readers == 1 || value.op == Op::Local);
     }
 
-    let mut sink = Sink { readers, costly, copied, done: FxHashMap::default() };
+    let mut sink = Sink { readers, costly, copied, selected: only_selected(stage), done: FxHashMap::default() };
     let mut rebuild = Rebuild::new(stage);
     rebuild.rewrite_values(|rebuild, old, value| match (stage[old].op, value.op) {
         (Op::Pick { from, .. }, Op::Pick { within, local, .. }) => {
@@ -72,6 +73,8 @@ struct Sink {
     costly: Vec<bool>,
     /// Lists that are only copied from elsewhere, and cheap maps of them, if one value alone reads them.
     copied: Vec<bool>,
+    /// See [`only_selected`].
+    selected: Vec<bool>,
     done: FxHashMap<(ValueId, Selection), ValueId>,
 }
 
@@ -83,7 +86,8 @@ impl Sink {
         let is_copied = self.copied[from.index()] && selection.local.is_some() && growth <= MOST_GROWTH;
         // Tuples are never stored if it can be helped. Elsewhere, only work that nothing else needs is worth moving.
         let transient = selection.local.is_some() && is_tuples(&rebuild.new, source);
-        if is_copied || growth < 1.0 && (transient || self.is_private(from)) {
+        let is_selected = self.selected[from.index()] && selection.local.is_some();
+        if is_copied || is_selected || growth < 1.0 && (transient || self.is_private(from)) {
             self.gather(rebuild, from, selection, transient, depth)
         } else {
             plain(rebuild, rebuild.value(from), selection)
@@ -105,7 +109,11 @@ impl Sink {
         if let Some(&done) = self.done.get(&(from, selection)) {
             return done;
         }
-        let moved = depth < DEEPEST && (transient || self.is_private(from) || self.copied[from.index()]);
+        // What is spread from above the pick's lists is the same at every place in them.
+        let is_from_above = matches!(rebuild.new[rebuild.value(from)].op, Op::Spread(inner) if rebuild.new.contains(rebuild.new[inner].domain, selection.within));
+        let is_spared =
+            self.copied[from.index()] || selection.local.is_some() && (self.selected[from.index()] || is_from_above);
+        let moved = depth < DEEPEST && (transient || self.is_private(from) || is_spared);
         let moved = moved.then(|| self.moved_into(rebuild, from, selection, transient, depth + 1)).flatten();
         let gathered = moved.unwrap_or_else(|| plain(rebuild, rebuild.value(from), selection));
         self.done.insert((from, selection), gathered);

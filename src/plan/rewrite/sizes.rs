@@ -20,12 +20,26 @@ impl Sizes {
         self.domains.get(domain.index()).copied().unwrap_or(1.0)
     }
 
+    /// The stage is pruned, so its domains come in the order of their first values.
+    pub fn of_stage(stage: &Stage) -> Sizes {
+        let mut sizes = Sizes::default();
+        for value in stage.value_ids() {
+            sizes.add_domains(stage, stage[value].domain.index() + 1);
+            sizes.means.push(sizes.mean(stage, value));
+        }
+        sizes
+    }
+
     /// Catches up with a stage that has just gained a domain.
     pub fn update(&mut self, stage: &Stage) {
         for value in stage.value_ids().skip(self.means.len()) {
             self.means.push(self.mean(stage, value));
         }
-        for domain in stage.domain_ids().skip(self.domains.len()) {
+        self.add_domains(stage, stage.domains.len());
+    }
+
+    fn add_domains(&mut self, stage: &Stage, end: usize) {
+        for domain in stage.domain_ids().take(end).skip(self.domains.len()) {
             let count = match stage[domain] {
                 Domain::Rows => 1.0,
                 Domain::Stored { .. } | Domain::Regular { .. } => TYPICAL_COUNT,

@@ -72,3 +72,28 @@ fn a_reduction_over_triplets_is_one_stage() -> Result<()> {
     }
     Ok(())
 }
+
+/// With this many rows, a sample of them rules most items out before any are sorted.
+#[test]
+fn outer_extremes_of_many_rows_skip_nan_and_reach_rare_columns() -> Result<()> {
+    let value = |row: usize, column: usize| match (row * 7919 + column * 31) % 1009 {
+        0..20 => f32::NAN,
+        number => number as f32 - row as f32 / 8.0,
+    };
+    // Only a row that is not sampled has the last columns.
+    let counts = Vec::from_iter((0..5000).map(|row| if row == 77 { 9 } else { row % 6 }));
+    let values = Vec::from_iter((0..5000).flat_map(|row| (0..counts[row]).map(move |column| value(row, column))));
+    let expected = |identity, fold: fn(f32, f32) -> f32| {
+        let column =
+            |column| (0..5000).filter(|&row| column < counts[row]).map(|row| value(row, column)).fold(identity, fold);
+        Vec::from_iter((0..9).map(column))
+    };
+    for (device, _) in devices(5000, 5000)? {
+        let counts = Array::from(Vec::from_iter(counts.iter().map(|&count| count as i64)));
+        let x = Array::from(values.clone()).unflatten(counts, 0).eval()?.to_device(&device);
+        let outer = || Reduce::axis(0).mask_identity(false);
+        assert_eq!(x.min(outer()).to_vec::<f32>()?, expected(f32::INFINITY, f32::min), "on {device}");
+        assert_eq!(x.max(outer()).to_vec::<f32>()?, expected(f32::NEG_INFINITY, f32::max), "on {device}");
+    }
+    Ok(())
+}
