@@ -170,7 +170,7 @@ def api_traffic(calls: Any) -> Any:
     return ak.sum(calls.bytes[is_upload], axis=1), ak.max(ak.str.length(calls.path), axis=1)
 
 
-ANALYSES = {
+ANALYSES: dict[Any, list[side_by_side.Work]] = {
     collisions: [dijet_mass, isolation, truth_matching, network_inputs, jet_shapes],
     customers: [page_visits, baskets, standard_scores, influence],
     trips: [trip_lengths, speed_envelope],
@@ -179,7 +179,7 @@ ANALYSES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rows", type=int, default=400_000)
+    parser.add_argument("--rows", type=int, default=1_000_000)
     side_by_side.add_arguments(parser)
 
 

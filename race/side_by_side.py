@@ -1,4 +1,4 @@
-"""Times one Python function on Awkward's arrays and on gawky's, once their answers are found to agree."""
+"""Takes the CPU time of one Python function on Awkward's arrays and on gawky's, once their answers agree."""
 
 import argparse
 import sys
