@@ -25,15 +25,26 @@ impl Lists {
     }
 
     fn of<T: Native + Into<i64>>(offsets: &[T]) -> Option<Lists> {
-        let (mut previous, mut longest) = (offsets.first().map(|&first| first.into()).filter(|&first| first == 0)?, 0);
-        for &offset in offsets {
-            let offset = offset.into();
-            if offset < previous {
+        /// Most integer buffers are not offsets, and show it in their first block. Within one there is no branch.
+        const BLOCK: usize = 1024;
+        let (_, &last) = offsets.first().filter(|&&first| first.into() == 0).zip(offsets.last())?;
+        let mut longest = 0;
+        for (starts, stops) in offsets.chunks(BLOCK).zip(offsets[1..].chunks(BLOCK)) {
+            // An offset that is negative or decreases sets the sign bit.
+            let (mut signs, mut any_bits) = (0, 0);
+            let lengths = || starts.iter().zip(stops).map(|(&start, &stop)| stop.into().wrapping_sub(start.into()));
+            for (length, &stop) in lengths().zip(stops) {
+                (signs, any_bits) = (signs | length | stop.into(), any_bits | length);
+            }
+            if signs < 0 {
                 return None;
             }
-            (previous, longest) = (offset, longest.max(offset - previous));
+            // No length exceeds the union of their bits. Few processors can take a maximum of 64-bit vectors.
+            if any_bits > longest {
+                longest = lengths().fold(longest, i64::max);
+            }
         }
-        Some(Lists { elements: previous as u64, longest: longest as u64 })
+        Some(Lists { elements: last.into() as u64, longest: longest as u64 })
     }
 }
 

@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Time only the operations and queries with these names, such as sum or Q6
     #[arg(long, value_name = "NAME", num_args = 1..)]
     only: Vec<String>,
+    /// Leave out the operations on float64
+    #[arg(long)]
+    float32: bool,
     /// Threads for the CPU [default: one for each core]
     #[arg(long, value_name = "T")]
     threads: Option<NonZeroUsize>,
@@ -82,7 +85,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
 
     for workload in WORKLOADS.iter().filter(|workload| arguments.wants(workload.name)) {
-        for (lists, dtype) in LISTS.into_iter().flat_map(|lists| DTYPES.map(|dtype| (lists, dtype))) {
+        let inputs = LISTS.into_iter().flat_map(|lists| DTYPES.map(|dtype| (lists, dtype)));
+        for (lists, dtype) in inputs.filter(|&(_, dtype)| !arguments.float32 || dtype == DType::Float32) {
             let measure = |contender| arguments.operation(workload, lists, dtype, contender);
             report(contenders.iter().map(measure).collect::<Fallible<_>>()?)?;
         }
