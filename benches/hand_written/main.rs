@@ -70,7 +70,11 @@ fn copies(bytes: usize) -> Fallible<()> {
     println!("copy within the device: {:.1} GB/s read and written", 2.0 * speed(within));
     for (name, own, pinned) in [("upload", upload, pinned_upload), ("download", download, pinned_download)] {
         let share = 100.0 * pinned / own;
-        println!("{name}: {:.1} GB/s, which is {share:.0}% of {:.1} GB/s with pinned memory", speed(own), speed(pinned));
+        println!(
+            "{name}: {:.1} GB/s, which is {share:.0}% of {:.1} GB/s with pinned memory",
+            speed(own),
+            speed(pinned)
+        );
     }
     Ok(())
 }

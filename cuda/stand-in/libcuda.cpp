@@ -121,8 +121,21 @@ struct Stream {
 };
 
 struct Event {
+    std::mutex mutex;
     Stream* stream = nullptr;
     size_t place = 0;
+
+    Status record(Stream* in) {
+        std::lock_guard lock(mutex);
+        stream = in;
+        place = in->end();
+        return SUCCESS;
+    }
+
+    Status reach() {
+        std::lock_guard lock(mutex);
+        return stream ? stream->run_until(place) : SUCCESS;
+    }
 };
 
 Status copy(Stream* stream, Heap& target, char* to, Heap& source, char* from, size_t bytes) {
@@ -176,12 +189,13 @@ Status cuDeviceGetName(char* name, int room, int) {
 
 // The second device has no memory pools, so that both ways of allocating are tested.
 Status cuDeviceGetAttribute(int* value, int attribute, int device) {
-    enum { MAX_GRID_DIM_X = 5, WARP_SIZE = 10, EXEC_TIMEOUT = 17 };
+    enum { MAX_GRID_DIM_X = 5, WARP_SIZE = 10, PROCESSORS = 16, EXEC_TIMEOUT = 17 };
     enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS_SUPPORTED = 115 };
     switch (attribute) {
         case MAX_GRID_DIM_X: return give(value, INT32_MAX);
         case WARP_SIZE: return give(value, warp_lanes());
         case EXEC_TIMEOUT: return give(value, 0);
+        case PROCESSORS: return give(value, 4);
         case CAPABILITY_MAJOR: return give(value, 9);
         case CAPABILITY_MINOR: return give(value, 0);
         case MEMORY_POOLS_SUPPORTED: return give(value, device == 0);
@@ -218,8 +232,10 @@ Status cuStreamDestroy_v2(Stream* stream) {
 }
 
 Status cuEventCreate(Event** event, unsigned) { IN_CONTEXT; return give(event, new Event); }
-Status cuEventRecord(Event* event, Stream* stream) { IN_CONTEXT; return give(event, Event{stream, stream->end()}); }
-Status cuEventSynchronize(Event* event) { return event->stream ? event->stream->run_until(event->place) : SUCCESS; }
+Status cuEventRecord(Event* event, Stream* stream) { IN_CONTEXT; return event->record(stream); }
+Status cuEventSynchronize(Event* event) { return event->reach(); }
+// The awaited work runs at once, ahead of all else that either stream holds. So a wait that is missing shows both ways.
+Status cuStreamWaitEvent(Stream*, Event* event, unsigned) { IN_CONTEXT; return event->reach(); }
 Status cuEventDestroy_v2(Event* event) { delete event; return SUCCESS; }
 
 Status cuMemHostAlloc(char** start, size_t bytes, unsigned) {

@@ -22,6 +22,7 @@ use std::{env, fs};
 
 use gawky::{Array, Bins, DType, Device, zip};
 use gawky_cuda::CudaDriver;
+use gawky_shaders::Driver;
 use serde::Deserialize;
 
 use self::loops::{Fallible, HandWritten};
@@ -179,6 +180,21 @@ fn sorts_make_few_passes() -> Fallible<()> {
         counter.require((1..=if name == "flat" { 8 } else { 1 }).contains(&passes), "few passes", name);
     }
     counter.finish()
+}
+
+/// The stand-in does a stream's work only once something waits for it.
+#[test]
+fn a_large_upload_waits_only_for_work_on_its_own_memory() -> Fallible<()> {
+    const BYTES: u64 = 20 << 20;
+    let Some(counter) = Counter::open()? else { return Ok(()) };
+    let (driver, host) = (CudaDriver::open(0)?, vec![1; BYTES as usize]);
+    let (busy, other) = (driver.allocate(BYTES)?, driver.allocate(BYTES)?);
+    driver.clear(&busy, 0..BYTES)?;
+    for (destination, waited_for) in [(&other, 0), (&busy, 1)] {
+        let ((), counts) = counter.count(|| Ok(driver.write(destination, 0, &host)?))?;
+        assert_eq!(counts.0.len(), waited_for);
+    }
+    Ok(())
 }
 
 fn histograms(query: &Query, events: &Array) -> Fallible<Vec<Vec<i64>>> {

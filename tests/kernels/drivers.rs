@@ -166,6 +166,33 @@ fn transfers_larger_than_the_staging_buffers_arrive_whole() -> Result<()> {
 }
 
 #[test]
+fn a_large_upload_comes_between_the_commands_before_and_after_it() -> Result<()> {
+    const WORDS: usize = 100_000;
+    let wgsl = "@compute @workgroup_size(1) fn main() { atomicStore(&output[0], input[0] + given.one); }";
+    for driver in drivers() {
+        let program = driver.compile(&Shader::parse("test", HEADER.to_owned() + wgsl, driver.capabilities())?)?;
+        let (large, seen) = (upload(&*driver, &[10; WORDS])?, [(); 4].map(|()| upload(&*driver, &[0])));
+        let seen = seen.into_iter().collect::<Result<Vec<_>>>()?;
+        let fill = |word: u32| driver.write(&large, 0, bytemuck::cast_slice(&vec![word; WORDS]));
+        let bindings = [Binding { allocation: &large, range: 0..4 }, Binding { allocation: &seen[0], range: 0..4 }];
+        driver.launch(&Launch { program: &program, bindings: &bindings, immediates: &IMMEDIATES, workgroups: 1 })?;
+        fill(20)?;
+        driver.copy(&large, 0..4, &seen[1], 0)?;
+        fill(30)?;
+        driver.clear(&large, 0..4)?;
+        fill(40)?;
+        driver.copy(&large, 0..4, &seen[2], 0)?;
+        driver.synchronize()?;
+        driver.write(&large, 0, &[1; 4])?;
+        fill(50)?;
+        driver.copy(&large, 0..4, &seen[3], 0)?;
+        let seen = seen.iter().map(|word| Ok(download(&*driver, word, 1)?[0])).collect::<Result<Vec<_>>>()?;
+        assert_eq!(seen, [11, 20, 40, 50], "on {}", driver.info().name);
+    }
+    Ok(())
+}
+
+#[test]
 fn running_out_of_memory_leaves_the_device_usable() -> Result<()> {
     for driver in drivers() {
         assert!(matches!(driver.allocate(1 << 50), Err(Failure::OutOfMemory(_))), "on {}", driver.info().name);

@@ -30,7 +30,7 @@ harness::back_ends! {
     #[cfg(feature = "cuda")]
     cuda: Cuda, Selection::default(), cuda(GpuOptions::default());
     #[cfg(feature = "cuda")]
-    cuda_shrunk: Cuda, Selection { one_in: 4, ..up_to(10_000) }, cuda(shrunk());
+    cuda_shrunk: Cuda, Selection { one_in: 4, ..up_to(10_000) }, cuda(GpuOptions { longest_medium_list: Some(0), ..shrunk() });
 }
 
 fn cpu(threads: usize, morsel: usize, widest: InstructionSet, stores: StorePolicy) -> gawky_kernels::Result<Cpu> {

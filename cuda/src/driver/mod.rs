@@ -63,13 +63,22 @@ impl CudaDriver {
         Ok(Arc::new(Kernel { module, threads, strides: vec![4; bindings], immediate_words: 1 }))
     }
 
+    fn memory<'a>(&self, allocation: &'a Allocation) -> Result<&'a Memory> {
+        let own = allocation.downcast_ref::<Memory>().filter(|memory| Arc::ptr_eq(&memory.stream, &self.stream));
+        own.ok_or_else(|| Failure::Invalid("the memory belongs to another device".into()))
+    }
+
     /// The address of a range, checked to lie in this driver's memory: CUDA itself checks nothing.
     fn address(&self, allocation: &Allocation, range: Range<u64>) -> Result<CUdeviceptr> {
-        match allocation.downcast_ref::<Memory>().filter(|memory| Arc::ptr_eq(&memory.stream, &self.stream)) {
-            Some(memory) if range.start <= range.end && range.end <= memory.bytes => Ok(memory.address + range.start),
-            Some(memory) => Err(Failure::Invalid(format!("bytes {range:?} are not in a buffer of {}", memory.bytes))),
-            None => Err(Failure::Invalid("the memory belongs to another device".into())),
+        match self.memory(allocation)? {
+            memory if range.start <= range.end && range.end <= memory.bytes => Ok(memory.address + range.start),
+            memory => Err(Failure::Invalid(format!("bytes {range:?} are not in a buffer of {}", memory.bytes))),
         }
+    }
+
+    /// Follows a command, so that a later upload to its memory waits for it.
+    fn mark_used<'a>(&self, allocations: impl IntoIterator<Item = &'a Allocation>) -> Result<()> {
+        allocations.into_iter().try_for_each(|allocation| self.memory(allocation)?.mark_used())
     }
 
     /// The kernel's parameter, as [`translate`](crate::translate()) lays it out.
@@ -112,23 +121,25 @@ impl Driver for CudaDriver {
     }
 
     fn write(&self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()> {
-        let to = self.address(to, span(offset, bytes.len() as u64))?;
+        let address = self.address(to, span(offset, bytes.len() as u64))?;
         // SAFETY: the range has been checked.
-        unsafe { self.transfers.upload(to, bytes) }
+        unsafe { self.transfers.upload(self.memory(to)?, address, bytes) }
     }
 
     fn clear(&self, allocation: &Allocation, range: Range<u64>) -> Result<()> {
         let start = self.address(allocation, range.clone())?;
         // SAFETY: the range has been checked.
         self.stream
-            .enter(|stream| unsafe { api::cuMemsetD8Async(start, 0, (range.end - range.start) as usize, stream) })
+            .enter(|stream| unsafe { api::cuMemsetD8Async(start, 0, (range.end - range.start) as usize, stream) })?;
+        self.mark_used([allocation])
     }
 
     fn copy(&self, from: &Allocation, range: Range<u64>, to: &Allocation, offset: u64) -> Result<()> {
-        let (from, bytes) = (self.address(from, range.clone())?, (range.end - range.start) as usize);
-        let to = self.address(to, span(offset, bytes as u64))?;
+        let (source, bytes) = (self.address(from, range.clone())?, (range.end - range.start) as usize);
+        let target = self.address(to, span(offset, bytes as u64))?;
         // SAFETY: both ranges have been checked.
-        self.stream.enter(|stream| unsafe { api::cuMemcpyDtoDAsync_v2(to, from, bytes, stream) })
+        self.stream.enter(|stream| unsafe { api::cuMemcpyDtoDAsync_v2(target, source, bytes, stream) })?;
+        self.mark_used([from, to])
     }
 
     fn read(&self, requests: &mut [(&Allocation, u64, &mut [u8])]) -> Result<()> {
@@ -173,7 +184,8 @@ impl Driver for CudaDriver {
         let kernel = kernel.ok_or_else(|| Failure::Invalid("the program belongs to another device".into()))?;
         let mut arguments = self.arguments(kernel, launch)?;
         // SAFETY: the parameter is whole, its ranges have been checked, and the kernel clamps its indexes to them.
-        unsafe { kernel.module.launch(launch.workgroups, kernel.threads, &mut arguments) }
+        unsafe { kernel.module.launch(launch.workgroups, kernel.threads, &mut arguments) }?;
+        self.mark_used(launch.bindings.iter().map(|binding| binding.allocation))
     }
 
     fn synchronize(&self) -> Result<()> {

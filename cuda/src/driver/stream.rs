@@ -1,4 +1,4 @@
-//! A device's context and stream, and what lives in them. Each resource keeps the stream alive, and frees itself.
+//! A device's context and streams, and what lives in them. Each resource keeps the streams alive, and frees itself.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -13,6 +13,7 @@ use gawky_shaders::Allocation;
 
 use super::api::{self, Called, Code, out};
 use super::devices::Found;
+use super::transfers::LARGE_UPLOAD_BYTES;
 use crate::translate::ENTRY;
 
 /// A handle of the driver's.
@@ -24,11 +25,20 @@ unsafe impl<T> Send for Handle<T> {}
 // SAFETY: as above.
 unsafe impl<T> Sync for Handle<T> {}
 
+/// Which of a device's two streams.
+#[derive(Clone, Copy)]
+pub(super) enum Queue {
+    /// Everything but large uploads. It waits for each of those, so it alone gives the order of all commands.
+    Work,
+    Uploads,
+}
+
 pub(super) struct Stream {
     name: String,
     device: CUdevice,
     context: Handle<CUcontext>,
-    stream: Handle<CUstream>,
+    /// For each [`Queue`].
+    queues: [Handle<CUstream>; 2],
     has_pools: bool,
     is_lost: AtomicBool,
 }
@@ -40,23 +50,30 @@ impl Stream {
         // SAFETY: the device is the driver's, and the context is released on drop.
         let context = unsafe { out(|context| api::cuDevicePrimaryCtxRetain(context, device)) }
             .map_err(|error| Failure::Device(format!("cannot open {name}: {error}")))?;
-        let (context, stream) = (Handle(context), Handle(null_mut()));
-        let mut opened = Stream { name, device, context, stream, has_pools: found.has_pools, is_lost: false.into() };
+        let (context, queues) = (Handle(context), [Handle(null_mut()); 2]);
+        let mut opened = Stream { name, device, context, queues, has_pools: found.has_pools, is_lost: false.into() };
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as _;
-        // SAFETY: a context is current.
-        opened.stream = Handle(opened.enter(|_| unsafe { out(|stream| api::cuStreamCreate(stream, flags)) })?);
+        for queue in [Queue::Work, Queue::Uploads] {
+            // SAFETY: a context is current.
+            let stream = opened.enter(|_| unsafe { out(|stream| api::cuStreamCreate(stream, flags)) })?;
+            opened.queues[queue as usize] = Handle(stream);
+        }
         Ok(Arc::new(opened))
     }
 
-    /// Makes calls with this device's context current, and then restores the one that another library may rely on.
     pub(super) fn enter<T>(&self, calls: impl FnOnce(CUstream) -> Called<T>) -> Result<T> {
+        self.enter_on(Queue::Work, calls)
+    }
+
+    /// Makes calls with this device's context current, and then restores the one that another library may rely on.
+    pub(super) fn enter_on<T>(&self, queue: Queue, calls: impl FnOnce(CUstream) -> Called<T>) -> Result<T> {
         let entered = || {
             // SAFETY: the driver has started.
             let previous = unsafe { out(|context| api::cuCtxGetCurrent(context)) }?;
             // SAFETY: this context is retained, and the previous one was current a moment ago.
             let switch = |context| unsafe { api::cuCtxSetCurrent(context) };
             switch(self.context.0)?;
-            let outcome = calls(self.stream.0);
+            let outcome = calls(self.queues[queue as usize].0);
             _ = switch(previous);
             outcome
         };
@@ -88,10 +105,51 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // SAFETY: nothing else holds the stream. The driver lets its remaining work finish.
-        _ = self.enter(|stream| if stream.is_null() { Ok(()) } else { unsafe { api::cuStreamDestroy_v2(stream) } });
+        for stream in self.queues.iter().filter(|stream| !stream.0.is_null()) {
+            // SAFETY: nothing else holds the stream. The driver lets its remaining work finish.
+            _ = self.enter(|_| unsafe { api::cuStreamDestroy_v2(stream.0) });
+        }
         // SAFETY: it pairs with the `retain` in `new`.
         _ = unsafe { api::cuDevicePrimaryCtxRelease_v2(self.device) };
+    }
+}
+
+/// A place in a stream. Until it is first marked, it counts as reached.
+pub(super) struct Event {
+    stream: Arc<Stream>,
+    event: Handle<CUevent>,
+}
+
+impl Event {
+    pub(super) fn new(stream: &Arc<Stream>) -> Result<Event> {
+        let flags = CUevent_flags::CU_EVENT_DISABLE_TIMING as _;
+        // SAFETY: a context is current.
+        let event = stream.enter(|_| unsafe { out(|event| api::cuEventCreate(event, flags)) })?;
+        Ok(Event { stream: stream.clone(), event: Handle(event) })
+    }
+
+    /// Moves it to the end of what a queue has been given.
+    pub(super) fn mark(&self, queue: Queue) -> Result<()> {
+        // SAFETY: the event and the stream are alive.
+        self.stream.enter_on(queue, |stream| unsafe { api::cuEventRecord(self.event.0, stream) })
+    }
+
+    /// Makes a queue's later commands wait for the place that it marks now. The host goes on.
+    pub(super) fn hold_back(&self, queue: Queue) -> Result<()> {
+        // SAFETY: the event and the stream are alive.
+        self.stream.enter_on(queue, |stream| unsafe { api::cuStreamWaitEvent(stream, self.event.0, 0) })
+    }
+
+    pub(super) fn wait(&self) -> Result<()> {
+        // SAFETY: the event is alive.
+        self.stream.enter(|_| unsafe { api::cuEventSynchronize(self.event.0) })
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: nothing else holds it, and the driver keeps it for any stream that still waits for it.
+        _ = self.stream.enter(|_| unsafe { api::cuEventDestroy_v2(self.event.0) });
     }
 }
 
@@ -100,6 +158,8 @@ pub(super) struct Memory {
     pub stream: Arc<Stream>,
     pub address: CUdeviceptr,
     pub bytes: u64,
+    /// Reached when the commands that use it have finished. Only memory that can take a large upload has one.
+    pub last_use: Option<Event>,
     /// If it is another library's.
     foreign: Option<SharedMemory>,
 }
@@ -107,7 +167,8 @@ pub(super) struct Memory {
 impl Memory {
     pub(super) fn new(stream: &Arc<Stream>, bytes: u64) -> Result<Memory> {
         let size = bytes.max(1) as usize;
-        // SAFETY: the memory is used only on this stream, and what is in it is unspecified.
+        let last_use = (size >= LARGE_UPLOAD_BYTES).then(|| Event::new(stream)).transpose()?;
+        // SAFETY: the memory is used only in this stream's order, and what is in it is unspecified.
         let address = stream.enter(|queue| unsafe {
             out(|address| {
                 if stream.has_pools {
@@ -117,12 +178,25 @@ impl Memory {
                 }
             })
         })?;
-        Ok(Memory { stream: stream.clone(), address, bytes, foreign: None })
+        let memory = Memory { stream: stream.clone(), address, bytes, last_use, foreign: None };
+        // A pool may hand out memory that earlier work is still using.
+        memory.mark_used().map(|()| memory)
+    }
+
+    /// Follows each command that uses it and is not waited for.
+    pub(super) fn mark_used(&self) -> Result<()> {
+        self.last_use.as_ref().map_or(Ok(()), |event| event.mark(Queue::Work))
     }
 
     pub(super) fn borrow(stream: &Arc<Stream>, memory: SharedMemory) -> Result<Memory> {
         stream.synchronize_device()?;
-        Ok(Memory { stream: stream.clone(), address: memory.address(), bytes: memory.bytes(), foreign: Some(memory) })
+        Ok(Memory {
+            stream: stream.clone(),
+            address: memory.address(),
+            bytes: memory.bytes(),
+            last_use: None,
+            foreign: Some(memory),
+        })
     }
 }
 
@@ -160,7 +234,7 @@ pub(super) struct Pinned {
     stream: Arc<Stream>,
     start: Handle<*mut c_void>,
     /// Reached when the copies that use the memory have finished.
-    copied: Handle<CUevent>,
+    pub copied: Event,
 }
 
 impl Pinned {
@@ -168,16 +242,12 @@ impl Pinned {
     pub(super) const BYTES: usize = 4 << 20;
 
     pub(super) fn new(stream: &Arc<Stream>) -> Result<Pinned> {
-        stream.enter(|_| {
-            // SAFETY: the memory is initialised before anything refers to it, and the event is unused if there is none.
-            unsafe {
-                let copied = out(|event| api::cuEventCreate(event, CUevent_flags::CU_EVENT_DISABLE_TIMING as _))?;
-                let start = out(|start| api::cuMemHostAlloc(start, Pinned::BYTES, 0))
-                    .inspect_err(|_| _ = api::cuEventDestroy_v2(copied))?;
-                start.cast::<u8>().write_bytes(0, Pinned::BYTES);
-                Ok(Pinned { stream: stream.clone(), start: Handle(start), copied: Handle(copied) })
-            }
-        })
+        let copied = Event::new(stream)?;
+        // SAFETY: a context is current.
+        let start = stream.enter(|_| unsafe { out(|start| api::cuMemHostAlloc(start, Pinned::BYTES, 0)) })?;
+        // SAFETY: it has that many bytes, and nothing refers to them yet.
+        unsafe { start.cast::<u8>().write_bytes(0, Pinned::BYTES) };
+        Ok(Pinned { stream: stream.clone(), start: Handle(start), copied })
     }
 
     /// # Safety
@@ -187,26 +257,16 @@ impl Pinned {
         // SAFETY: the range is inside initialised memory, which `self` owns and the device is not using.
         unsafe { std::slice::from_raw_parts_mut(self.start.0.cast::<u8>().add(start), length) }
     }
-
-    /// Marks the place in the stream that [`wait`](Self::wait) waits for.
-    pub(super) fn mark(&self) -> Result<()> {
-        // SAFETY: the event and the stream are alive.
-        self.stream.enter(|stream| unsafe { api::cuEventRecord(self.copied.0, stream) })
-    }
-
-    pub(super) fn wait(&self) -> Result<()> {
-        // SAFETY: the event is alive.
-        self.stream.enter(|_| unsafe { api::cuEventSynchronize(self.copied.0) })
-    }
 }
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        _ = self.stream.synchronize();
-        // SAFETY: no copy is left that uses them.
-        _ = self
-            .stream
-            .enter(|_| unsafe { api::cuMemFreeHost(self.start.0).and(api::cuEventDestroy_v2(self.copied.0)) });
+        for queue in [Queue::Uploads, Queue::Work] {
+            // SAFETY: the stream is alive.
+            _ = self.stream.enter_on(queue, |stream| unsafe { api::cuStreamSynchronize(stream) });
+        }
+        // SAFETY: no copy is left that uses it.
+        _ = self.stream.enter(|_| unsafe { api::cuMemFreeHost(self.start.0) });
     }
 }
 

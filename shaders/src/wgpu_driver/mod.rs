@@ -79,11 +79,14 @@ impl WgpuDriver {
         let pipelines = can_save.then(|| DiskCache::from_environment("wgpu"));
         let batch = Mutex::new(Batch::new(&device, &queue, &capabilities)?);
         let (staging, adapters_forgotten) = (Mutex::default(), Once::new());
-        let driver =
+        let mut driver =
             WgpuDriver { info, capabilities, device, queue, batch, staging, pipelines, lost, adapters_forgotten };
         driver.check_alive()?;
         if driver.info.software {
             probe::check_loops(&driver)?;
+        }
+        if driver.capabilities.subgroups.is_some() && !probe::has_sound_subgroups(&driver) {
+            driver.capabilities.subgroups = None;
         }
         Ok(driver)
     }
