@@ -9,7 +9,7 @@ use gawky_kernels::DType;
 
 use self::windows::{clamped, each_window};
 use super::compact;
-use crate::memory::split_front;
+use crate::memory::{CACHE_LINE, PREFETCH_DISTANCE, prefetch, split_front};
 use crate::processor::vector::{self, LANES};
 use crate::processor::{Simd, on_avx512, vectorized};
 
@@ -144,8 +144,25 @@ fn anywhere<T: Pod, I: Pod + Ord + Into<u64>, const N: usize>(
         (0..N).for_each(|k| unsafe { outs[k].add(place).write(*sources[k].get_unchecked(index.into() as usize)) })
     };
     let (chunks, tail) = index.as_chunks::<8>();
+    let stride = sweep_stride(sources[0], index);
     for (first, chunk) in (0..).step_by(8).zip(chunks) {
+        if stride > 0 {
+            let ahead = index[0].into() as usize + first / 8 * stride + PREFETCH_DISTANCE / size_of::<T>();
+            sources.iter().for_each(|source| prefetch(source.as_ptr().wrapping_add(ahead), stride));
+        }
         (0..8).for_each(|step| copy(first + step, chunk[step]));
     }
     (8 * chunks.len()..).zip(tail).for_each(|(place, &index)| copy(place, index));
+}
+
+/// The index of a selection sweeps through a column, with gaps that defeat the processor's own prefetcher. For such an
+/// index, which needs a good share of the cache lines that it passes, this is how far it moves in eight steps; else 0.
+fn sweep_stride<T, I: Copy + Into<u64>>(source: &[T], index: &[I]) -> usize {
+    const MAX_CACHED_BYTES: usize = 512 << 10;
+    if size_of_val(source) <= MAX_CACHED_BYTES || index.len() < 64 {
+        return 0;
+    }
+    let [first, middle, last] = [0, index.len() / 2, index.len() - 1].map(|place| index[place].into() as usize);
+    let is_sweep = first < middle && middle < last && (last - first) * size_of::<T>() <= CACHE_LINE * index.len();
+    if is_sweep { (8 * (last - first)).div_ceil(index.len()) } else { 0 }
 }
