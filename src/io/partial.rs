@@ -19,7 +19,7 @@ pub(super) struct Partial {
 
 enum Encoder {
     Plain(NamedTempFile),
-    Gzip(GzEncoder<NamedTempFile>),
+    Gzip(Box<GzEncoder<NamedTempFile>>),
 }
 
 impl Partial {
@@ -37,8 +37,11 @@ impl Partial {
         if let Some(old) = old {
             file.as_file().set_permissions(old.permissions()).map_err(io_error)?;
         }
-        let encoder =
-            if is_gzipped { Encoder::Gzip(GzEncoder::new(file, Default::default())) } else { Encoder::Plain(file) };
+        let encoder = if is_gzipped {
+            Encoder::Gzip(GzEncoder::new(file, Default::default()).into())
+        } else {
+            Encoder::Plain(file)
+        };
         Ok(Partial { out: BufWriter::with_capacity(1 << 16, encoder), target })
     }
 

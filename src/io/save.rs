@@ -109,7 +109,7 @@ impl Array {
 
 /// A file of some format that is being written.
 pub(super) enum Encoder {
-    Json(json::FileWriter),
+    Json(Box<json::FileWriter>),
     #[cfg(feature = "arrow")]
     Batches(Box<super::arrow::BatchWriter>),
 }
@@ -125,7 +125,7 @@ impl Encoder {
     ) -> Result<Encoder> {
         if format.is_json() {
             let options = options.json.clone().line_delimited(format != Format::Json);
-            return json::FileWriter::new(first, options, may_grow, out).map(Encoder::Json);
+            return json::FileWriter::new(first, options, may_grow, out).map(|writer| Encoder::Json(writer.into()));
         }
         cfg_select! {
             feature = "arrow" => {

@@ -212,7 +212,7 @@ impl<'a> Mapper<'a> {
         let stream = self.streams.len();
         let chain = collection.iter().chain(&counters).map(|count| self.streams[count.stream].chain + 1).max();
         let chain = chain.unwrap_or(0);
-        let mut offer = |identity, member| drop(self.counters.insert(identity, Count { stream, member }));
+        let mut offer = |identity, member| _ = self.counters.insert(identity, Count { stream, member });
         match (&shape, &branch.holds) {
             (Shape::Object(list), Holds::Leaves(_)) => {
                 let leaves = branch.leaves.iter().zip(&list.members).enumerate();
