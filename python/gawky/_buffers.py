@@ -12,11 +12,11 @@ from ._native import Handle
 
 
 def is_immutable(memory: Any) -> bool:
-    """Whether nobody can write to it. A read-only view does not promise that: its owner must be read-only too."""
+    """Whether nobody can write to it. NumPy's flag never promises that: it can be lifted, and older views ignore it."""
     while True:
         if isinstance(memory, np.ndarray):
             if memory.flags.writeable or memory.base is None:
-                return not memory.flags.writeable
+                return False
             memory = memory.base
         elif isinstance(memory, memoryview):
             memory = memory.obj

@@ -112,10 +112,18 @@ def test_a_write_to_an_index_or_to_offsets_changes_nothing() -> None:
     assert (picked.to_list(), lists.to_list()) == ([3, 1], [[1], [2, 3]])
 
 
-def test_immutable_memory_is_shared_unless_a_copy_is_asked_for() -> None:
+@pytest.mark.parametrize("convert", [gawky.Array, gawky.from_dlpack])
+def test_an_array_that_was_made_read_only_is_copied(convert: Any) -> None:
     owner = np.arange(3.0)
+    earlier_view = owner[:]
     owner.flags.writeable = False
-    for numbers in (owner, owner[1:], np.frombuffer(bytes(16)), np.asarray(gawky.Array([1.0]) * 2, copy=False)):
+    doubled = convert(owner) * 2
+    earlier_view[:] = 0
+    assert doubled.to_list() == [0, 2, 4]
+
+
+def test_immutable_memory_is_shared_unless_a_copy_is_asked_for() -> None:
+    for numbers in (np.frombuffer(bytes(16)), np.asarray(gawky.Array([1.0]) * 2, copy=False)):
         for convert in (gawky.Array, gawky.from_dlpack):
             assert np.shares_memory(gawky.to_awkward(convert(numbers)).layout.data, numbers)
             assert not np.shares_memory(gawky.to_awkward(convert(numbers, copy=True)).layout.data, numbers)
