@@ -231,14 +231,18 @@ fn follows_local(stage: &Stage, index: ValueId) -> bool {
 
 const LIBRARY_WEIGHT: u32 = 10;
 
-/// An operation on float64 in software weighs as much as this many native ones.
-const SOFTWARE_FLOAT64: u32 = 8;
-
 /// Roughly how much code an operation takes.
 pub(crate) fn weight(stage: &Stage, limits: &Limits, id: ValueId) -> u32 {
-    let computes = matches!(stage[id].op, Op::Unary(..) | Op::Binary(..) | Op::Reduce { .. } | Op::Scan { .. });
-    let is_software = computes && stage[id].dtype == DType::F64 && !limits.device.float64;
-    native_weight(stage, id) * if is_software { SOFTWARE_FLOAT64 } else { 1 }
+    /// What an addition or a product of float64 weighs in software. A library function has dozens of those.
+    const SOFTWARE: u32 = 8;
+    let native = native_weight(stage, id);
+    match stage[id].op {
+        _ if stage[id].dtype != DType::F64 || limits.device.float64 => native,
+        Op::Unary(Unary::Log10, _) | Op::Binary(Binary::Pow, ..) => 90 * SOFTWARE,
+        Op::Unary(..) | Op::Binary(..) if native == LIBRARY_WEIGHT => 30 * SOFTWARE,
+        Op::Unary(..) | Op::Binary(..) | Op::Reduce { .. } | Op::Scan { .. } => native * SOFTWARE,
+        _ => native,
+    }
 }
 
 fn native_weight(stage: &Stage, id: ValueId) -> u32 {

@@ -149,9 +149,10 @@ fn positive_pow_T(x: T, y: T) -> T {
 }
 
 fn pow_T(x: T, y: T) -> T {
+    // This comes first, so that the flags below take no registers meanwhile.
+    var size = positive_pow_T(x, y);
     let whole = trunc_T(y) == y;
     let odd = whole & (trunc_T(0.5 * y) != 0.5 * y);
-    var size = positive_pow_T(x, y);
     if !is_nonzero_T(x) | is_inf_T(x) {
         size = select(T(0), infinity_T(), is_inf_T(x) != has_sign_T(y));
     } else if has_sign_T(x) & !whole {
