@@ -65,9 +65,13 @@ fn is_same_device(a: &AdapterInfo, b: &AdapterInfo) -> bool {
 
 /// The optional features that kernels use, of those that the adapter has.
 pub(super) fn features(adapter: &Adapter) -> Features {
-    let wanted =
-        Features::IMMEDIATES | Features::SHADER_F64 | Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS;
-    adapter.features() & (wanted | Features::SUBGROUP | Features::PIPELINE_CACHE)
+    let mut wanted = Features::IMMEDIATES | Features::SUBGROUP | Features::PIPELINE_CACHE;
+    // With more than 8 lanes, lavapipe's compiler crashes on a comparison of 64-bit values.
+    let info = adapter.get_info();
+    if !(info.name.starts_with("llvmpipe") && info.subgroup_max_size > 8) {
+        wanted |= Features::SHADER_F64 | Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS;
+    }
+    adapter.features() & wanted
 }
 
 pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {
