@@ -24,7 +24,7 @@ static Place* place;
 #define ONE_STEP __attribute__((no_sanitize_thread, no_sanitize_coverage)) static inline
 #define __global__
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 // One block runs at a time, and finds what the last one left.
 #define __shared__ static
 

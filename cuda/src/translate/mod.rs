@@ -20,6 +20,9 @@ use self::types::Types;
 /// The name of the `__global__` function.
 pub(crate) const ENTRY: &std::ffi::CStr = c"gawky_kernel";
 
+/// With more than this in a block, most GPUs run out of shared memory before they run out of registers.
+const LARGE_SHARED_BYTES: u32 = 20 << 10;
+
 /// CUDA C++ for a shader, to be compiled without fast math or contraction.
 ///
 /// The kernel's one parameter is an address and a u32 length in elements for each binding, each pair in 16 bytes,
@@ -103,10 +106,10 @@ fn translate_module(shader: &Shader) -> Translated {
     }
     let scope = Scope::of_function(shader, &entry.function, shader.info.get_entry_point(0));
     text += &statement::function(scope, &entry.function, "run")?;
-    Ok(text + "};\n" + &kernel(entry, &start)?)
+    Ok(text + "};\n" + &kernel(module, entry, &start)?)
 }
 
-fn kernel(entry: &EntryPoint, start: &str) -> Translated {
+fn kernel(module: &naga::Module, entry: &EntryPoint, start: &str) -> Translated {
     let [threads, 1, 1] = entry.workgroup_size else { return Err("a workgroup of several dimensions".into()) };
     let built_in = |argument: &naga::FunctionArgument| {
         Ok(match argument.binding {
@@ -119,9 +122,13 @@ fn kernel(entry: &EntryPoint, start: &str) -> Translated {
             ref other => return Err(format!("the input {other:?}")),
         })
     };
+    // NVRTC may spill a register to make room for one more block, unless it is told that one is enough.
+    let shared = module.global_variables.iter().filter(|(_, global)| global.space == AddressSpace::WorkGroup);
+    let shared_bytes: u32 = shared.map(|(_, global)| module.types[global.ty].inner.size(module.to_ctx())).sum();
+    let blocks = if shared_bytes > LARGE_SHARED_BYTES { ", 1" } else { "" };
     let (name, inputs) = (ENTRY.to_string_lossy(), list(entry.function.arguments.iter().map(built_in))?);
     Ok(format!(
-        "extern \"C\" __global__ void __launch_bounds__({threads}) {name}(Arguments arguments) {{\n    \
+        "extern \"C\" __global__ void __launch_bounds__({threads}{blocks}) {name}(Arguments arguments) {{\n    \
          Thread thread;\n{start}    thread.run({inputs});\n}}\n"
     ))
 }

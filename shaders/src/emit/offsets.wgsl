@@ -42,7 +42,7 @@ fn scan_chunk(group: u32, thread: u32, team: u32) {
             if first + lane < stop {
                 count = count_at(first + lane);
             }
-            offset = plus(offset, through_lane(vec2(count, 0u)));
+            offset = plus(offset, through_lane(count));
             if first + lane < stop {
                 set_stop(first + lane, offset, total);
             }

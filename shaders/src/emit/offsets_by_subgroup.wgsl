@@ -5,11 +5,11 @@ var<private> lanes: u32;
 
 var<workgroup> team_sums: array<vec2<u32>, THREADS / 4u>;
 
-// Sums the values of the lanes up to this one. The halves of the low word are summed apart, so that no carry is lost.
-fn through_lane(own: vec2<u32>) -> vec2<u32> {
-    let low = subgroupInclusiveAdd(own.x & 0xffffu);
-    let middle = subgroupInclusiveAdd(own.x >> 16u);
-    return plus(vec2(low, subgroupInclusiveAdd(own.y)), vec2(middle << 16u, middle >> 16u));
+// Sums the values of the lanes up to this one. Their halves are summed apart, so that no carry is lost.
+fn through_lane(own: u32) -> vec2<u32> {
+    let low = subgroupInclusiveAdd(own & 0xffffu);
+    let high = subgroupInclusiveAdd(own >> 16u);
+    return plus(vec2(low, 0u), vec2(high << 16u, high >> 16u));
 }
 
 fn of_last_lane(own: vec2<u32>) -> vec2<u32> {
@@ -18,7 +18,7 @@ fn of_last_lane(own: vec2<u32>) -> vec2<u32> {
 
 // Sums the values of all lanes: of the subgroups before this one, and of every subgroup.
 fn across_teams(team: u32, own: vec2<u32>) -> Sums {
-    let sum = through_lane(own);
+    let sum = through_lane(own.x) + vec2(0u, subgroupInclusiveAdd(own.y));
     // The barrier before the write lets every thread finish reading the last call's sums.
     workgroupBarrier();
     if lane == lanes - 1u {

@@ -5,7 +5,7 @@ const lanes = 1u;
 
 var<workgroup> running: array<vec2<u32>, THREADS>;
 
-fn through_lane(own: vec2<u32>) -> vec2<u32> { return own; }
+fn through_lane(own: u32) -> vec2<u32> { return vec2(own, 0u); }
 fn of_last_lane(own: vec2<u32>) -> vec2<u32> { return own; }
 
 // Sums the values of the threads before this one, and of all.

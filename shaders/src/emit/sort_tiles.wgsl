@@ -25,7 +25,8 @@ fn end_of_stretch(list: u32, start: u32, chunk_stop: u32) -> u32 {
 }
 
 // The slot of an item once its run of `width` is merged with the neighbouring one. Equal keys keep their order.
-fn merged_slot(key: Key, slot: u32, list: vec2<u32>, width: u32) -> u32 {
+fn merged_slot(key: Key, slot: u32, width: u32) -> u32 {
+    let list = vec2(bounds[slot] & 0xffffu, bounds[slot] >> 16u);
     let local = slot - list.x;
     let is_second = (local & width) != 0u;
     let other = min(list.x + ((local & ~(width - 1u)) ^ width), list.y);
@@ -57,19 +58,17 @@ fn sort_stretch(thread: u32, first_list: u32, start: u32, size: u32) {
 
     // Loops of a constant length let a compiler keep these in registers.
     var own_keys: array<Key, RUN>;
-    var lists: array<u32, RUN>;
     var slots: array<u32, RUN>;
     for (var item = 0u; item < RUN; item++) {
         slots[item] = thread + item * THREADS;
         if slots[item] < size {
             own_keys[item] = keys[slots[item]];
-            lists[item] = bounds[slots[item]];
         }
     }
     for (var width = 1u; width <= last_place; width *= 2u) {
         for (var item = 0u; item < RUN; item++) {
             if slots[item] < size {
-                slots[item] = merged_slot(own_keys[item], slots[item], vec2(lists[item] & 0xffffu, lists[item] >> 16u), width);
+                slots[item] = merged_slot(own_keys[item], slots[item], width);
             }
         }
         workgroupBarrier();
@@ -84,7 +83,7 @@ fn sort_stretch(thread: u32, first_list: u32, start: u32, size: u32) {
     // The result passes through workgroup memory, so that its stores coalesce.
     for (var item = 0u; item < RUN; item++) {
         if slots[item] < size {
-            bounds[slots[item]] = thread + item * THREADS - (lists[item] & 0xffffu);
+            bounds[slots[item]] = thread + item * THREADS - (bounds[slots[item]] & 0xffffu);
         }
     }
     workgroupBarrier();
