@@ -89,7 +89,9 @@ pub(super) fn feed(
                 let values = (cast_slice(values), run.arguments.bins[bins.index()]);
                 sums.add_values(simd, values, operand(1), &prefetch)?;
             }
-            Summary::Total(fold, total) => *total = fold.apply(*total, reduce::total(simd, *fold, dtype, values)),
+            Summary::Total(fold, total) => {
+                *total = fold.apply(*total, reduce::total(simd, *fold, dtype, values).cast(total.dtype()))
+            }
             Summary::Float64Sum(sum) => sum.add_all(simd, cast_slice(values)),
             Summary::Scatter(sums) => {
                 let weights = match operand(1) {

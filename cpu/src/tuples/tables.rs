@@ -5,9 +5,12 @@ use std::array::from_fn;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
+use crate::memory::prefetch;
 use crate::processor::element::{Element, blend, mask_of};
 use crate::processor::vector::{self, LANES, Vector};
 use crate::processor::{Simd, vectorized};
+
+const GROUPS_AHEAD: usize = 3;
 
 /// The most cells that one lookup adds.
 pub const MAX_TERMS: usize = 3;
@@ -78,7 +81,12 @@ pub fn transpose(simd: Simd, table: &mut [u8], dtype: DType, source: &[u8], firs
     with_bits!(dtype, T => {
         let (table, source) = (cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0, cast_slice::<u8, T>(source));
         vectorized!(simd => {
-            for (ends, bounds) in ends.as_chunks::<LANES>().0.iter().zip(first_rows.windows(2)) {
+            let groups = ends.as_chunks::<LANES>().0;
+            for (group, (ends, bounds)) in groups.iter().zip(first_rows.windows(2)).enumerate() {
+                // Lists of one length lie far apart.
+                for &end in groups.get(group + GROUPS_AHEAD).into_iter().flatten() {
+                    prefetch(source.as_ptr().wrapping_add(end as usize).wrapping_sub(1), 1);
+                }
                 let rows = &mut table[bounds[0] as usize..bounds[1] as usize];
                 let starts: [usize; LANES] = from_fn(|lane| (ends[lane] as usize).wrapping_sub(rows.len()));
                 if !transpose_blocks(simd, rows, source, starts) {

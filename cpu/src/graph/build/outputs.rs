@@ -15,9 +15,20 @@ impl Builder<'_> {
             (Output::Total { fold, .. }, Domain::Choose { parent, .. }) if fold != Fold::Product => {
                 (parent, vec![self.reduce(fold, domain, operands[0])])
             }
+            (Output::Total { fold: Fold::Sum, .. }, _) if let Some(mask) = self.indicated(operands[0]) => {
+                (domain, vec![mask])
+            }
             (Output::Scatter { weight: None, .. }, _) => (domain, self.unmasked(domain, operands[0])),
             _ => (domain, operands),
         }
+    }
+
+    /// The booleans that some integers are casts of. Counting those is quicker than adding these.
+    fn indicated(&self, mut id: NodeId) -> Option<NodeId> {
+        while self.nodes[id].work == Work::Map(Map::Cast) && self.nodes[id].dtype.is_integer() {
+            id = self.nodes[id].each[0];
+        }
+        (self.nodes[id].dtype == DType::Bool).then_some(id)
     }
 
     /// An index, and then a mask if the index is negative wherever that is false.

@@ -144,6 +144,7 @@ impl Builder<'_> {
         let parent = self.stage[domain].parent().unwrap_or(domain);
         let Node { dtype, work, ref each, .. } = self.nodes[node];
         let is_indicator = work == Work::Map(Map::Cast) && self.nodes[each[0]].dtype == DType::Bool;
+        let is_widened = work == Work::Map(Map::Cast) && (self.nodes[each[0]].dtype, dtype) == (DType::I32, DType::I64);
         match fold {
             Fold::Sum if is_indicator => {
                 let count = self.per_list(domain, DType::I32, Sink::Reduce(Fold::Sum), &[each[0]]);
@@ -156,6 +157,17 @@ impl Builder<'_> {
                 }
                 let all = self.count(domain);
                 self.map(parent, dtype, Map::Binary(Binary::Eq), &[count, all])
+            }
+            // Counts and places are int64 only to the user, and their extremes need half the lanes.
+            Fold::Min | Fold::Max if is_widened => {
+                let narrow = self.per_list(domain, DType::I32, Sink::Reduce(fold), &[each[0]]);
+                let (count, identity) = (self.count(domain), Map::Const(fold.identity(dtype)));
+                let operands = [
+                    self.map(parent, DType::Bool, Map::Cast, &[count]),
+                    self.map(parent, dtype, Map::Cast, &[narrow]),
+                    self.map(parent, dtype, identity, &[]),
+                ];
+                self.map(parent, dtype, Map::Select, &operands)
             }
             _ => self.per_list(domain, dtype, Sink::Reduce(fold), &[node]),
         }

@@ -55,7 +55,7 @@ fn each_run<T: Pod, const STRIDE: usize>(out: &mut [T], source: &[T], window: Wi
     copy_in_range(&mut out[window.clip(lists.start)], source, first_of(lists.start).saturating_add(skipped));
     let (last, later) = (starts.len() - 2, &starts[lists.start + 1..=lists.end]);
     for (list, bounds) in (lists.start + 1..).zip(later.windows(2)) {
-        prefetch(source.as_ptr().wrapping_add(first_of(last.min(list + LISTS_AHEAD)) as usize), 1);
+        prefetch(source.as_ptr().wrapping_add(first_of(last.min(list + LISTS_AHEAD)) as usize), 2 * STRIDE);
         let (start, len, first) =
             (bounds[0] as usize - positions.start, (bounds[1] - bounds[0]) as usize, first_of(list));
         let (room, items) =
