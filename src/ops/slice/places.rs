@@ -112,7 +112,15 @@ impl Span {
         };
         let (begin, end) = if forward { (&low, &high) } else { (&high, &low) };
         let (first, stop) = (clipped(self.start, begin), clipped(self.stop, end));
-        let distance = if forward { stop.sub(&first) } else { first.sub(&stop) }.max_int(0);
+        let distance = match (self.start.unwrap_or(0), self.stop) {
+            // Spans that drop as many items get equal counts, so `x[:, 1:]` and `x[:, :-1]` line up without a check.
+            (front @ 0.., back @ (None | Some(..0))) if forward && !self.is_everything() => {
+                counts.sub(&number(i128::from(front) - i128::from(back.unwrap_or(0))))
+            }
+            _ if forward => stop.sub(&first),
+            _ => first.sub(&stop),
+        };
+        let distance = distance.max_int(0);
         let one = counts.like(1);
         let counts = match self.step.unsigned_abs() {
             1 => distance,

@@ -227,11 +227,25 @@ fn sliced(text: &Text, span: Span) -> Result<Text> {
     if span.step == 0 {
         fail!(Value, "the step cannot be 0");
     }
-    let characters = text.characters();
     if span.step == 1 {
-        let [start, stop] = byte_ends(text, &characters, span);
+        let [start, stop] = byte_ends(text, &text.characters(), span);
         return Ok(text.between(&start, &stop));
     }
+    if !text.utf8 {
+        return stepped(text, span);
+    }
+    // In a string of ASCII each byte is a character, which spares finding them.
+    let (lists, bytes) = text.bytes();
+    let is_ascii = lists.reduce(Fold::Min, &bytes.lt(&bytes.like(0x80)));
+    let others = stepped(&Text { list: text.list.emptied_unless(&is_ascii.not()), ..*text }, span)?;
+    let run = span.within(&text.sizes());
+    let chosen = Segments::with_counts(&is_ascii.select(&run.counts, &others.sizes()));
+    let plain = text.byte_at(&run.place(&run.first.spread(chosen.inner()), &chosen.local()));
+    Text::packed(&chosen, is_ascii.spread(chosen.inner()).select(&plain, &others.byte_at(&chosen.local())), true)
+}
+
+fn stepped(text: &Text, span: Span) -> Result<Text> {
+    let characters = text.characters();
     let run = span.within(&characters.lists.counts());
     let chosen = Segments::with_counts(&run.counts);
     let places = run.place(&run.first.spread(chosen.inner()), &chosen.local());
