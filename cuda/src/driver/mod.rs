@@ -129,8 +129,8 @@ impl Driver for CudaDriver {
     fn clear(&self, allocation: &Allocation, range: Range<u64>) -> Result<()> {
         let start = self.address(allocation, range.clone())?;
         // SAFETY: the range has been checked.
-        self.stream
-            .enter(|stream| unsafe { api::cuMemsetD8Async(start, 0, (range.end - range.start) as usize, stream) })?;
+        let clear = |stream| unsafe { api::cuMemsetD8Async(start, 0, (range.end - range.start) as usize, stream) };
+        self.stream.enter(clear)?;
         self.mark_used([allocation])
     }
 

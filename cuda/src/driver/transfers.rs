@@ -81,8 +81,8 @@ impl Transfers {
             staged.copy_from_slice(piece);
             uploads.filled += piece.len();
             // SAFETY: the caller vouches for `to`, and the staged bytes stay until the buffer is waited for.
-            self.stream
-                .enter(|stream| unsafe { api::cuMemcpyHtoDAsync_v2(to, staged.as_ptr(), piece.len(), stream) })?;
+            let copy = |stream| unsafe { api::cuMemcpyHtoDAsync_v2(to, staged.as_ptr(), piece.len(), stream) };
+            self.stream.enter(copy)?;
         }
         Ok(())
     }
