@@ -28,7 +28,10 @@ fn main() -> Fallible<()> {
         ["queries", source, events] => queries(&fs::read_to_string(source)?, events.parse()?),
         ["copies", bytes] => copies(bytes.parse()?),
         // A plain `cargo bench` runs every benchmark, with or without a GPU.
-        [] => Ok(eprintln!("skipped hand_written: give it `queries LOOPS.cu EVENTS` or `copies BYTES`")),
+        [] => {
+            eprintln!("skipped hand_written: give it `queries LOOPS.cu EVENTS` or `copies BYTES`");
+            Ok(())
+        }
         _ => Err("usage: hand_written queries LOOPS.cu EVENTS | copies BYTES".into()),
     }
 }
