@@ -11,7 +11,7 @@ use crate::primitives::scatter::ScatterSums;
 pub enum Summary {
     Total(Fold, Scalar),
     Float64Sum(CompensatedSum),
-    Scatter(ScatterSums),
+    Scatter(Box<ScatterSums>),
 }
 
 impl Summary {
@@ -33,7 +33,7 @@ impl Summaries {
             (Work::Sink(Sink::Total(Fold::Sum)), DType::F64) => Some(Summary::Float64Sum(CompensatedSum::default())),
             (Work::Sink(Sink::Total(fold)), dtype) => Some(Summary::Total(fold, fold.identity(reduce::wide(dtype)))),
             (Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)), dtype) => {
-                Some(Summary::Scatter(ScatterSums::mergeable(dtype, run.size(length))))
+                Some(Summary::Scatter(Box::new(ScatterSums::mergeable(dtype, run.size(length)))))
             }
             _ => None,
         };
@@ -56,7 +56,7 @@ impl Summaries {
             match pair {
                 (Summary::Total(fold, total), Summary::Total(_, later)) => *total = fold.apply(*total, later),
                 (Summary::Float64Sum(sum), Summary::Float64Sum(later)) => sum.merge(later),
-                (Summary::Scatter(sums), Summary::Scatter(later)) => sums.merge(later)?,
+                (Summary::Scatter(sums), Summary::Scatter(later)) => sums.merge(*later)?,
                 _ => unreachable!("both follow one program"),
             }
         }
