@@ -86,8 +86,8 @@ mod tests {
 
     #[test]
     fn more_than_the_machine_has_is_refused() {
-        assert!(Room::default().require(SURELY_FREE + 1).is_ok());
-        assert!(matches!(Room::default().require(usize::MAX / 2), Err(Failure::OutOfMemory(_))));
+        assert!(MemoryBudget::default().require(ALWAYS_FREE + 1).is_ok());
+        assert!(matches!(MemoryBudget::default().require(usize::MAX / 2), Err(Failure::OutOfMemory(_))));
     }
 
     #[test]
