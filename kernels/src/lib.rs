@@ -18,7 +18,6 @@ mod shared;
 pub mod spec;
 mod stage;
 mod stage_text;
-pub mod suite;
 mod timeline;
 mod validate;
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use gawky_kernels::suite::Subject;
+use gawky_kernel_suite::Subject;
 use gawky_kernels::*;
 use gawky_shaders::{Allocation, Capabilities, Driver, Gpu, GpuOptions, Launch, Program, Shader};
 use naga::back::{hlsl, msl, spv};

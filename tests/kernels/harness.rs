@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use gawky_kernels::suite::{self, Selection, Subject, accuracy};
+use gawky_kernel_suite::{self as suite, Selection, Subject, accuracy};
 use gawky_kernels::{Backend, BackendKind, DType, Failure, Result};
 
 /// Arguments for each function in an accuracy test.
@@ -13,7 +13,7 @@ macro_rules! back_ends {
         $(#[$condition])*
         mod $name {
             use gawky_kernels::spec::Primitive::*;
-            use gawky_kernels::suite::Subject::*;
+            use gawky_kernel_suite::Subject::*;
 
             use super::*;
 

@@ -11,7 +11,7 @@ mod gpu;
 mod harness;
 
 use gawky_cpu::{Cpu, CpuOptions, InstructionSet, StorePolicy};
-use gawky_kernels::suite::Selection;
+use gawky_kernel_suite::Selection;
 #[cfg(any(feature = "cuda", feature = "wgpu"))]
 use gawky_shaders::{Gpu, GpuOptions};
 

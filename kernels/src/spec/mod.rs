@@ -1,4 +1,4 @@
-//! One specification of each operation. The [test suite](crate::suite) and `docs/kernels.md` are made from them.
+//! One specification of each operation. The tests in `suite/` and `docs/kernels.md` are made from them.
 
 mod lists;
 mod maps;

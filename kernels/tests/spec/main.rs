@@ -1,5 +1,4 @@
-//! Tests of the specification, and of the suite that is generated from it.
+//! Tests of the specification.
 
 mod reference;
 mod rules;
-mod suite;

@@ -1,8 +1,8 @@
 //! float64 on a device without 64-bit types.
 
 use fastrand::Rng;
+use gawky_kernel_suite::{Selection, accuracy};
 use gawky_kernels::DType::{F64, U32, U64};
-use gawky_kernels::suite::{Selection, accuracy};
 
 use super::*;
 

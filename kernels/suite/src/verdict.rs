@@ -3,11 +3,11 @@
 use std::mem::discriminant;
 
 use fastrand::Rng;
-
-use super::{Case, compare};
-use crate::{
+use gawky_kernels::{
     Arguments, Backend, Buffer, DType, DeviceInfo, Failure, Fold, HostBuffer, Interpreter, Op, Output, Result, Stage,
 };
+
+use super::{Case, compare};
 
 pub enum Verdict {
     Passed,

@@ -1,9 +1,10 @@
 //! Arguments that a back end must refuse, with the kind of failure that the interpreter gives.
 
+use gawky_kernels::DType::{F32, I32};
+use gawky_kernels::{Arguments, BinsId, Buffer, DomainId, HostBuffer, Op, Output, Scalar};
+
 use super::builder::{Builder, Lists};
 use super::{Case, Family};
-use crate::DType::{F32, I32};
-use crate::{Arguments, BinsId, Buffer, DomainId, HostBuffer, Op, Output, Scalar};
 
 const ROWS: DomainId = DomainId::ROWS;
 
@@ -55,10 +56,10 @@ fn histogram(lists: Lists) -> Case {
     let pairs = builder.nest(ROWS, Lists::Regular, &[2; 3]);
     let spread = builder.spread(per_row, pairs);
     builder.store(spread);
-    builder.case.arguments.bins.push(crate::RegularBins { count: 2, low: 0.0, scale: 1.0 });
+    builder.case.arguments.bins.push(gawky_kernels::RegularBins { count: 2, low: 0.0, scale: 1.0 });
     let index = builder.value(elements, I32, Op::Bin { value, bins: BinsId(0) });
     let length = builder.param(4i64.into());
-    builder.output(Output::Scatter { index, weight: None, length }, crate::spec::Tolerance::EXACT);
+    builder.output(Output::Scatter { index, weight: None, length }, gawky_kernels::spec::Tolerance::EXACT);
     Case { must_fail: true, ..builder.case }
 }
 

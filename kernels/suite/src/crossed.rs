@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use gawky_kernels::spec::{self, Primitive, Role, Spec};
+use gawky_kernels::{DType, DomainId};
+
 use super::builder::{Batch, Builder, Lists, Source};
 use super::samples::{self, Flavour, Sampler};
 use super::shapes::{self, Shape};
 use super::{Family, seeded};
-use crate::spec::{self, Primitive, Role, Spec};
-use crate::{DType, DomainId};
 
 /// The most operations in one stage. Batches spare a GPU most of its compiling.
 const BATCH: usize = 6;

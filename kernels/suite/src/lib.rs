@@ -1,7 +1,8 @@
-//! Tests of a back end against the [specification](crate::spec), generated from it.
+//! Tests of a back end against the [specification](gawky_kernels::spec), generated from it.
 //!
 //! ```
-//! use gawky_kernels::{Interpreter, suite};
+//! use gawky_kernel_suite as suite;
+//! use gawky_kernels::Interpreter;
 //!
 //! let report = suite::run(&Interpreter::default(), suite::Subject::Examples, &suite::Selection::default());
 //! assert!(report.failures.is_empty(), "{report}");
@@ -23,9 +24,8 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
-
-use crate::spec::{Primitive, Tolerance};
-use crate::{Arguments, Backend, Stage};
+use gawky_kernels::spec::{Primitive, Tolerance};
+use gawky_kernels::{Arguments, Backend, Stage};
 use verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

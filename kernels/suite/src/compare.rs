@@ -1,10 +1,11 @@
 //! Compares a back end's outputs with the right ones, under the specification's tolerances.
 
+use gawky_kernels::spec::Tolerance;
+use gawky_kernels::{DType, Fold, HostBuffer, Interpreter, Op, Output, Scalar, Stage, Unary, ValueId, primitives};
+
 use super::samples::is_subnormal;
 use super::verdict::execute;
 use super::{Case, examples};
-use crate::spec::Tolerance;
-use crate::{DType, Fold, HostBuffer, Interpreter, Op, Output, Scalar, Stage, Unary, ValueId, primitives};
 
 /// Describes the first difference in each output. `flushes` lets subnormals count as zero.
 pub fn outputs(case: &Case, mut expected: Vec<HostBuffer>, actual: &[HostBuffer], flushes: bool) -> Result<(), String> {

@@ -1,13 +1,13 @@
 //! Stages that cross several levels of lists, in the ways that analyses do.
 
 use fastrand::Rng;
+use gawky_kernels::DType::{Bool, F32, I32};
+use gawky_kernels::spec::Tolerance;
+use gawky_kernels::{Binary, Domain, DomainId, Extreme, Fold, Op, Output, Scalar, ValueId};
 
 use super::builder::{Builder, Lists};
 use super::shapes::{self, Shape};
 use super::{Case, Family};
-use crate::DType::{Bool, F32, I32};
-use crate::spec::Tolerance;
-use crate::{Binary, Domain, DomainId, Extreme, Fold, Op, Output, Scalar, ValueId};
 
 const ROWS: DomainId = DomainId::ROWS;
 

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use gawky_kernels::spec::{self, Role, Spec};
+use gawky_kernels::{DType, DomainId, Scalar};
+
 use super::builder::{Batch, Builder, Lists};
 use super::{Case, Family};
-use crate::spec::{self, Role, Spec};
-use crate::{DType, DomainId, Scalar};
 
 pub fn families() -> Vec<Family> {
     let of_spec = |spec: Rc<Spec>| {

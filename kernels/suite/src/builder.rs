@@ -1,12 +1,13 @@
 //! Builds a stage and its arguments together.
 
-use super::Case;
-use crate::DType::{self, Bool, I32, I64, U32};
-use crate::spec::{Operands, Role, Spec, Tolerance};
-use crate::{
+use gawky_kernels::DType::{self, Bool, I32, I64, U32};
+use gawky_kernels::spec::{Operands, Role, Spec, Tolerance};
+use gawky_kernels::{
     Binary, Domain, DomainId, Fold, HostBuffer, InputId, Op, Output, ParamId, RegularBins, Scalar, Stage, ValueId,
     primitives,
 };
+
+use super::Case;
 
 /// A computed domain takes its data from a table this long, which fits the smallest binding under test.
 const PERIOD: usize = 1021;

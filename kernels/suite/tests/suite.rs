@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
+use gawky_kernel_suite::{self as suite, Selection, Subject};
 use gawky_kernels::spec::{self, Primitive};
-use gawky_kernels::suite::{self, Selection, Subject};
 use gawky_kernels::*;
 
 #[test]

@@ -3,13 +3,13 @@
 //! Floats are kept to small whole numbers and indexes in range, so every output has one right answer.
 
 use fastrand::Rng;
+use gawky_kernels::DType::{self, *};
+use gawky_kernels::spec::{Role, Tolerance};
+use gawky_kernels::{Binary, Domain, DomainId, Extreme, Fold, Op, Output, Scalar, Unary, ValueId};
 
 use super::builder::{Builder, Lists};
 use super::samples::{Flavour, Sampler};
 use super::{Case, Family};
-use crate::DType::{self, *};
-use crate::spec::{Role, Tolerance};
-use crate::{Binary, Domain, DomainId, Extreme, Fold, Op, Output, Scalar, Unary, ValueId};
 
 const STAGES: u64 = 60;
 const ROWS: &[usize] = &[41, 0, 1, 700];

@@ -1,13 +1,12 @@
 //! Measures the error of a back end's float functions.
 
 use fastrand::Rng;
+use gawky_kernels::{Backend, Binary, DType, DomainId, Interpreter, Op, Result, Scalar, Unary};
 
 use super::builder::Builder;
 use super::compare::ulps_between;
 use super::samples::is_subnormal;
 use super::verdict::execute;
-use crate::stage_text::lower;
-use crate::{Backend, Binary, DType, DomainId, Interpreter, Op, Result, Scalar, Unary};
 
 /// The worst that one function did.
 #[derive(Clone, Debug)]
@@ -27,11 +26,11 @@ pub fn measure(backend: &dyn Backend, dtype: DType, count: usize, one_in: u64) -
     let mut builder = Builder::new(count);
     let columns = [(); 2].map(|()| (0..count).map(|_| argument(dtype, &mut rng)).collect::<Vec<_>>());
     let [x, y] = columns.clone().map(|column| builder.column(DomainId::ROWS, dtype, column));
-    let unary = Unary::ALL.iter().map(|&op| (lower(op), op.ulps(), Op::Unary(op, x)));
-    let binary = Binary::ALL.iter().map(|&op| (lower(op), op.ulps(), Op::Binary(op, x, y)));
+    let unary = Unary::ALL.iter().map(|&op| (format!("{op:?}").to_lowercase(), op.ulps(), Op::Unary(op, x)));
+    let binary = Binary::ALL.iter().map(|&op| (format!("{op:?}").to_lowercase(), op.ulps(), Op::Binary(op, x, y)));
     let measure = |(name, allowed, op): (String, u32, Op)| {
         let mut stage = builder.stage().clone();
-        stage.outputs = vec![crate::Output::Values(stage.add_value(DomainId::ROWS, dtype, op))];
+        stage.outputs = vec![gawky_kernels::Output::Values(stage.add_value(DomainId::ROWS, dtype, op))];
         let actual = execute(backend, &stage, &builder.case.arguments)?.remove(0);
         let expected = execute(&Interpreter::default(), &stage, &builder.case.arguments)?.remove(0);
         let normal = (0..count).filter(|&place| !is_subnormal(expected.get(place)));

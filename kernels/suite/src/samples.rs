@@ -1,9 +1,8 @@
 //! The samples of each role: valid ones, edge cases, and indexes out of range.
 
 use fastrand::Rng;
-
-use crate::spec::Role;
-use crate::{DType, Scalar, primitives};
+use gawky_kernels::spec::Role;
+use gawky_kernels::{DType, Scalar, primitives};
 
 /// What a sample's values are like.
 #[derive(Clone, Copy, Debug, PartialEq)]
