@@ -46,7 +46,9 @@ fn many_weights_fill_in_batches_that_share_their_kernels() -> Result<()> {
         let before = device.counters();
         let sums = eval(all(21))?.iter().map(|values| Ok(values.to_vec::<f64>()?[4])).collect::<Result<Vec<f64>>>()?;
         let work = device.counters().since(&before);
-        assert!(work.compilations == 0 && work.launches <= 6 && work.readbacks == 1, "on {device}: {work:?}");
+        // Without float64, each histogram takes one more launch to round its sums, and fewer fill at once.
+        let most = if device.has_float64() { 6 } else { 30 };
+        assert!(work.compilations == 0 && work.launches <= most && work.readbacks == 1, "on {device}: {work:?}");
         assert!(sums[0] > 0.0 && (2..).zip(&sums).all(|(k, &sum)| sum == sums[0] / 2.0 * f64::from(k)), "{sums:?}");
     }
     Ok(())
