@@ -1,4 +1,4 @@
-//! Runs the ADL queries as hand-written CUDA, one launch each. Their source, `loops.cu`, is not part of the project.
+//! Runs the ADL queries as hand-written CUDA, one launch each. Their source is `race/queries/loops.cu`.
 
 use std::error::Error;
 

@@ -16,7 +16,7 @@ mod synthetic;
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 mod workloads;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
@@ -212,8 +212,7 @@ fn assert_close(counts: &[Vec<i64>], expected: &[Vec<i64>], number: usize) {
 #[test]
 fn queries_move_little_more_than_hand_written_cuda() -> Fallible<()> {
     let Some(mut counter) = Counter::open()? else { return Ok(()) };
-    let source = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/adl/loops.cu"));
-    let source = source.inspect_err(|cause| skip("counts", &format!("the comparison needs loops.cu: {cause}"))).ok();
+    let source = include_str!("../../race/queries/loops.cu");
     let (host, driver) = (synthetic::events(EVENTS)?, CudaDriver::open(0)?);
     let events = host.to_device(&counter.device);
     println!("| query | launches | bytes for each event | by hand | lanes at work | by hand |");
@@ -223,15 +222,12 @@ fn queries_move_little_more_than_hand_written_cuda() -> Fallible<()> {
         assert_close(&found, &expected, number);
         counter.require(counts.launches() <= if number < 5 { 1 } else { 3 }, "few launches", &of);
 
-        let (mut bytes, mut lanes) = (f64::NAN, f64::NAN);
-        if let Some(source) = &source {
-            let kernel = HandWritten::new(&driver, source, number, &host)?;
-            let (found, by_hand) = counter.count(|| kernel.run(WORKGROUPS))?;
-            assert_close(&found, &expected, number);
-            (bytes, lanes) = (by_hand.bytes(), by_hand.lanes_at_work());
-            counter.require(counts.bytes() <= 3.0 * bytes, "few bytes", &of);
-            counter.require(counts.lanes_at_work() >= lanes / 2.0, "lanes at work", &of);
-        }
+        let kernel = HandWritten::new(&driver, source, number, &host)?;
+        let (found, by_hand) = counter.count(|| kernel.run(WORKGROUPS))?;
+        assert_close(&found, &expected, number);
+        let (bytes, lanes) = (by_hand.bytes(), by_hand.lanes_at_work());
+        counter.require(counts.bytes() <= 3.0 * bytes, "few bytes", &of);
+        counter.require(counts.lanes_at_work() >= lanes / 2.0, "lanes at work", &of);
         let [own, bytes] = [counts.bytes(), bytes].map(|bytes| bytes / EVENTS as f64);
         println!(
             "| {of} | {} | {own:.1} | {bytes:.1} | {:.2} | {lanes:.2} |",
