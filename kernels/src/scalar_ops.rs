@@ -154,7 +154,7 @@ operations! {
         Fmod: NUMBERS => same, 0, LONG_DIVISION, number(x, y, |a, b| a.checked_rem(b).unwrap_or(0), |a, b| a % b),
             "int32: -7 7 7 | 3 -3 0 -> -1 1 0", "float64: -5.5 1e+22 | 2 7 -> -1.5 4";
         /// An integer to a negative power is 0.
-        Pow: NUMBERS => same, 8, LIBRARY, number(x, y, power, f64::powf),
+        Pow: NUMBERS => same, 8, LIBRARY, number(x, y, power, real_power),
             "int32: -2 0 3 | 3 0 21 -> -8 1 1870418611",
             "float32: -2 -2 2 1 | 2 0.5 0.5 nan -> 4 nan 1.4142135 1",
             "int32: 2 1 | -1 -1 -> 0 0";
@@ -296,6 +296,11 @@ fn divide_floats(a: f64, b: f64) -> (f64, f64) {
     } else {
         (quotient.copysign(a / b), rest)
     }
+}
+
+/// MinGW's own is off by several units in the last place, even where the power is exact.
+fn real_power(base: f64, exponent: f64) -> f64 {
+    if cfg!(all(windows, target_env = "gnu")) { libm::pow(base, exponent) } else { base.powf(exponent) }
 }
 
 fn power(base: i128, exponent: i128) -> i128 {

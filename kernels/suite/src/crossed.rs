@@ -25,7 +25,7 @@ pub fn families(primitive: Primitive) -> Vec<Family> {
     for group in groups {
         for &dtype in DType::ALL {
             let specs: Vec<_> = group.iter().filter(|spec| spec.dtypes.contains(&dtype)).cloned().collect();
-            // A device without 64-bit types can still run the other casts.
+            // Casts to 64 bits take much more code where those types are in software, so they are compiled apart.
             let (wide, narrow): (Vec<_>, Vec<_>) = specs.into_iter().partition(|spec| spec.name.ends_with("64"));
             let batch = |specs: &[Rc<Spec>]| Batch { specs: specs.to_vec(), dtype, lists: None, sources: &[] };
             batches.extend(narrow.chunks(BATCH).chain(wide.chunks(BATCH)).map(batch));
