@@ -132,8 +132,10 @@ fn powers_that_a_float_can_hold_are_exact() {
                 (k, power) = (k + 1, power * base);
             }
         }
-        // No float holds the small ones, but each is the float that its digits are read as.
-        cases.extend((-30..=22).map(|k| ([10.0, k.into()], format!("1e{k}").parse().unwrap())));
+        // No float holds the small ones, but each is the float that its digits are read as. Without FMA the
+        // system's `pow` computes them, and only glibc's rounds that well.
+        let least = if cfg!(all(target_os = "linux", target_env = "gnu")) { -30 } else { 0 };
+        cases.extend((least..=22).map(|k| ([10.0, k.into()], format!("1e{k}").parse().unwrap())));
         let (pairs, powers): (Vec<_>, _) = cases.into_iter().unzip();
         assert_near(dtype, &pairs, pow, Expected::Exactly(powers));
     }
