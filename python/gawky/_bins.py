@@ -106,6 +106,9 @@ class Bins:
         """The bin of a value. Underflow is -1, and overflow is the number of bins."""
         kind, arguments = self._recipe
         if kind != "categories":
+            # NumPy would compare a string with the edges as text.
+            if isinstance(value, str | bytes):
+                raise TypeError(f"{value!r} is no bin of an axis of numbers; a dict of indexes chooses axes by name")
             return int(np.searchsorted(self._all_edges, value, side="right")) - 1
         if value not in arguments[0]:
             raise KeyError(f"the axis has no bin for {value!r}")

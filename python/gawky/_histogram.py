@@ -13,7 +13,7 @@ import numpy as np
 from . import _array, _native
 from ._array import Array
 from ._bins import Bins
-from ._handles import handle, operand, optional_operand, to_host
+from ._handles import handle, operand, optional_operand, refuse_if_tracing, to_host
 
 
 class _Contents(Array):
@@ -22,6 +22,7 @@ class _Contents(Array):
     _axes: tuple[Bins, ...]
 
     def __call__(self, flow: bool = False) -> np.ndarray:
+        refuse_if_tracing("Calling a histogram's `values` or `variances`, which are lazy arrays already,")
         shape = [len(bins) + bins.traits.underflow + bins.traits.overflow for bins in self._axes]
         numbers = np.array(to_host(_native.at_axis("flatten", self._handle, None)), np.float64).reshape(shape)
         inner = (slice(int(bins.traits.underflow), len(bins) + bins.traits.underflow) for bins in self._axes)
@@ -97,7 +98,7 @@ class Histogram:
     @staticmethod
     def stack(name: str, histograms: Mapping[Any, Histogram]) -> Histogram:
         """Joins histograms with the same bins along a new first axis of growing categories, which has this name."""
-        return Histogram._of(_native.Histogram.stack(name, [(key, part._native) for key, part in histograms.items()]))
+        return Histogram._of(_native.Histogram.stack(name, _natives(histograms, "histograms")))
 
     @staticmethod
     def from_uhi(source: Any) -> Histogram:
@@ -112,6 +113,7 @@ class Histogram:
         return self._native.written("to_uhi")
 
     def _to_uhi_(self) -> dict[str, Any]:
+        refuse_if_tracing("A copy out of gawky")
         whole: dict[str, Any] = json.loads(self.to_uhi())
         storage = whole["storage"]
         for key in storage.keys() - {"type"}:
@@ -253,20 +255,26 @@ def _indexed(native: _native.Histogram, axis: int, bins: Bins, item: Any) -> _na
 
     start, stop = end(item.start), end(item.stop)
     if item.step is sum:
-        from_underflow = callable(item.start) and _bin(bins, item.start) < 0
+        from_underflow = (callable(item.start) or isinstance(item.start, complex)) and _bin(bins, item.start) < 0
         return native.ranged(axis, None if from_underflow else start, stop, True)
     if (start, stop) != (None, None):
         native = native.ranged(axis, start, stop, False)
     if item.step is None:
         return native
-    if not (isinstance(item.step, complex) or hasattr(item.step, "factor")):
+    if not (isinstance(item.step, complex) or getattr(item.step, "factor", None) is not None):
         raise IndexError(f"the step of a slice is `sum`, or a factor such as 2j, not {item.step!r}")
     return native.rebin(axis, int(item.step.imag) if isinstance(item.step, complex) else item.step.factor)
 
 
+def _natives(histograms: Mapping[Any, Histogram], argument: str) -> list[tuple[Any, _native.Histogram]]:
+    if not isinstance(histograms, Mapping) or not all(isinstance(x, Histogram) for x in histograms.values()):
+        raise TypeError(f'`{argument}` is a dict of gawky\'s histograms, as in {{"signal": histogram}}')
+    return [(key, histogram._native) for key, histogram in histograms.items()]
+
+
 def save_histograms(histograms: Mapping[str, Histogram], path: str | os.PathLike[str]) -> None:
     """Computes histograms in one pass, and writes them by name as UHI's JSON."""
-    _native.save_histograms(path, [(name, histogram._native) for name, histogram in histograms.items()])
+    _native.save_histograms(path, _natives(histograms, "histograms"))
 
 
 def open_histograms(path: str | os.PathLike[str]) -> dict[str, Histogram]:
@@ -292,7 +300,7 @@ class Plot:
         title: str = "",
     ) -> None:
         styles = {"stack": stack or {}, "steps": steps or {}, "points": points or {}}
-        layers = [(style, str(label), x._native) for style, named in styles.items() for label, x in named.items()]
+        layers = [(style, str(label), x) for style, named in styles.items() for label, x in _natives(named, style)]
         self._arguments = layers, title, bool(log)
 
     def to_svg(self) -> str:

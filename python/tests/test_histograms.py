@@ -78,6 +78,7 @@ def test_reshaping_and_arithmetic_agree_with_hist() -> None:
         lambda h: h[:: rebin(3), 0:2:sum, 3j, -1, :],
         lambda h: h[underflow, overflow, 1:, 1:, :],
         lambda h: h[loc(0) :: sum, :1:sum, ...],
+        lambda h: h[-5j::sum, -5j:5j:sum, ...],
         lambda h: 2 * h / np.float32(8) + h,
     ]
     for change in changes:
@@ -85,6 +86,22 @@ def test_reshaping_and_arithmetic_agree_with_hist() -> None:
     assert ours[0.1j, 1, ::sum, 0, "a"] == pytest.approx(theirs[0.1j, 1, ::sum, 0, "a"].value)
     np.testing.assert_allclose((ours - ours).variances(), 2 * theirs.variances())
     assert not (ours - ours).values().any()
+
+
+def test_a_string_is_no_bin_of_numbers() -> None:
+    for axis in ("x", "w", "jets"):
+        with pytest.raises(TypeError, match="'up' is no bin of an axis of numbers"):
+            both()[0][{axis: "up"}]
+
+
+def test_only_the_lazy_contents_can_be_differentiated() -> None:
+    def slope(total: Any) -> Any:
+        return gawky.grad(lambda scale: total(Histogram(([1, 3], Bins.regular(2, 0, 4)), weight=scale)))(1.0)
+
+    assert slope(lambda h: ak.sum(h.values)) == 2
+    for total in (lambda h: h.values().sum(), lambda h: h.counts().sum(), lambda h: hist.Hist(h).values().sum()):
+        with pytest.raises(TypeError, match="would lose derivatives"):
+            slope(total)
 
 
 def test_growing_categories_meet_by_name() -> None:
@@ -182,3 +199,5 @@ def test_a_plot_stacks_overlays_and_keeps_labels_as_text(tmp_path: Path) -> None
     assert ">b</text>" in ours.project("region").to_svg()
     with pytest.raises(ValueError, match="different bins"):
         gawky.Plot(stack={"a": data, "b": data[::2j]}).to_svg()
+    with pytest.raises(TypeError, match="`stack` is a dict of gawky's histograms"):
+        gawky.Plot(stack=cast(Any, [data]))
