@@ -52,9 +52,9 @@ def awkward_function(
     context = Context(caller, array_likes, kwargs.get("behavior"), kwargs.get("attrs"))
     try:
         if not (_named_axes.has_names(context.attrs) or name == "with_named_axis"):
-            return _statistics.noted(name, _recorded(context, function, own, args, kwargs))
+            return _statistics.noted(what, _recorded(context, function, own, args, kwargs))
         result = _recorded(context, function, own, *_named_axes.with_numbered_axis(function, array_likes, args, kwargs))
-        return _named_axes.name(result, function, args, kwargs)
+        return _statistics.noted(what, _named_axes.name(result, function, args, kwargs))
     except Unsupported as which:
         reason = str(which)
     except OperandTypeError:
@@ -62,7 +62,7 @@ def awkward_function(
         if name in _overloads.REDUCERS or not _overloads.may_apply(context.behavior, array_likes):
             raise
         reason = "a behaviour"
-    return fall_back(f"{what} with {reason}", function, args, kwargs)
+    return _statistics.noted(what, fall_back(f"{what} with {reason}", function, args, kwargs))
 
 
 def _recorded(context: Context, function: Any, own: Callable[..., Any], args: Any, kwargs: Mapping[str, Any]) -> Any:
@@ -107,7 +107,7 @@ def numpy_function(
             return Context(caller, [*args, *kwargs.values()]).wrap(own(*args, **kwargs))
         except Unsupported as which:
             what = f"{what} with {which}"
-    return fall_back(what, function, args, kwargs)
+    return _statistics.noted(what, fall_back(what, function, args, kwargs))
 
 
 def ufunc(caller: Holder, function: np.ufunc, inputs: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

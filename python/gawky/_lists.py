@@ -5,6 +5,7 @@ from typing import Any, Literal
 from . import _native
 from ._array import wrap
 from ._handles import handle, operand
+from ._statistics import noted
 
 
 def assign(array: Any, selection: Any, values: Any) -> Any:
@@ -44,22 +45,22 @@ def identities(array: Any) -> Any:
 
 def max_by(array: Any, key: Any, axis: int | None = -1) -> Any:
     """The first item of each list whose key is greatest, or a missing value."""
-    return wrap(_native.by_key("max_by", handle(array), handle(key), axis), array)
+    return noted("gawky.max_by", wrap(_native.by_key("max_by", handle(array), handle(key), axis), array))
 
 
 def median(array: Any, axis: int | None = -1) -> Any:
     """The median of each innermost list, or a missing value."""
-    return wrap(_native.at_axis("median", handle(array), axis), array)
+    return noted("gawky.median", wrap(_native.at_axis("median", handle(array), axis), array))
 
 
 def min_by(array: Any, key: Any, axis: int | None = -1) -> Any:
     """The first item of each list whose key is least, or a missing value."""
-    return wrap(_native.by_key("min_by", handle(array), handle(key), axis), array)
+    return noted("gawky.min_by", wrap(_native.by_key("min_by", handle(array), handle(key), axis), array))
 
 
 def quantile(array: Any, q: float, axis: int | None = -1) -> Any:
     """A quantile of each innermost list, interpolated like `np.quantile`, or a missing value."""
-    return wrap(_native.quantile(handle(array), q, axis), array)
+    return noted("gawky.quantile", wrap(_native.quantile(handle(array), q, axis), array))
 
 
 def searchsorted(array: Any, values: Any, side: Literal["left", "right"] = "left") -> Any:

@@ -59,7 +59,7 @@ def _merged_lists(lists: Sequence[list[Any]]) -> list[Any]:
 def refuse_ambiguous(result: Any, statistics: Seen) -> None:
     """For what could be merged, but probably not as it is meant."""
     if id(result) in statistics:
-        raise TypeError(f"what ak.{statistics[id(result)][1]} gives for each chunk cannot be added; {_WAY_OUT}")
+        raise TypeError(f"what {statistics[id(result)][1]} gives for each chunk cannot be added; {_WAY_OUT}")
     # `[ak.sum(a), ak.sum(b)]` would be concatenated.
     if isinstance(result, list) and not _holds_histogram(result):
         if sum(isinstance(item, np.ndarray | np.number | np.bool_ | Array | ak.Array) for item in result) > 1:

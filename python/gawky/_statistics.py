@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-_NOT_ADDITIVE = frozenset("argmax argmin corr covar max mean min moment prod ptp std var".split())
+_NOT_ADDITIVE = frozenset(
+    """argmax argmin average corr covar max max_by mean median min min_by moment percentile prod ptp quantile std
+    var""".split()
+)
 
 # By identity, each number and the function that gave it. Holding the number keeps its identity from being used again.
 Seen = dict[int, tuple[Any, str]]
@@ -25,7 +28,9 @@ def watching() -> Iterator[Seen]:
 
 
 def noted(function: str, result: Any) -> Any:
+    """`function` is named with its package, as in "ak.mean"."""
     seen = _seen.get()
-    if seen is not None and isinstance(result, np.number) and function.removeprefix("nan") in _NOT_ADDITIVE:
-        seen[id(result)] = result, function
+    if seen is not None and isinstance(result, np.number):
+        if function.rpartition(".")[2].removeprefix("nan") in _NOT_ADDITIVE:
+            seen[id(result)] = result, function
     return result

@@ -195,6 +195,13 @@ def test_uproot_reads_only_the_used_branches_that_gawky_cannot(tmp_path: Path, m
         lambda events: [ak.sum(events.MET.pt), ak.sum(events.MET.phi)],
         lambda events: (len(events), ak.max(events.MET.pt)),
         lambda events: {"mean": np.mean(events.MET.pt)},
+        lambda events: gawky.median(events.MET.pt),
+        lambda events: gawky.max_by(events.MET.phi, events.MET.pt),
+        lambda events: ak.mean(ak.with_named_axis(events.MET.pt, ("events",))),
+        pytest.param(
+            lambda events: np.percentile(events.MET.pt, 90),
+            marks=pytest.mark.filterwarnings("ignore::gawky.FallbackWarning"),
+        ),
         lambda events: events.MET.to_pandas(),
     ],
 )
