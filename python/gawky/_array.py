@@ -141,7 +141,7 @@ class Array(_Convertible, _interchange.Shareable, ak.Array, metaclass=_classes.M
         device: str | Device | None = None,
         copy: bool | None = None,
     ) -> None:
-        if isinstance(data, dict) and _has_arrays(data):
+        if isinstance(data, dict) and has_arrays(data):
             data = ak.zip({name: Array(column, copy=copy) for name, column in data.items()}, depth_limit=1)
         elif _handles.is_tensor(data):
             data = from_dlpack(data, copy=copy)
@@ -213,8 +213,8 @@ class _Mask:
         return ak.mask(self._array, condition)
 
 
-def _has_arrays(columns: dict[str, Any]) -> bool:
-    return any(isinstance(x, Array) or isinstance(x, dict) and _has_arrays(x) for x in columns.values())
+def has_arrays(columns: dict[str, Any]) -> bool:
+    return any(isinstance(x, Array) or isinstance(x, dict) and has_arrays(x) for x in columns.values())
 
 
 def from_awkward(array: Any, device: str | Device = "cpu", *, copy: bool | None = None) -> Any:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from . import _native
-from ._array import wrap
+from ._array import Array, has_arrays, wrap
 from ._handles import device_of, field_path, handle
-from ._native import Device
+from ._native import Device, Handle
 from ._sources import File, Source, named
 
 
@@ -47,6 +47,10 @@ def open(
     `range(1000, 2000)`, keeps some rows. `group_by_prefix` makes `Jet_pt` and `Jet_eta` one list of records, `Jet`.
     `tree` names a TTree or an RNTuple. `format` overrides the extension.
     """
+    if isinstance(path, list | tuple):
+        raise TypeError(
+            "open takes one file, folder or glob; gawky.map_reduce takes a list, and ak.concatenate joins arrays"
+        )
     name, source = named(path, storage_options)
     options = Options(
         format=format,
@@ -62,9 +66,16 @@ def open(
 
 def _bounds(rows: range | slice | tuple[int, int]) -> tuple[int, int | None]:
     span = slice(*rows) if isinstance(rows, tuple) else rows
+    if not isinstance(span, range | slice):
+        raise TypeError(f"rows is a range, such as range(1000), not {rows!r}")
     if span.step not in (None, 1) or min(span.start or 0, span.stop or 0) < 0:
         raise ValueError("rows must be consecutive, and counted from the first")
     return span.start or 0, span.stop
+
+
+def _rows(array: Any) -> Handle:
+    """As one record, a dict of arrays would be built item by item, and be one row of the file."""
+    return handle(Array(array) if isinstance(array, dict) and has_arrays(array) else array)
 
 
 def save(
@@ -72,9 +83,10 @@ def save(
 ) -> None:
     """Writes `.parquet`, `.arrow`, `.arrows`, `.json` or `.jsonl`. An old file stays until the new one is whole.
 
-    `compression` is "none", "snappy", "lz4", "zstd" or "gzip". Arrow files take "lz4" and "zstd", and JSON "gzip".
+    A dict of gawky's arrays is written as columns. `compression` is "none", "snappy", "lz4", "zstd" or "gzip". Arrow
+    files take "lz4" and "zstd", and JSON "gzip".
     """
-    _native.save(handle(array), path, (format, compression))
+    _native.save(_rows(array), path, (format, compression))
 
 
 class Writer:
@@ -92,7 +104,7 @@ class Writer:
 
     def write(self, rows: Any) -> None:
         """Adds rows, which have the type of those before them."""
-        self._native.write(handle(rows))
+        self._native.write(_rows(rows))
 
     def close(self) -> None:
         """Completes the file, and gives it its name."""

@@ -59,13 +59,13 @@ def map_reduce(
 
     Unless `merge` is given, arrays of gawky and Awkward and plain lists are concatenated; dicts, tuples and lists of
     histograms are merged item by item; sets are united; and histograms, numbers and NumPy's arrays are added. Booleans,
-    strings, maxima and means need a `merge`. The last five options are `gawky.open`'s.
+    strings, maxima, means and medians need a `merge`. The last five options are `gawky.open`'s.
     """
     options = Options(format, None if columns is None else field_path(columns), group_by_prefix, tree)
     jobs, devices = _jobs(function, files, with_chunk, chunk_rows, options, storage_options), _listed(device)
     if client is not None:
         return _on_cluster(jobs, merge, [str(device) for device in devices], progress, client)
-    tasks = _tasks(jobs, merge is None, lambda function, items: list(map(function, items)))
+    tasks = _tasks(jobs, merge is None)
     with closing(_in_order(tasks, devices, progress)) as results:
         return _tree(results, len(tasks), partial(_combine, merge))
 
@@ -88,12 +88,12 @@ def skim(
 ) -> None:
     """Writes the array that `function` gives for each chunk to one file, in the order of the rows.
 
-    Only a few chunks are in memory at once, and the file appears whole or not at all. `compression` is `gawky.save`'s,
-    and the other options are `map_reduce`'s.
+    It may give a dict of columns instead. Only a few chunks are in memory at once, and the file appears whole or not at
+    all. `compression` is `gawky.save`'s, and the other options are `map_reduce`'s.
     """
     options = Options(format, None if columns is None else field_path(columns), group_by_prefix, tree)
     jobs = _jobs(function, files, with_chunk, chunk_rows, options, storage_options)
-    tasks = _tasks(jobs, False, lambda function, items: list(map(function, items)))
+    tasks = _tasks(jobs, False)
     with Writer(path, compression=compression) as out, closing(_in_order(tasks, _listed(device), progress)) as results:
         for rows in results:
             if rows is not None:
@@ -150,7 +150,13 @@ def _listed(device: str | Device | Sequence[str | Device]) -> list[str | Device]
     return devices
 
 
-def _tasks(jobs: list[tuple[_Job, list[File]]], merges_by_type: bool, each: Callable[..., list[Any]]) -> list[_Task]:
+def _map_here(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    return list(map(function, items))
+
+
+def _tasks(
+    jobs: list[tuple[_Job, list[File]]], merges_by_type: bool, each: Callable[..., list[Any]] = _map_here
+) -> list[_Task]:
     """`each` is a `map` that runs wherever the files can be seen."""
     cut = []
     for job, files in jobs:

@@ -195,3 +195,10 @@ def test_a_limit_on_the_address_space_raises(tmp_path: Path, name: str) -> None:
         (pq.write_table if name == "a.parquet" else pyarrow.feather.write_feather)(table, tmp_path / name)
     done = subprocess.run([sys.executable, "-c", LIMITED, tmp_path / name], capture_output=True, text=True, check=False)
     assert done.stdout == "refused\n", done.stderr
+
+
+def test_mistaken_arguments_of_open_say_what_it_takes() -> None:
+    mistakes: list[tuple[Any, Any, str]] = [(["a.json", "b.json"], None, "map_reduce"), ("a.json", 10, "is a range")]
+    for path, rows, message in mistakes:
+        with pytest.raises(TypeError, match=message):
+            gawky.open(path, rows=rows)

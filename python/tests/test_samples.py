@@ -87,6 +87,14 @@ def test_a_writer_takes_rows_however_they_are_stored(tmp_path: Path, name: str, 
     assert gawky.open(tmp_path / name).to_list() == [row for part in parts for row in part.to_list()]
 
 
+def test_a_dict_of_arrays_is_written_as_columns(samples: dict[str, Any], tmp_path: Path) -> None:
+    out = tmp_path / "out.parquet"
+    gawky.skim(lambda events: {"twice": events.v * 2}, samples["data"], out, device="cpu", progress=False)
+    assert gawky.open(out).twice.to_list() == [0, 2, 4, 6, 8, 10, 12]
+    gawky.save({"pt": gawky.Array(np.ones(2, np.float32)), "n": [1, 2]}, out)
+    assert str(gawky.open(out).type) == "2 * {pt: float32, n: int64}"
+
+
 def test_a_skim_of_nothing_keeps_its_columns(tmp_path: Path) -> None:
     with gawky.Writer(tmp_path / "a.parquet") as out:
         out.write(gawky.Array([{"pt": [1.5]}])[:0])
