@@ -77,7 +77,7 @@ fn store(
 fn place(encoded: &Encoded<Source>, device: &Device) -> Result<()> {
     Source::load_all(encoded.all())?;
     let buffers = Source::load_all(encoded.nodes().into_iter().flat_map(|node| &node.buffers))?;
-    Stored::place(&buffers, device).map(drop)
+    Stored::place(&buffers, device, &device.shared_turn()).map(drop)
 }
 
 impl State {
@@ -126,7 +126,7 @@ impl Array {
         let loaded = |source: &Source| source.loaded().cloned();
         let buffers: Vec<Stored> =
             encoded.nodes().into_iter().flat_map(|node| &node.buffers).filter_map(loaded).collect();
-        Stored::place(&buffers, device)?;
+        Stored::place(&buffers, device, &device.shared_turn())?;
         Ok(State { device: device.clone(), ..state })
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use gawky_kernels::{Buffer, Failure, HostBuffer};
 
-use super::Device;
+use super::{Device, Turn};
 use crate::error::{Result, from_backend};
 
 #[derive(Clone)]
@@ -106,7 +106,7 @@ impl Stored {
     /// The buffers as `device` takes them. Copies are kept, so each is made once.
     ///
     /// A GPU gets host buffers if it has no room for them as guests, and then streams them a block at a time.
-    pub fn place(buffers: &[Stored], device: &Device) -> Result<Vec<Buffer>> {
+    pub fn place(buffers: &[Stored], device: &Device, _during: &Turn) -> Result<Vec<Buffer>> {
         let now = CLOCK.fetch_add(1, Ordering::Relaxed) + 1;
         buffers.iter().for_each(|stored| stored.0.last_use.store(now, Ordering::Relaxed));
         let absent: Vec<Stored> = buffers.iter().filter(|stored| stored.held_by(device).is_none()).cloned().collect();

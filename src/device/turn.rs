@@ -3,9 +3,9 @@
 use std::sync::{LockResult, RwLockReadGuard, RwLockWriteGuard};
 
 use super::Device;
-use crate::error::{ErrorKind, Result};
 
-/// A thread's place on a GPU, while it holds intermediate results there.
+/// A thread's place on a GPU. It lasts while the thread holds memory there that no other can evict: intermediate
+/// results, an upload that is not yet listed among the copies, or a buffer that is not yet in the store.
 #[derive(Default)]
 pub(crate) struct Turn<'a> {
     _shared: Option<LockResult<RwLockReadGuard<'a, ()>>>,
@@ -20,17 +20,13 @@ impl Turn<'_> {
 }
 
 impl Device {
-    /// Runs work beside that of other threads. If they leave it no memory, it runs again once it has the GPU to itself.
-    pub(crate) fn alone_if_short<T>(&self, work: impl Fn(&mut Turn) -> Result<T>) -> Result<T> {
-        if !self.is_gpu() {
-            return work(&mut Turn::default());
-        }
-        let beside_others = work(&mut Turn { _shared: Some(self.0.turn.read()), _alone: None });
-        match beside_others {
-            Err(error) if error.kind() == ErrorKind::Memory => {
-                work(&mut Turn { _shared: None, _alone: Some(self.0.turn.write()) })
-            }
-            outcome => outcome,
-        }
+    /// A turn beside those of other threads.
+    pub(crate) fn shared_turn(&self) -> Turn<'_> {
+        Turn { _shared: self.is_gpu().then(|| self.0.turn.read()), _alone: None }
+    }
+
+    /// Waits until it has the GPU to itself.
+    pub(crate) fn exclusive_turn(&self) -> Turn<'_> {
+        Turn { _shared: None, _alone: self.is_gpu().then(|| self.0.turn.write()) }
     }
 }

@@ -78,7 +78,7 @@ pub(crate) fn preload(device: &Device, checks: &Checks, wanted: &[Wanted]) -> Re
     run::load(device, &plan)?;
     let inputs = plan.schedule.stages().flat_map(|stage| &stage.inputs);
     let loaded: Vec<Stored> = inputs.filter_map(|&input| plan.source(input)?.loaded().cloned()).collect();
-    Stored::place(&loaded, device).map(drop)
+    Stored::place(&loaded, device, &device.shared_turn()).map(drop)
 }
 
 /// The nodes that answer what is wanted.
@@ -157,32 +157,39 @@ impl Results {
         let _span = tracing::debug_span!("evaluate", %device).entered();
         let alarms = checks.alarms();
         let all = [nodes, &alarms].concat();
-        let attempt = |expected| {
+        // Also gives the first check that failed.
+        let attempt = |expected: Option<&[Node]>| {
             let Planned { plan, keeping } = Planned::new(device, &all, expected, |plan| run::load(device, plan))?;
-            Ok((run::run(device, &plan)?, keeping))
+            let mut turn = if expected.is_some() { device.shared_turn() } else { device.exclusive_turn() };
+            if expected.is_none() {
+                device.forget_kept();
+            }
+            let mut buffers = run::run(device, &plan, &mut turn)?;
+            let to_keep = buffers.split_off(all.len());
+            let results = Results(all.iter().cloned().zip(buffers).collect());
+            let raised = results.to_host(&[&alarms, to_host].concat())?;
+            let failed = raised[..alarms.len()].iter().position(|alarm| alarm.get(0).as_bool());
+            if failed.is_none() {
+                keeping.commit(device, &to_keep);
+            }
+            Ok((results, failed))
         };
+        // Neither other threads nor what is kept must be why an evaluation lacks memory.
         let outcome = attempt(Some(expected)).or_else(|error: crate::Error| {
             if error.kind() != ErrorKind::Memory {
                 return Err(error);
             }
-            // What is kept must never be why an evaluation fails.
+            // Its sources load before its turn, and need the room too.
             device.forget_kept();
             attempt(None)
         });
-        let (mut buffers, keeping) = match outcome {
-            Ok(outcome) => outcome,
-            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+        match outcome {
+            Ok((results, None)) => Ok(results),
+            Ok((_, Some(check))) => Err(checks.describe(check, device)),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             // What a failed check lets through can make a later stage fail, and then the check is the cause.
-            Err(error) => return Err(checks.first_failure(device).unwrap_or(error)),
-        };
-        let to_keep = buffers.split_off(all.len());
-        let results = Results(all.into_iter().zip(buffers).collect());
-        let raised = results.to_host(&[&alarms, to_host].concat())?;
-        if let Some(check) = raised[..alarms.len()].iter().position(|alarm| alarm.get(0).as_bool()) {
-            return Err(checks.describe(check, device));
+            Err(error) => Err(checks.first_failure(device).unwrap_or(error)),
         }
-        keeping.commit(device, &to_keep);
-        Ok(results)
     }
 
     fn stored(&self, node: &Node) -> Stored {

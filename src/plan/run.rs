@@ -46,16 +46,14 @@ pub(super) fn load(device: &Device, plan: &Plan) -> Result<()> {
     })
 }
 
-/// The buffers of a plan's results, once its sources are loaded. All else is freed within its turn on the device.
-pub(super) fn run(device: &Device, plan: &Plan) -> Result<Vec<Stored>> {
-    device.alone_if_short(|turn| {
-        let mut run = Run { device, plan, buffers: vec![None; plan.schedule.slots] };
-        for (&slot, source) in plan.schedule.sources.iter().zip(plan.sources()) {
-            run.buffers[slot] = source.loaded().cloned();
-        }
-        plan.schedule.rounds.iter().try_for_each(|round| run.round(turn, round))?;
-        Ok(run.all(&plan.schedule.results))
-    })
+/// The buffers of a plan's results, once its sources are loaded.
+pub(super) fn run(device: &Device, plan: &Plan, turn: &mut Turn) -> Result<Vec<Stored>> {
+    let mut run = Run { device, plan, buffers: vec![None; plan.schedule.slots] };
+    for (&slot, source) in plan.schedule.sources.iter().zip(plan.sources()) {
+        run.buffers[slot] = source.loaded().cloned();
+    }
+    plan.schedule.rounds.iter().try_for_each(|round| run.round(turn, round))?;
+    Ok(run.all(&plan.schedule.results))
 }
 
 struct Run<'a> {
@@ -68,7 +66,7 @@ impl Run<'_> {
     fn round(&mut self, turn: &mut Turn, Round { stages, concatenations, releases }: &Round) -> Result<()> {
         let scalars = stages.iter().flat_map(|stage| stage.params.iter().copied().chain(self.sizing(stage)));
         Stored::to_host(&scalars.filter_map(|scalar| self.buffers[scalar].clone()).collect::<Vec<_>>())?;
-        let mut ready = self.together(stages)?.into_iter();
+        let mut ready = self.together(turn, stages)?.into_iter();
         for stage in stages {
             cancellation::check()?;
             let outputs = ready.next().flatten().map_or_else(|| self.alone(turn, stage), Ok)?;
@@ -85,7 +83,7 @@ impl Run<'_> {
 
     /// Hands a GPU a round's stages at once, so that it is waited for once. One that fails so is left to run alone,
     /// which can make room for it or fall back. A profile times each stage by itself.
-    fn together(&self, stages: &[Lowered]) -> Result<Vec<Option<Vec<Stored>>>> {
+    fn together(&self, turn: &Turn, stages: &[Lowered]) -> Result<Vec<Option<Vec<Stored>>>> {
         let Run { device, .. } = *self;
         if stages.len() < 2 || !device.is_gpu() || device.backend().counters().timeline.is_watched() {
             return Ok(Vec::new());
@@ -93,7 +91,7 @@ impl Run<'_> {
         let mut inputs: Vec<Slot> = stages.iter().flat_map(|stage| &stage.inputs).copied().collect();
         inputs.sort_unstable();
         inputs.dedup();
-        let placed = Stored::place(&self.all(&inputs), device)?;
+        let placed = Stored::place(&self.all(&inputs), device, turn)?;
         let arguments = |stage: &Lowered| {
             let own = stage.inputs.iter().map(|input| placed[inputs.partition_point(|other| other < input)].clone());
             Ok(Arguments { inputs: own.collect(), ..self.arguments(stage)? })
@@ -133,7 +131,7 @@ impl Run<'_> {
         inputs: &[Slot],
         work: impl Fn(&Device, &[Buffer]) -> Result<Vec<Buffer>, Failure>,
     ) -> Result<Vec<Stored>> {
-        let placed = Stored::place(&self.all(inputs), device)?;
+        let placed = Stored::place(&self.all(inputs), device, turn)?;
         match device.making_room(|| work(device, &placed)) {
             Ok(outputs) => Ok(made_by(device, outputs)),
             Err(Failure::Unsupported(why)) if device.is_gpu() => {

@@ -115,7 +115,8 @@ fn on_host(buffer: HostBuffer, copied: bool) -> (*const c_void, Owner) {
 }
 
 fn on_cuda(stored: Stored, device: &Device, copied: bool) -> Result<(*const c_void, Owner)> {
-    let Buffer::Device(buffer) = Stored::place(&[stored], device)?.remove(0) else {
+    let turn = device.shared_turn();
+    let Buffer::Device(buffer) = Stored::place(&[stored], device, &turn)?.remove(0) else {
         fail!(Memory, "{device} has no room for the whole array");
     };
     let memory = device.making_room(|| device.backend().lend(&buffer, copied)).map_err(from_backend)?;
