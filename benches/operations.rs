@@ -9,7 +9,7 @@ use std::cell::LazyCell;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use gawky::Device;
-use workloads::{DTYPES, LISTS, WORKLOADS};
+use workloads::{DISTRIBUTIONS, DTYPES, WORKLOADS};
 
 const ELEMENTS: usize = 4_000_000;
 
@@ -19,7 +19,7 @@ fn operations(criterion: &mut Criterion) {
             criterion.benchmark_group(format!("{device}{}", if device.is_software() { " (software)" } else { "" }));
         group.sample_size(10);
         for workload in &WORKLOADS {
-            for (lists, dtype) in LISTS.into_iter().flat_map(|lists| DTYPES.map(|dtype| (lists, dtype))) {
+            for (lists, dtype) in DISTRIBUTIONS.into_iter().flat_map(|lists| DTYPES.map(|dtype| (lists, dtype))) {
                 let elements = workload.elements(lists, ELEMENTS);
                 // Made only if the filter picks this benchmark.
                 let input = LazyCell::new(|| {

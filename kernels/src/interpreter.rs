@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The interpreter stores every value whole, so it refuses domains longer than this.
-const LONGEST_DOMAIN: usize = 1 << 26;
+const MAX_DOMAIN_LENGTH: usize = 1 << 26;
 
 /// The back end that defines the right answer. It is slow.
 pub struct Interpreter {
@@ -45,7 +45,7 @@ impl Backend for Interpreter {
         arguments.validate(stage)?;
         self.counters.launches.add(1);
         let lists = stage.domains.iter().map(|_| None).collect();
-        let mut run = Run { stage, arguments, lists, values: Vec::new() };
+        let mut run = Evaluation { stage, arguments, lists, values: Vec::new() };
         for value in &stage.values {
             run.open(value.domain)?;
             if let Op::Count(child) = value.op {
@@ -65,19 +65,19 @@ impl Backend for Interpreter {
 }
 
 /// A domain's positions. The rows are one list.
-struct Lists {
+struct Positions {
     offsets: Vec<usize>,
     elements: Expanded,
 }
 
-struct Run<'a> {
+struct Evaluation<'a> {
     stage: &'a Stage,
     arguments: &'a Arguments,
-    lists: Vec<Option<Lists>>,
+    lists: Vec<Option<Positions>>,
     values: Vec<Vec<Scalar>>,
 }
 
-impl Run<'_> {
+impl Evaluation<'_> {
     fn open(&mut self, id: DomainId) -> Result<()> {
         if self.lists[id.index()].is_some() {
             return Ok(());
@@ -99,14 +99,14 @@ impl Run<'_> {
                 primitives::offsets(self.integers(items).map(|items| primitives::binomial(items, n as i32)))
             }
         };
-        if offsets[offsets.len() - 1] > LONGEST_DOMAIN {
-            return Err(Failure::Limit(format!("the interpreter holds at most {LONGEST_DOMAIN} elements")));
+        if offsets[offsets.len() - 1] > MAX_DOMAIN_LENGTH {
+            return Err(Failure::Limit(format!("the interpreter holds at most {MAX_DOMAIN_LENGTH} elements")));
         }
         let mut elements = primitives::expand(&offsets);
         if let Domain::Filter { mask, .. } = domain {
             elements.parent = primitives::compact(&self.booleans(mask));
         }
-        self.lists[id.index()] = Some(Lists { offsets, elements });
+        self.lists[id.index()] = Some(Positions { offsets, elements });
         Ok(())
     }
 
@@ -192,7 +192,7 @@ impl Run<'_> {
         Ok(buffer.scalars().take(len).collect())
     }
 
-    fn lists(&self, domain: DomainId) -> &Lists {
+    fn lists(&self, domain: DomainId) -> &Positions {
         self.lists[domain.index()].as_ref().expect("a domain is opened before its values")
     }
 

@@ -10,7 +10,7 @@ use gawky_kernels::Result;
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 /// Thousands of kernels.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 /// What even the shortest file takes of a disk.
 const BLOCK_BYTES: u64 = 4096;
@@ -64,7 +64,7 @@ impl DiskCache {
     pub(crate) fn write(&self, key: u128, image: &[u8]) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
         fs::create_dir_all(folder)?;
-        self.trimmed.call_once(|| _ = trim(folder, MOST_BYTES));
+        self.trimmed.call_once(|| _ = trim(folder, MAX_BYTES));
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&[&checksum(key, image), image].concat())?;
         file.persist(folder.join(file_name(key)))?;

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::emit::Step;
 use crate::limits::{GpuOptions, Limits};
-use crate::lower::{Estimates, Facts, Interval, Lists, Lowering, Strategy};
+use crate::lower::{Estimates, Facts, Interval, ListStats, Lowering, Strategy};
 use crate::memory::{Lease, Pool, Resident};
 use crate::{Allocation, Binding, Driver, Launch, Program, Shader, concatenate, run, sharing};
 
@@ -255,7 +255,7 @@ impl Backend for Gpu {
         let mut resident = Resident::new(self.lease(buffer.bytes().len() as u64)?);
         self.write(&resident.lease.allocation, 0, buffer.bytes())?;
         resident.interval = Interval::measure(buffer);
-        if let Some(lists) = Lists::measure(buffer) {
+        if let Some(lists) = ListStats::measure(buffer) {
             resident.lists = lists.into();
         }
         Ok(resident.into_buffer(buffer.dtype(), buffer.len() as u64))

@@ -14,7 +14,7 @@ const MAX_THREADS: u32 = 256;
 pub(crate) const SUBGROUP_SIZES: RangeInclusive<u32> = 4..=64;
 
 /// The most positions of one domain in one block.
-pub(crate) const MOST_POSITIONS: u64 = i32::MAX as u64;
+pub(crate) const MAX_POSITIONS: u64 = i32::MAX as u64;
 
 /// The values of a radix sort's digit, which is a byte.
 pub(crate) const RADIX: u64 = 256;
@@ -23,13 +23,13 @@ pub(crate) const RADIX: u64 = 256;
 pub(crate) const EXACT_SUM_DIGITS: u64 = 67;
 
 /// Enough to fill the largest GPUs twice.
-const MOST_WORKGROUPS: u32 = 2048;
+const MAX_WORKGROUPS: u32 = 2048;
 
 /// The work of one block where there is no watchdog: seconds on a small GPU, which a cancellation has to wait for.
 const UNWATCHED_WORK: u64 = 1 << 40;
 
 /// Scratch, state, an output and an input.
-const FEWEST_BINDINGS: u32 = 4;
+const MIN_BINDINGS: u32 = 4;
 
 /// Lowers the limits of a device. Tests shrink them, so that small inputs cross every boundary.
 #[derive(Clone, Debug, Default)]
@@ -78,16 +78,16 @@ impl Limits {
         let mut device = driver.capabilities().clone();
         // A binding starts at an aligned offset before its data, and kernels count its bytes in 32 bits.
         device.binding_alignment = device.binding_alignment.max(8);
-        let addressable = (device.largest_binding - device.binding_alignment).min(MOST_POSITIONS);
+        let addressable = (device.largest_binding - device.binding_alignment).min(MAX_POSITIONS);
         device.largest_binding = lower(addressable, options.largest_binding).max(16) / 8 * 8;
         device.memory_budget = lower(device.memory_budget, options.memory_budget);
         device.float64 &= !options.without_64_bit_types;
         device.atomic64 &= !options.without_64_bit_types;
         device.watchdog_work = device.watchdog_work.into_iter().chain(options.watchdog_work).min();
-        device.bindings = lower(device.bindings, options.bindings).max(FEWEST_BINDINGS);
+        device.bindings = lower(device.bindings, options.bindings).max(MIN_BINDINGS);
         // Workgroups loop over their share, and an idle one costs a host time.
-        let useful = if driver.info().software { 32 } else { MOST_WORKGROUPS };
-        device.workgroups = options.workgroups.unwrap_or(useful).clamp(1, device.workgroups.min(MOST_WORKGROUPS));
+        let useful = if driver.info().software { 32 } else { MAX_WORKGROUPS };
+        device.workgroups = options.workgroups.unwrap_or(useful).clamp(1, device.workgroups.min(MAX_WORKGROUPS));
         let wants_subgroups = options.subgroups.unwrap_or_else(|| env::var("GAWKY_SUBGROUPS").as_deref() != Ok("0"));
         let is_usable =
             |sizes: &RangeInclusive<u32>| [sizes.start(), sizes.end()].map(|size| SUBGROUP_SIZES.contains(size));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use gawky_kernels::{Buffer, Counters, DType, DeviceBuffer, Failure, Result};
 use rustc_hash::FxHashMap;
 
-use crate::lower::{Interval, Lists};
+use crate::lower::{Interval, ListStats};
 use crate::{Allocation, Driver};
 
 /// Hands out whole allocations, since one cannot be bound both for reading and for writing.
@@ -114,7 +114,7 @@ pub(crate) struct Resident {
     /// Of integers.
     pub interval: Option<Interval>,
     /// Of offsets.
-    pub lists: OnceLock<Lists>,
+    pub lists: OnceLock<ListStats>,
 }
 
 impl Resident {

@@ -10,7 +10,7 @@ use crate::layout::{Context, Kind, Layout};
 use crate::plan::{Checks, Domain, Node};
 
 /// An operand with a longer chain of nodes, or more checks, is evaluated first. That keeps a long loop's cost linear.
-const DEEPEST_PLAN: u32 = 500;
+const MAX_PLAN_DEPTH: u32 = 500;
 
 /// `GAWKY_EAGER=1` evaluates after each operation, so that an error surfaces on the line that causes it.
 static EAGER: LazyLock<bool> = LazyLock::new(|| std::env::var_os("GAWKY_EAGER").is_some_and(|value| value == "1"));
@@ -117,7 +117,7 @@ impl Array {
 
 impl State {
     pub(super) fn is_too_deep(&self) -> bool {
-        self.value.layout.plan_depth().max(self.checks.len() as u32) > DEEPEST_PLAN
+        self.value.layout.plan_depth().max(self.checks.len() as u32) > MAX_PLAN_DEPTH
     }
 
     /// Whether it sums up data that the user has let go of, and meets a summary of other data. Fusing those gains

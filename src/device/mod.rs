@@ -1,7 +1,7 @@
 //! Devices, and the placement of buffers on them.
 
+mod copies;
 mod gpus;
-mod guests;
 mod host;
 mod open;
 mod profile;
@@ -34,7 +34,7 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     backend: Box<dyn Backend>,
-    guests: Mutex<guests::Guests>,
+    copies: Mutex<copies::CopyCache>,
     turn: RwLock<()>,
     store: OnceLock<Mutex<Store>>,
     plans: Counter,
@@ -147,8 +147,8 @@ impl Device {
     }
 
     pub(crate) fn new(backend: impl Backend + 'static) -> Device {
-        let (guests, turn, store, plans) = Default::default();
-        Device(Arc::new(Shared { backend: Box::new(backend), guests, turn, store, plans }))
+        let (copies, turn, store, plans) = Default::default();
+        Device(Arc::new(Shared { backend: Box::new(backend), copies, turn, store, plans }))
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {

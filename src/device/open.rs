@@ -73,7 +73,7 @@ impl From<&String> for DeviceOptions {
 const GPU_APIS: [&str; 2] = ["cuda", "wgpu"];
 
 /// With less, the blocks of work are single rows.
-const LEAST_BUDGET: u64 = 4096;
+const MIN_BUDGET: u64 = 4096;
 
 static OPENED: Opened = Opened(Mutex::new(Vec::new()));
 
@@ -160,8 +160,8 @@ fn listed_gpus() -> impl Iterator<Item = DeviceInfo> {
 }
 
 fn gpu(api: &str, index: usize, options: &DeviceOptions) -> Result<Device> {
-    if let Some(budget) = options.memory_budget.filter(|&budget| budget < LEAST_BUDGET) {
-        return Err(error!(Limit, "a GPU's memory budget is at least {LEAST_BUDGET} bytes, not {budget}"));
+    if let Some(budget) = options.memory_budget.filter(|&budget| budget < MIN_BUDGET) {
+        return Err(error!(Limit, "a GPU's memory budget is at least {MIN_BUDGET} bytes, not {budget}"));
     }
     if options.memory_budget.is_some() || options.piece.is_some() {
         return connect(api, index, options);
@@ -174,8 +174,9 @@ mod tests {
     use gawky_shaders::{Gpu, GpuOptions, WgpuDriver};
 
     use super::*;
-    use crate::{Array, ErrorKind};
+    use crate::ErrorKind;
 
+    /// It uses no array, which would have this test compile the whole library a second time.
     #[test]
     fn a_lost_device_is_never_given_out_again_and_a_new_one_works() -> Result<()> {
         let Ok(driver) = WgpuDriver::open(0).inspect_err(|cause| eprintln!("skipped on wgpu: {cause}")) else {
@@ -184,19 +185,22 @@ mod tests {
         let (opened, destroy) = (Opened(Mutex::default()), driver.destroyer());
         let first = opened.get("wgpu:0", || Ok(Device::new(Gpu::new(Box::new(driver), GpuOptions::default()))))?;
         let reopen = || opened.get("wgpu:0", || connect("wgpu", 0, &DeviceOptions::default()));
-        let lists = Array::from_json("[[1, 2], [], [3]]")?.to_device(&first);
-        assert_eq!((lists.sum(1).to_json()?.as_str(), &reopen()?), ("[3,0,3]", &first));
+        assert_eq!(reopen()?, first);
 
         destroy();
-        let error = (&lists * 2).sum(1).to_json().unwrap_err();
+        let error = round_trip(&first).unwrap_err();
         assert!(error.kind() == ErrorKind::Device && error.to_string().contains("was lost"), "{error}");
         // `auto` goes on to the next device when one does not open.
         assert!(opened.get("wgpu:0", || Err(error!(Device, "it is gone"))).is_err());
 
         let second = reopen()?;
         assert!(second != first && second == reopen()?);
-        assert_eq!((lists.to_device(&second) * 2).sum(1).to_json()?, "[6,0,6]");
-        assert!(second.counters().launches > 0);
+        assert_eq!(round_trip(&second)?, [1, 2, 3]);
         Ok(())
+    }
+
+    fn round_trip(device: &Device) -> Result<Vec<i32>> {
+        let there = device.backend().upload(&vec![1, 2, 3].into()).map_err(from_backend)?;
+        Ok(device.backend().download(&[there]).map_err(from_backend)?[0].as_slice().to_vec())
     }
 }

@@ -1,4 +1,4 @@
-//! The buffers that a device keeps from one evaluation to the next. The planner decides which: see `plan::keep`.
+//! The buffers that a device keeps from one evaluation to the next. The planner decides which: see `plan::execute::keep`.
 //!
 //! The store only finds buffers and evicts them. It does not own them: a [`Kept`] is held by the node that it was
 //! computed for, so it goes when no array can reach that node. A node that is recorded anew for each use is gone

@@ -105,15 +105,15 @@ impl Stored {
 
     /// The buffers as `device` takes them. Copies are kept, so each is made once.
     ///
-    /// A GPU gets host buffers if it has no room for them as guests, and then streams them a block at a time.
+    /// A GPU gets host buffers if it has no room to cache them, and then streams them a block at a time.
     pub fn place(buffers: &[Stored], device: &Device, _during: &Turn) -> Result<Vec<Buffer>> {
         let now = CLOCK.fetch_add(1, Ordering::Relaxed) + 1;
         buffers.iter().for_each(|stored| stored.0.last_use.store(now, Ordering::Relaxed));
         let absent: Vec<Stored> = buffers.iter().filter(|stored| stored.held_by(device).is_none()).cloned().collect();
         let on_host = Stored::to_host(&absent)?;
-        let guests = buffers.iter().filter(|stored| stored.in_host_memory().is_some());
-        if Some(guests.map(|stored| stored.0.bytes).sum()) <= device.room_for_guests() {
-            device.expect_guests(absent.iter().map(|stored| stored.0.bytes).sum(), now);
+        let cached = buffers.iter().filter(|stored| stored.in_host_memory().is_some());
+        if Some(cached.map(|stored| stored.0.bytes).sum()) <= device.cache_capacity() {
+            device.reserve_cache(absent.iter().map(|stored| stored.0.bytes).sum(), now);
             for (stored, host) in absent.iter().zip(&on_host) {
                 stored.keep_on(device, host)?;
             }
@@ -140,7 +140,7 @@ impl Stored {
         if held.iter().all(|(known, _)| known != holder) {
             held.push((holder.clone(), copy));
             drop(held);
-            gpu.admit(Arc::downgrade(&self.0), self.0.bytes);
+            gpu.cache_copy(Arc::downgrade(&self.0), self.0.bytes);
         }
     }
 

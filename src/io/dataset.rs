@@ -25,7 +25,7 @@ use crate::{Array, Device};
 /// Few enough that a chunk's buffers are reused memory, and enough to hide the cost of planning.
 const CHUNK_ROWS: usize = 1 << 18;
 /// Memory grows with this. Further threads share the columns and the morsels of these chunks.
-const MOST_CHUNKS_AT_ONCE: usize = 8;
+const MAX_CHUNKS_AT_ONCE: usize = 8;
 
 /// Files that together may be larger than memory.
 ///
@@ -199,7 +199,7 @@ impl<'a> Dataset<'a> {
             let array = table.into_array(call, Some(&input), &options).map_err(|error| in_file(error, path))?;
             each(&Chunk { array, sample, file: path, rows })
         };
-        let at_once = rayon::current_num_threads().min(MOST_CHUNKS_AT_ONCE).max(devices.len());
+        let at_once = rayon::current_num_threads().min(MAX_CHUNKS_AT_ONCE).max(devices.len());
         let mut source = Source { files: &files, options: &options, chunk_rows, file: 0, open: None };
         let mut turns = (0..devices.len()).cycle();
 

@@ -4,8 +4,8 @@ use super::{Kind, Layout};
 use crate::error::{Result, fail};
 
 /// Above what may be read, so that operations have room to add levels.
-const DEEPEST_RESULT: u32 = 128;
-const MOST_NODES: u32 = 1 << 20;
+const MAX_RESULT_DEPTH: u32 = 128;
+const MAX_NODES: u32 = 1 << 20;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bulk {
@@ -45,11 +45,11 @@ impl Bulk {
 impl Layout {
     /// Refuses a type that a loop has made too deep for the stack, or has doubled again and again.
     pub fn check_bulk(&self) -> Result<()> {
-        if self.bulk.levels > DEEPEST_RESULT {
-            fail!(Limit, "the result would have lists and records nested more than {DEEPEST_RESULT} deep");
+        if self.bulk.levels > MAX_RESULT_DEPTH {
+            fail!(Limit, "the result would have lists and records nested more than {MAX_RESULT_DEPTH} deep");
         }
-        if self.bulk.nodes > MOST_NODES {
-            fail!(Limit, "the result's type would have more than {MOST_NODES} parts");
+        if self.bulk.nodes > MAX_NODES {
+            fail!(Limit, "the result's type would have more than {MAX_NODES} parts");
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
-use super::{Encoded, Host, LONGEST_LIST};
+use super::{Encoded, Host, MAX_LIST_LENGTH};
 use crate::error::{Call, Result, error, fail};
 use crate::plan::{HostBuffer, Prefetch, Source};
 use crate::types::{Class, DType, Form, Parameters, Storage};
@@ -286,7 +286,7 @@ fn open(class: &Class, raws: &[Raw], window: Window, members: usize) -> Result<O
 /// The end of the last item in any list. An empty list may start anywhere.
 fn reach(raw: &Raw, window: Window, spans: impl Iterator<Item = (i64, i64)> + Clone) -> Result<i64> {
     let is_valid = |(start, stop): (i64, i64)| {
-        (start == stop) | (0 <= start) & (start < stop) & (stop.wrapping_sub(start) <= LONGEST_LIST)
+        (start == stop) | (0 <= start) & (start < stop) & (stop.wrapping_sub(start) <= MAX_LIST_LENGTH)
     };
     let (valid, reach) = spans.clone().fold((true, 0), |(valid, reach), span| {
         (valid & is_valid(span), if span.0 == span.1 { reach } else { span.1.max(reach) })
@@ -296,7 +296,7 @@ fn reach(raw: &Raw, window: Window, spans: impl Iterator<Item = (i64, i64)> + Cl
         Some((at, (start, stop))) if 0 <= start && start < stop => {
             fail!(
                 Limit,
-                "in buffer {:?}, list {at} has {} items, and the limit is {LONGEST_LIST}",
+                "in buffer {:?}, list {at} has {} items, and the limit is {MAX_LIST_LENGTH}",
                 raw.name,
                 stop - start
             )

@@ -6,7 +6,7 @@ use crate::plan::{Domain, Node, Route, RowSelection, Segments};
 use crate::types::{Parameters, Storage};
 
 /// Counts and places are int32, so one list holds no more than this. An array holds more.
-pub(crate) const LONGEST_LIST: i64 = i32::MAX as i64;
+pub(crate) const MAX_LIST_LENGTH: i64 = i32::MAX as i64;
 
 #[derive(Clone)]
 pub(crate) struct List {
@@ -66,9 +66,9 @@ impl List {
     /// That makes it a single row, which is not cut into blocks: prefer [`Node::total`] and [`Node::take`].
     pub fn whole(cx: &Context, array: &Layout) -> Result<List> {
         let (unit, length) = (Domain::unit(), array.domain().length());
-        let fits = length.le(&length.like(LONGEST_LIST));
+        let fits = length.le(&length.like(MAX_LIST_LENGTH));
         cx.require(&fits, &[&length], |culprit| {
-            error!(Limit, "the array has {} items, and this works on at most {LONGEST_LIST}", culprit.details[0])
+            error!(Limit, "the array has {} items, and this works on at most {MAX_LIST_LENGTH}", culprit.details[0])
         })?;
         let counts = fits.select(&length, &length.like(0)).cast(Storage::I32);
         let spans = Spans { within: None, starts: Node::constant(&unit, 0i64), counts };

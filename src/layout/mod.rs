@@ -37,7 +37,7 @@ pub(crate) use export::Packing;
 pub(crate) use host::{Host, Item};
 pub(crate) use import::{Fetch, Import};
 pub(crate) use leaf::Leaf;
-pub(crate) use list::{LONGEST_LIST, List};
+pub(crate) use list::{List, MAX_LIST_LENGTH};
 pub(crate) use option::Optional;
 pub(crate) use promote::NOT_A_TIME;
 pub(crate) use record::Record;

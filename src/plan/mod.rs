@@ -1,41 +1,21 @@
-//! The lazy plan: nodes on domains, how they are cut into stages, and how those run on a device.
+//! The lazy plan, in three parts. Each uses only those before it.
 //!
-//! Recording is O(1) in the data. Nodes and domains are immutable, and equal when their structure is.
+//! | module | holds |
+//! |---|---|
+//! | `graph` | nodes on domains, as operations record them |
+//! | `compiler` | how a graph is cut into rounds of stages, and how those are rewritten |
+//! | `execute` | evaluation on a device: kept work, running the rounds, and failed checks |
+//!
+//! The layers above see only what is named here. They record nodes, and cannot look inside them.
 
-mod arithmetic;
-mod cache;
-mod check;
-mod cost;
-mod derivative;
-mod domain;
+mod compiler;
 mod execute;
-mod explain;
-mod gather;
-mod gathered;
-mod keep;
-mod key;
-mod lower;
-mod node;
-mod rerecord;
-mod rewrite;
-mod route;
-mod run;
-mod schedule;
-mod segments;
-mod select_rows;
-mod source;
-mod unmask;
-mod walk;
-mod whole;
+mod graph;
 
-pub(crate) use check::{Check, Checks, Culprit};
-pub(crate) use derivative::{Derivatives, Trace, checkpoint};
-pub(crate) use domain::Domain;
-pub(crate) use execute::{Wanted, evaluate, length, preload, read};
-pub use explain::Explain;
+pub use execute::Explain;
+pub(crate) use execute::{evaluate, length, preload, read};
 pub(crate) use gawky_kernels::{Binary, Extreme, Fold, HostBuffer, Scalar, Unary};
-pub(crate) use node::Node;
-pub(crate) use route::Route;
-pub(crate) use segments::Segments;
-pub(crate) use select_rows::RowSelection;
-pub(crate) use source::{Prefetch, Source};
+pub(crate) use graph::{
+    Check, Checks, Culprit, Derivatives, Domain, Node, Prefetch, Route, RowSelection, Segments, Source, Trace, Wanted,
+    checkpoint,
+};

@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::{DEEPEST_NESTING, DType, FieldNames, Parameters, Storage};
+use super::{DType, FieldNames, MAX_TYPE_DEPTH, Parameters, Storage};
 use crate::error::{Call, Result, error, fail};
 
 /// How an array is laid out in named buffers. With its length and those buffers it gives the array back, here or in
@@ -91,8 +91,8 @@ impl Form {
     }
 
     fn parse(json: &Value, depth: usize) -> Result<Form> {
-        if depth > DEEPEST_NESTING {
-            fail!(Limit, "the Form is nested more than {DEEPEST_NESTING} deep");
+        if depth > MAX_TYPE_DEPTH {
+            fail!(Limit, "the Form is nested more than {MAX_TYPE_DEPTH} deep");
         }
         if let Some(primitive) = json.as_str() {
             return Form::parse(&json!({"class": "NumpyArray", "primitive": primitive}), depth);
@@ -116,7 +116,7 @@ impl Form {
                     .flatten()
                     .map(size)
                     .collect::<Option<Vec<_>>>())
-                .filter(|shape| depth + shape.len() <= DEEPEST_NESTING)
+                .filter(|shape| depth + shape.len() <= MAX_TYPE_DEPTH)
                 .ok_or_else(|| bad("inner_shape"))?,
             },
             "RegularArray" => Class::Regular { size: size(&json["size"]).ok_or_else(|| bad("size"))? },
@@ -184,7 +184,7 @@ impl Form {
 fn deep_json(raw: &RawValue, depth: usize) -> Result<Value> {
     let cause = match serde_json::from_str(raw.get()) {
         Ok(value) => return Ok(value),
-        Err(_) if depth > DEEPEST_NESTING => fail!(Limit, "the Form is nested more than {DEEPEST_NESTING} deep"),
+        Err(_) if depth > MAX_TYPE_DEPTH => fail!(Limit, "the Form is nested more than {MAX_TYPE_DEPTH} deep"),
         Err(cause) => cause,
     };
     if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(raw.get()) {

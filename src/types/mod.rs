@@ -22,5 +22,5 @@ pub(crate) use parameters::{Origin, Parameters};
 pub(crate) use promote::Family;
 
 /// The deepest nesting of JSON, Forms and type strings that is accepted.
-pub(crate) const DEEPEST_NESTING: usize = 100;
+pub(crate) const MAX_TYPE_DEPTH: usize = 100;
 pub(crate) use sequence::Sequence;

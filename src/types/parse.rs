@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::de::DeserializeOwned;
 
-use super::{DEEPEST_NESTING, DType, Parameters, Type, TypeKind};
+use super::{DType, MAX_TYPE_DEPTH, Parameters, Type, TypeKind};
 use crate::error::{Error, Result, error, fail};
 
 /// Reads what a type prints as. The length in `3 * var * int64` is read as a regular list.
@@ -43,8 +43,8 @@ struct Listing {
 
 impl<'a> Parser<'a> {
     fn item(&mut self) -> Result<Type> {
-        if self.depth > DEEPEST_NESTING {
-            fail!(Limit, "the type is nested more than {DEEPEST_NESTING} deep");
+        if self.depth > MAX_TYPE_DEPTH {
+            fail!(Limit, "the type is nested more than {MAX_TYPE_DEPTH} deep");
         }
         self.depth += 1;
         let item = self.unchecked_item()?;

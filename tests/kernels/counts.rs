@@ -27,7 +27,7 @@ use serde::Deserialize;
 
 use self::loops::{Fallible, HandWritten};
 use self::queries::{QUERIES, Query};
-use self::workloads::{LISTS, WORKLOADS, agree, checksum};
+use self::workloads::{DISTRIBUTIONS, WORKLOADS, agree, checksum};
 use crate::harness::skip;
 
 const EVENTS: usize = 20_000;
@@ -128,7 +128,7 @@ fn operations_move_little_more_than_their_inputs_and_results() -> Fallible<()> {
     println!("| operation | lists | launches | bytes | store fill | barriers | lanes at work |");
     for name in ["map", "sum", "argmin", "scan", "broadcast", "expand", "mask"] {
         let workload = WORKLOADS.iter().find(|workload| workload.name == name).ok_or(name)?;
-        for lists in LISTS {
+        for lists in DISTRIBUTIONS {
             // A subgroup takes fewer lists when there are too few to go around, and then stores less than a sector.
             let elements = if lists.name == "long" && ["sum", "argmin"].contains(&name) { 1_100_000 } else { 140_000 };
             let host = lists.input(elements, DType::Float32)?;
@@ -162,7 +162,7 @@ fn sorts_make_few_passes() -> Fallible<()> {
     const ELEMENTS: usize = 100_000;
     let Some(mut counter) = Counter::open()? else { return Ok(()) };
     println!("| argsort of | launches | passes | bytes for each element | store fill |");
-    let mut inputs = LISTS
+    let mut inputs = DISTRIBUTIONS
         .iter()
         .map(|lists| Ok((lists.name, lists.input(ELEMENTS, DType::Float32)?)))
         .collect::<Fallible<Vec<_>>>()?;

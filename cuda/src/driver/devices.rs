@@ -10,7 +10,7 @@ use super::api::{self, Code, out};
 use crate::Compiler;
 
 /// A binding's length in words must fit the 31 bits of a kernel's positions.
-const LARGEST_BINDING: u64 = 4 << 30;
+const MAX_BINDING_BYTES: u64 = 4 << 30;
 /// Together they stay well under the 4 KiB of a kernel's parameters.
 const BINDINGS: u32 = 64;
 const IMMEDIATE_BYTES: u32 = 1024;
@@ -79,7 +79,7 @@ pub(super) fn find(index: usize) -> Result<Found> {
         atomic64: true,
         rounded_division: true,
         bindings: BINDINGS,
-        largest_binding: LARGEST_BINDING.min(memory / 4),
+        largest_binding: MAX_BINDING_BYTES.min(memory / 4),
         binding_alignment: 16,
         workgroups: attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
         threads: BLOCK_THREADS,

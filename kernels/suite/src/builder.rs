@@ -14,7 +14,7 @@ const PERIOD: usize = 1021;
 
 /// A way to give lists.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Lists {
+pub enum ListKind {
     Stored(DType),
     Regular,
     Expand,
@@ -22,9 +22,10 @@ pub enum Lists {
     Filter,
 }
 
-impl Lists {
-    pub const STORED: &[Lists] = &[Lists::Stored(I64), Lists::Stored(I32), Lists::Stored(U32)];
-    pub const OTHERS: &[Lists] = &[Lists::Expand, Lists::Filter, Lists::Choose(2), Lists::Regular, Lists::Choose(3)];
+impl ListKind {
+    pub const STORED: &[ListKind] = &[ListKind::Stored(I64), ListKind::Stored(I32), ListKind::Stored(U32)];
+    pub const OTHERS: &[ListKind] =
+        &[ListKind::Expand, ListKind::Filter, ListKind::Choose(2), ListKind::Regular, ListKind::Choose(3)];
 }
 
 /// Where a parameter's values come from.
@@ -151,7 +152,7 @@ impl Builder {
     /// Adds lists with counts as near to those wanted as their kind allows.
     ///
     /// Unless the parent is addressable, its own parent must be.
-    pub fn nest(&mut self, parent: DomainId, lists: Lists, wanted: &[usize]) -> DomainId {
+    pub fn nest(&mut self, parent: DomainId, lists: ListKind, wanted: &[usize]) -> DomainId {
         let each = |count: &dyn Fn(usize, i32) -> i32| -> Vec<i32> {
             wanted.iter().enumerate().map(|(list, &wanted)| count(list, wanted as i32)).collect()
         };
@@ -159,21 +160,21 @@ impl Builder {
             self.column(parent, dtype, numbers.iter().map(|&number| Scalar::int(dtype, number.into())).collect())
         };
         let (domain, counts) = match lists {
-            Lists::Stored(dtype) => {
+            ListKind::Stored(dtype) => {
                 let counts = each(&|_, wanted| wanted);
                 let offsets = primitives::offsets(counts.iter().copied());
                 let offsets = self.input(dtype, offsets.into_iter().map(|offset| Scalar::int(dtype, offset as i128)));
                 (Domain::Stored { parent, offsets }, counts)
             }
-            Lists::Regular => {
+            ListKind::Regular => {
                 let size = wanted.iter().sum::<usize>().div_ceil(wanted.len().max(1)) as i32;
                 (Domain::Regular { parent, size: self.param(size.into()) }, each(&|_, _| size))
             }
-            Lists::Expand => {
+            ListKind::Expand => {
                 let counts = each(&|list, wanted| if wanted == 0 { [0, -1, i32::MIN][list % 3] } else { wanted });
                 (Domain::Expand { parent, counts: column(I32, &counts) }, counts)
             }
-            Lists::Choose(n) => {
+            ListKind::Choose(n) => {
                 let ways = |items| primitives::binomial(items, n as i32);
                 let items = each(&|list, wanted| match (0..).find(|&items| ways(items) >= wanted) {
                     Some(items) if wanted > 0 => items,
@@ -181,7 +182,7 @@ impl Builder {
                 });
                 (Domain::Choose { parent, items: column(I32, &items), n }, items.iter().copied().map(ways).collect())
             }
-            Lists::Filter => {
+            ListKind::Filter => {
                 let mask = each(&|_, wanted| wanted.min(1));
                 (Domain::Filter { parent, mask: column(Bool, &mask) }, mask)
             }
@@ -229,7 +230,7 @@ impl Builder {
 pub struct Batch {
     pub specs: Vec<std::rc::Rc<Spec>>,
     pub dtype: DType,
-    pub lists: Option<Lists>,
+    pub lists: Option<ListKind>,
     /// For the first parameters. The rest are columns.
     pub sources: &'static [Source],
 }

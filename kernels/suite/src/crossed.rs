@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gawky_kernels::spec::{self, Primitive, Role, Spec};
 use gawky_kernels::{DType, DomainId};
 
-use super::builder::{Batch, Builder, Lists, Source};
+use super::builder::{Batch, Builder, ListKind, Source};
 use super::samples::{self, Flavour, Sampler};
 use super::shapes::{self, Shape};
 use super::{Family, seeded};
@@ -42,10 +42,10 @@ fn has_lists(spec: &Spec) -> bool {
 fn variants(batch: &Batch, turn: usize) -> Vec<Batch> {
     let spec = &batch.specs[0];
     let roles: Vec<Role> = spec.parameters.iter().map(|&(_, role)| role).collect();
-    let in_lists = |lists: Lists| Batch { lists: Some(lists), ..batch.clone() };
+    let in_lists = |lists: ListKind| Batch { lists: Some(lists), ..batch.clone() };
     let from = |sources| Batch { sources, ..batch.clone() };
-    let every = || Lists::STORED.iter().chain(Lists::OTHERS).copied();
-    let [stored, other] = [Lists::STORED, Lists::OTHERS].map(|kinds| in_lists(kinds[turn % kinds.len()]));
+    let every = || ListKind::STORED.iter().chain(ListKind::OTHERS).copied();
+    let [stored, other] = [ListKind::STORED, ListKind::OTHERS].map(|kinds| in_lists(kinds[turn % kinds.len()]));
     match (spec.primitive, &roles[..]) {
         (Primitive::Map, [Role::Values, Role::Values]) => {
             let scalars: [&[Source]; 3] =
@@ -53,7 +53,7 @@ fn variants(batch: &Batch, turn: usize) -> Vec<Batch> {
             vec![batch.clone(), from(&[Source::Column, Source::Param]), from(scalars[turn % 3])]
         }
         (Primitive::Map | Primitive::Concatenate, _) => vec![batch.clone()],
-        (_, [Role::Offsets]) => Lists::STORED.iter().copied().map(in_lists).collect(),
+        (_, [Role::Offsets]) => ListKind::STORED.iter().copied().map(in_lists).collect(),
         (_, [Role::Lists]) => every().map(in_lists).collect(),
         _ if has_lists(spec) => vec![stored, other],
         _ => vec![batch.clone(), if turn.is_multiple_of(3) { stored } else { other }],
@@ -96,7 +96,7 @@ fn plan(batch: &Batch, name: &str) -> Vec<(Shape, Flavour)> {
             [2, 3, 255, 1024, 2049].map(flat).to_vec()
         }
         _ => {
-            let plainest = matches!(batch.lists, None | Some(Lists::Stored(_)));
+            let plainest = matches!(batch.lists, None | Some(ListKind::Stored(_)));
             let is_choice = matches!(batch.specs[0].parameters[0].1, Role::Choices(_));
             let widest = if batch.specs[0].dtypes.contains(&DType::F32) { DType::F32 } else { batch.dtype };
             if plainest && !is_choice && batch.dtype == widest {

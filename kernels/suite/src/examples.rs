@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gawky_kernels::spec::{self, Role, Spec};
 use gawky_kernels::{DType, DomainId, Scalar};
 
-use super::builder::{Batch, Builder, Lists};
+use super::builder::{Batch, Builder, ListKind};
 use super::{Case, Family};
 
 pub fn families() -> Vec<Family> {
@@ -42,7 +42,7 @@ fn case(spec: &Rc<Spec>, example: &'static str) -> Case {
     let columns: Vec<(Role, Vec<Scalar>)> = spec.parameters.iter().zip(parameters.split('|')).map(column).collect();
     let on_rows = columns.iter().find(|(role, _)| !matches!(role, Role::Table | Role::Length | Role::Bins));
     let mut builder = Builder::new(on_rows.map_or(0, |(_, column)| column.len()));
-    let batch = Batch { specs: vec![spec.clone()], dtype, lists: Some(Lists::STORED[0]), sources: &[] };
+    let batch = Batch { specs: vec![spec.clone()], dtype, lists: Some(ListKind::STORED[0]), sources: &[] };
     let mut columns = columns.into_iter();
     builder.record(&batch, DomainId::ROWS, |_, _| columns.next().expect("an example has every parameter").1);
     Case { written: Some(outputs), ..builder.case }

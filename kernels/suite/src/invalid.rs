@@ -3,7 +3,7 @@
 use gawky_kernels::DType::{F32, I32};
 use gawky_kernels::{Arguments, BinsId, Buffer, DomainId, HostBuffer, Op, Output, Scalar};
 
-use super::builder::{Builder, Lists};
+use super::builder::{Builder, ListKind};
 use super::{Case, Family};
 
 const ROWS: DomainId = DomainId::ROWS;
@@ -27,7 +27,7 @@ const SPOILS: &[(&str, Spoil)] = &[
 ];
 
 pub fn families() -> Vec<Family> {
-    let spoiled = |&lists: &Lists| Family {
+    let spoiled = |&lists: &ListKind| Family {
         name: format!("a histogram of {lists:?} lists"),
         samples: SPOILS.iter().map(|(name, _)| (name.to_string(), 0)).collect(),
         make: Box::new(move |sample, _| {
@@ -36,24 +36,24 @@ pub fn families() -> Vec<Family> {
             case
         }),
     };
-    let oversize = |lists: Lists| Family {
+    let oversize = |lists: ListKind| Family {
         name: format!("{lists:?} lists within lists"),
         samples: vec![("2^31 positions in one row".into(), 0), ("2^32 positions in one row".into(), 0)],
         make: Box::new(move |sample, _| oversize(lists, 2 << sample)),
     };
-    Lists::STORED.iter().map(spoiled).chain([Lists::Expand, Lists::Regular].map(oversize)).collect()
+    ListKind::STORED.iter().map(spoiled).chain([ListKind::Expand, ListKind::Regular].map(oversize)).collect()
 }
 
 fn shorten(buffer: &mut Buffer, len: usize) {
     *buffer = buffer.host().expect("cases are built on the host").slice(0..len).into();
 }
 
-fn histogram(lists: Lists) -> Case {
+fn histogram(lists: ListKind) -> Case {
     let mut builder = Builder::new(3);
     let elements = builder.nest(ROWS, lists, &[3, 0, 2]);
     let value = builder.column(elements, F32, vec![Scalar::from(0.5f32); 5]);
     let per_row = builder.column(ROWS, I32, vec![Scalar::from(7i32); 3]);
-    let pairs = builder.nest(ROWS, Lists::Regular, &[2; 3]);
+    let pairs = builder.nest(ROWS, ListKind::Regular, &[2; 3]);
     let spread = builder.spread(per_row, pairs);
     builder.store(spread);
     builder.case.arguments.bins.push(gawky_kernels::RegularBins { count: 2, low: 0.0, scale: 1.0 });
@@ -63,9 +63,9 @@ fn histogram(lists: Lists) -> Case {
     Case { must_fail: true, ..builder.case }
 }
 
-fn oversize(lists: Lists, outer: usize) -> Case {
+fn oversize(lists: ListKind, outer: usize) -> Case {
     let mut builder = Builder::new(1);
-    let outer_lists = builder.nest(ROWS, Lists::Stored(I32), &[outer]);
+    let outer_lists = builder.nest(ROWS, ListKind::Stored(I32), &[outer]);
     let inner_lists = builder.nest(outer_lists, lists, &vec![1 << 30; outer]);
     let local = builder.value(inner_lists, I32, Op::Local);
     builder.store(local);

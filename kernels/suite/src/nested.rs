@@ -5,18 +5,18 @@ use gawky_kernels::DType::{Bool, F32, I32};
 use gawky_kernels::spec::Tolerance;
 use gawky_kernels::{Binary, Domain, DomainId, Extreme, Fold, Op, Output, Scalar, ValueId};
 
-use super::builder::{Builder, Lists};
+use super::builder::{Builder, ListKind};
 use super::shapes::{self, Shape};
 use super::{Case, Family};
 
 const ROWS: DomainId = DomainId::ROWS;
 
 pub fn families() -> Vec<Family> {
-    let kinds = |turn: usize| [Lists::STORED[turn % 3]].into_iter().chain(Lists::OTHERS[..4].iter().copied());
+    let kinds = |turn: usize| [ListKind::STORED[turn % 3]].into_iter().chain(ListKind::OTHERS[..4].iter().copied());
     let mut families = Vec::new();
     for (turn, outer) in kinds(0).enumerate() {
-        let is_addressable = matches!(outer, Lists::Stored(_) | Lists::Regular);
-        for inner in kinds(turn + 1).filter(|inner| is_addressable || !matches!(inner, Lists::Stored(_))) {
+        let is_addressable = matches!(outer, ListKind::Stored(_) | ListKind::Regular);
+        for inner in kinds(turn + 1).filter(|inner| is_addressable || !matches!(inner, ListKind::Stored(_))) {
             let shapes = [shapes::degenerate(), vec![shapes::ordinary()], shapes::edges()[1..3].to_vec()].concat();
             let make = move |counts: &[usize], rng: &mut Rng| two_levels(outer, inner, counts, rng);
             families.push(family(format!("{inner:?} lists within {outer:?} lists"), shapes, make));
@@ -44,7 +44,7 @@ fn numbers(builder: &mut Builder, domain: DomainId, rng: &mut Rng) -> ValueId {
     builder.column(domain, I32, elements)
 }
 
-fn two_levels(outer: Lists, inner: Lists, counts: &[usize], rng: &mut Rng) -> Case {
+fn two_levels(outer: ListKind, inner: ListKind, counts: &[usize], rng: &mut Rng) -> Case {
     let mut builder = Builder::new(counts.len());
     let outer = builder.nest(ROWS, outer, counts);
     let counts: Vec<usize> =
@@ -73,7 +73,7 @@ fn two_levels(outer: Lists, inner: Lists, counts: &[usize], rng: &mut Rng) -> Ca
 /// Scores each tuple of a list's items, and finds an item of the best one.
 fn best_tuple(n: u32, filtered: bool, counts: &[usize], rng: &mut Rng) -> Case {
     let mut builder = Builder::new(counts.len());
-    let stored = builder.nest(ROWS, Lists::STORED[0], counts);
+    let stored = builder.nest(ROWS, ListKind::STORED[0], counts);
     let mut from = numbers(&mut builder, stored, rng);
     let mut items = builder.value(ROWS, I32, Op::Count(stored));
     if filtered {
@@ -106,7 +106,8 @@ fn best_tuple(n: u32, filtered: bool, counts: &[usize], rng: &mut Rng) -> Case {
 fn nearest(counts: &[usize], rng: &mut Rng) -> Case {
     let mut builder = Builder::new(counts.len());
     let reversed: Vec<usize> = counts.iter().rev().copied().collect();
-    let (own, other) = (builder.nest(ROWS, Lists::STORED[1], counts), builder.nest(ROWS, Lists::STORED[2], &reversed));
+    let (own, other) =
+        (builder.nest(ROWS, ListKind::STORED[1], counts), builder.nest(ROWS, ListKind::STORED[2], &reversed));
     let [mine, from] = [own, other].map(|domain| numbers(&mut builder, domain, rng));
     let counts = builder.value(ROWS, I32, Op::Count(other));
     let counts = builder.spread(counts, own);

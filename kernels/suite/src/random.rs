@@ -7,13 +7,13 @@ use gawky_kernels::DType::{self, *};
 use gawky_kernels::spec::{Role, Tolerance};
 use gawky_kernels::{Binary, Domain, DomainId, Extreme, Fold, Op, Output, Scalar, Unary, ValueId};
 
-use super::builder::{Builder, Lists};
+use super::builder::{Builder, ListKind};
 use super::samples::{Flavour, Sampler};
 use super::{Case, Family};
 
 const STAGES: u64 = 60;
 const ROWS: &[usize] = &[41, 0, 1, 700];
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
 pub fn families() -> Vec<Family> {
     let family = |seed: u64| Family {
@@ -132,13 +132,13 @@ impl Generator<'_> {
 
     fn add_given_lists(&mut self) {
         let shallow: Vec<DomainId> =
-            self.builder.stage().domain_ids().filter(|&id| self.lineage(id).len() < DEEPEST).collect();
+            self.builder.stage().domain_ids().filter(|&id| self.lineage(id).len() < MAX_DEPTH).collect();
         let parent = self.choose(&shallow);
-        let lists = if self.rng.u32(..4) == 0 { Lists::Regular } else { self.choose(Lists::STORED) };
+        let lists = if self.rng.u32(..4) == 0 { ListKind::Regular } else { self.choose(ListKind::STORED) };
         let count = |list| if list == 50 { 300 } else { self.data.usize(..5) };
         let counts: Vec<usize> = (0..self.builder.period(parent)).map(count).collect();
         let domain = self.builder.nest(parent, lists, &counts);
-        if lists != Lists::Regular {
+        if lists != ListKind::Regular {
             self.pool.push(self.builder.value(parent, I32, Op::Count(domain)));
         }
         self.add_column(domain);
@@ -147,7 +147,7 @@ impl Generator<'_> {
     fn add_computed_lists(&mut self) {
         let source = self.any_value();
         let lineage = self.lineage(self.domain_of(source));
-        let parent = lineage[lineage.len().saturating_sub(DEEPEST)];
+        let parent = lineage[lineage.len().saturating_sub(MAX_DEPTH)];
         let (domain, op) = match self.rng.u32(..4) {
             0 => (Domain::Expand { parent, counts: self.below(parent, 5) }, Op::Local),
             1 => {

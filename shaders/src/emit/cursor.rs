@@ -10,7 +10,7 @@ use super::{Argument, Array, Emitter, Source, Word};
 use crate::lower::{Counted, Job, Lengths, is_filter, parent, space};
 
 /// Tuples of at most this many items are stepped through, and longer ones are each unranked.
-const LONGEST_STEPPED_TUPLE: u32 = 8;
+const MAX_STEPPED_SLOTS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct At(usize);
@@ -320,7 +320,7 @@ impl Emitter<'_> {
 
     /// Whether a walk steps from tuple to tuple.
     pub(super) fn is_stepped(&self, domain: DomainId) -> bool {
-        matches!(self.stage[domain], Domain::Choose { n: ..=LONGEST_STEPPED_TUPLE, .. })
+        matches!(self.stage[domain], Domain::Choose { n: ..=MAX_STEPPED_SLOTS, .. })
     }
 
     /// Notes that the kernel loops over a domain's lists.

@@ -7,10 +7,10 @@ use gawky_kernels::{
 };
 
 use super::Facts;
-use crate::limits::MOST_POSITIONS;
+use crate::limits::MAX_POSITIONS;
 
 /// Longer buffers are not measured: their integers are seldom small enough to bound a list.
-const LONGEST_MEASURED: usize = 1 << 12;
+const MAX_MEASURED_LENGTH: usize = 1 << 12;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Interval {
@@ -21,7 +21,7 @@ pub(crate) struct Interval {
 
 impl Interval {
     pub fn measure(buffer: &HostBuffer) -> Option<Interval> {
-        if !buffer.dtype().is_integer() || buffer.len() > LONGEST_MEASURED {
+        if !buffer.dtype().is_integer() || buffer.len() > MAX_MEASURED_LENGTH {
             return None;
         }
         let all = buffer.scalars().map(Interval::exactly).reduce(Interval::union)?;
@@ -79,7 +79,7 @@ impl Interval {
     fn choose(self, n: i128) -> Interval {
         let most = primitives::binomial(self.high as i32, n as i32);
         let mean = (2..=n.min(32)).fold(self.mean, |ways, taken| ways * self.heavy() / taken as f64);
-        let (low, high) = if most < 0 { (-1, MOST_POSITIONS.into()) } else { (0, most.into()) };
+        let (low, high) = if most < 0 { (-1, MAX_POSITIONS.into()) } else { (0, most.into()) };
         Interval { low, high, mean }
     }
 }
@@ -130,7 +130,7 @@ impl Estimates {
     }
 
     fn lengths(&self, domain: DomainId) -> Interval {
-        self.domains[domain.index()].map_or(Interval::between(0, MOST_POSITIONS.into()), |(lengths, _)| lengths)
+        self.domains[domain.index()].map_or(Interval::between(0, MAX_POSITIONS.into()), |(lengths, _)| lengths)
     }
 
     fn open(&mut self, stage: &Stage, facts: &Facts, domain: DomainId) {
@@ -149,7 +149,7 @@ impl Estimates {
                 Domain::Choose { items, n, .. } => Interval { low: 0, ..self.value(items).or_zero().choose(n.into()) },
                 Domain::Filter { .. } => Interval::between(0, 1),
             };
-            if stage[id].operand().is_some() && lengths.high >= MOST_POSITIONS.into() {
+            if stage[id].operand().is_some() && lengths.high >= MAX_POSITIONS.into() {
                 // Nothing is known of these lists, but they probably lead to an input.
                 let longest_input = facts.inputs.iter().map(|input| input.len).max().unwrap_or(0);
                 lengths.mean = lengths.mean.min((longest_input as f64 / parents).max(4.0));

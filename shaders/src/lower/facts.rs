@@ -6,25 +6,25 @@ use super::Interval;
 
 /// A summary of offsets.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Lists {
+pub(crate) struct ListStats {
     /// The last offset.
     pub elements: u64,
     /// No list is longer.
     pub longest: u64,
 }
 
-impl Lists {
+impl ListStats {
     /// `None` unless the buffer is offsets that start at 0 and never decrease.
-    pub fn measure(buffer: &HostBuffer) -> Option<Lists> {
+    pub fn measure(buffer: &HostBuffer) -> Option<ListStats> {
         match buffer.dtype() {
-            DType::I32 => Lists::of::<i32>(buffer.as_slice()),
-            DType::U32 => Lists::of::<u32>(buffer.as_slice()),
-            DType::I64 => Lists::of::<i64>(buffer.as_slice()),
+            DType::I32 => ListStats::of::<i32>(buffer.as_slice()),
+            DType::U32 => ListStats::of::<u32>(buffer.as_slice()),
+            DType::I64 => ListStats::of::<i64>(buffer.as_slice()),
             _ => None,
         }
     }
 
-    fn of<T: Native + Into<i64>>(offsets: &[T]) -> Option<Lists> {
+    fn of<T: Native + Into<i64>>(offsets: &[T]) -> Option<ListStats> {
         /// Most integer buffers are not offsets, and show it in their first block. Within one there is no branch.
         const BLOCK: usize = 1024;
         let (_, &last) = offsets.first().filter(|&&first| first.into() == 0).zip(offsets.last())?;
@@ -44,14 +44,14 @@ impl Lists {
                 longest = lengths().fold(longest, i64::max);
             }
         }
-        Some(Lists { elements: last.into() as u64, longest: longest as u64 })
+        Some(ListStats { elements: last.into() as u64, longest: longest as u64 })
     }
 }
 
 pub(crate) struct Facts {
     pub rows: u64,
     /// For each `Stored` domain.
-    pub lists: Vec<Option<Lists>>,
+    pub lists: Vec<Option<ListStats>>,
     pub inputs: Vec<InputFacts>,
     pub params: Vec<Scalar>,
 }
@@ -70,7 +70,7 @@ impl Facts {
         const MEAN: u64 = 3;
         let lists = |id| {
             let elements = ROWS.saturating_mul(MEAN.saturating_pow(stage.lineage(id).count() as u32 - 1));
-            matches!(stage[id], Domain::Stored { .. }).then_some(Lists { elements, longest: 16 })
+            matches!(stage[id], Domain::Stored { .. }).then_some(ListStats { elements, longest: 16 })
         };
         Facts {
             rows: ROWS,

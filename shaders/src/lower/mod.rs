@@ -11,7 +11,7 @@ use gawky_kernels::{Output, Result, Stage, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::estimate::{Estimates, Interval};
-pub(crate) use self::facts::{Facts, InputFacts, Lists};
+pub(crate) use self::facts::{Facts, InputFacts, ListStats};
 pub(crate) use self::job::{Counted, Job, is_filter, listed, output_domain, parent, space};
 pub(crate) use self::plan::{Plan, weight};
 pub(crate) use self::strategy::{Lengths, Sorting, Strategy};
@@ -32,7 +32,7 @@ impl Lowering {
     pub fn new(stage: &Stage, strategy: &Strategy, limits: &Limits) -> Result<Lowering> {
         let mut stored = FxHashSet::default();
         let mut plan = Plan::new(stage, strategy, limits, &stored);
-        let mut disputes = 0;
+        let mut retries = 0;
         loop {
             let placed = schedule::discover(&plan)?;
             let known = (stored.len(), plan.indexed.len());
@@ -47,11 +47,11 @@ impl Lowering {
                 for group in schedule::fuse(&plan, &placed) {
                     usages.push(emit::steps(&plan, group.host, &group.jobs, &mut steps)?);
                 }
-                stored.extend(disputed(&plan, &usages, disputes < 2));
+                stored.extend(rounding_sensitive(&plan, &usages, retries < 2));
                 if stored.len() == known.0 {
                     return Ok(Lowering::of(steps));
                 }
-                disputes += 1;
+                retries += 1;
             }
             if stored.len() > known.0 {
                 plan = Plan::new(stage, strategy, limits, &stored);
@@ -86,7 +86,7 @@ impl Lowering {
 ///
 /// Those on a computed domain are left alone unless they give lists their shape, so that it need not be stored.
 /// With `last_only`, so are those that lead to another such value: storing that one usually settles the matter.
-fn disputed(plan: &Plan, kernels: &[Usage], last_only: bool) -> Vec<ValueId> {
+fn rounding_sensitive(plan: &Plan, kernels: &[Usage], last_only: bool) -> Vec<ValueId> {
     let stage = plan.stage;
     let mut uses: FxHashMap<ValueId, u32> = FxHashMap::default();
     kernels.iter().flat_map(|kernel| &kernel.evaluated).for_each(|&value| *uses.entry(value).or_default() += 1);
@@ -94,22 +94,22 @@ fn disputed(plan: &Plan, kernels: &[Usage], last_only: bool) -> Vec<ValueId> {
     let mut shapes: FxHashSet<ValueId> = stage.domains.iter().filter_map(|domain| domain.operand()).collect();
     shapes
         .extend(stage.outputs.iter().filter(|output| matches!(output, Output::Offsets(_))).flat_map(Output::operands));
-    let (mut disputed, mut covered) = (Vec::new(), FxHashSet::default());
+    let (mut rounding_sensitive, mut covered) = (Vec::new(), FxHashSet::default());
     for id in stage.value_ids().rev() {
         let (value, traits) = (stage[id], plan.values[id.index()]);
-        let is_disputed = traits.unsteady
+        let may_disagree = traits.is_rounding_sensitive
             && !value.dtype.is_float()
             && uses.get(&id).is_some_and(|&kernels| kernels > 1)
             && (shapes.contains(&id) || stage.is_addressable(space(stage, value.domain)));
-        if is_disputed && !(last_only && covered.contains(&id)) {
-            disputed.push(id);
+        if may_disagree && !(last_only && covered.contains(&id)) {
+            rounding_sensitive.push(id);
         }
-        if is_disputed || covered.contains(&id) {
+        if may_disagree || covered.contains(&id) {
             covered.extend(value.op.operands());
         }
         if shapes.contains(&id) && !traits.stored {
             shapes.extend(value.op.operands());
         }
     }
-    disputed
+    rounding_sensitive
 }

@@ -11,10 +11,10 @@ use crate::limits::Limits;
 pub(crate) const HEAVIEST_KERNEL: u32 = 800;
 
 /// The most hops between domains that one expression nests.
-const DEEPEST_NESTING: u32 = 24;
+const MAX_NESTING: u32 = 24;
 
 /// In a chain of filters, one in this many is ranked, so that a kernel tests no more masks than that.
-const LONGEST_FILTER_CHAIN: usize = 16;
+const MAX_FILTER_CHAIN: usize = 16;
 
 pub(crate) struct Plan<'a> {
     pub stage: &'a Stage,
@@ -35,7 +35,7 @@ pub(crate) struct Traits {
     /// Computing it takes a fold that the lanes of a subgroup do together.
     cooperative: bool,
     /// It depends on rounding, which two kernels may do differently.
-    pub unsteady: bool,
+    pub is_rounding_sensitive: bool,
     /// Reductions of one round do not depend on each other, and share a loop.
     pub round: u32,
     folded: bool,
@@ -48,7 +48,7 @@ pub(crate) struct Traits {
 impl<'a> Plan<'a> {
     pub fn new(stage: &'a Stage, strategy: &'a Strategy, limits: &'a Limits, stored: &FxHashSet<ValueId>) -> Plan<'a> {
         let chain = |id| stage.lineage(id).take_while(|&id| is_filter(stage, id)).count();
-        let ranked = |&id: &DomainId| is_filter(stage, id) && chain(id) % LONGEST_FILTER_CHAIN == 0;
+        let ranked = |&id: &DomainId| is_filter(stage, id) && chain(id) % MAX_FILTER_CHAIN == 0;
         let indexed = stage.domain_ids().filter(ranked).collect();
         let mut plan = Plan { stage, strategy, limits, indexed, values: Vec::new() };
         let mut weight_before = vec![0];
@@ -62,7 +62,7 @@ impl<'a> Plan<'a> {
             traits.stored = stored.contains(&id)
                 || !matches!(plan.producer(id), Job::Store(_))
                 || traits.tree_weight > HEAVIEST_KERNEL
-                || traits.nesting > DEEPEST_NESTING;
+                || traits.nesting > MAX_NESTING;
             plan.values.push(traits);
         }
         plan
@@ -178,7 +178,7 @@ impl<'a> Plan<'a> {
         let mut traits = Traits {
             costly: folds || searches || weight(stage, self.limits, id) >= LIBRARY_WEIGHT,
             cooperative: self.folds_together(id),
-            unsteady: rounds && dtype.is_float(),
+            is_rounding_sensitive: rounds && dtype.is_float(),
             folded: folds,
             tree_weight: weight(stage, self.limits, id),
             earliest: id.index(),
@@ -192,7 +192,7 @@ impl<'a> Plan<'a> {
             traits.costly_here |=
                 if op.is_map() { operand.costly_here } else { operand.costly && !matches!(op, Op::Spread(_)) };
             traits.cooperative |= operand.cooperative;
-            traits.unsteady |= operand.unsteady;
+            traits.is_rounding_sensitive |= operand.is_rounding_sensitive;
             traits.folded |= operand.folded;
             traits.round = traits.round.max(operand.round + u32::from(operand.folded && matches!(op, Op::Spread(_))));
             traits.nesting = traits.nesting.max(operand.nesting + hops);
@@ -212,7 +212,9 @@ impl<'a> Plan<'a> {
                 let of_tuples = stage.lineage(stage[from].domain).any(|id| matches!(stage[id], Domain::Choose { .. }));
                 self.values[from.index()].stored |= picker != within && !repacks && !of_tuples;
             }
-            Op::ArgSort { key, .. } => self.values[key.index()].stored |= self.values[key.index()].unsteady,
+            Op::ArgSort { key, .. } => {
+                self.values[key.index()].stored |= self.values[key.index()].is_rounding_sensitive
+            }
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use super::plan::{HEAVIEST_KERNEL, weight};
 use super::{Counted, Job, Plan, parent, space};
 use crate::emit::{self, Source, Usage};
 
-const MOST_JOBS: usize = 64;
+const MAX_JOBS: usize = 64;
 
 /// A job, the domain whose positions its threads take, and what it uses.
 pub(super) struct Placed {
@@ -131,7 +131,7 @@ impl Group {
         // Sources past the last binding are copied into scratch, which is better than reading them all twice.
         let shares_sources = sources == self.sources.len().max(next.usage.sources.len());
         (outputs + sources <= bindings || shares_sources && outputs <= bindings / 2)
-            && self.jobs.len() < MOST_JOBS
+            && self.jobs.len() < MAX_JOBS
             && self.weight + self.added_weight(plan, next) <= HEAVIEST_KERNEL
             && self.workgroup_bytes + next.usage.workgroup_bytes
                 <= plan.limits.device.workgroup_memory.min(16384).into()

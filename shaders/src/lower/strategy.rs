@@ -6,14 +6,14 @@ use super::{Estimates, Facts};
 use crate::limits::Limits;
 
 /// Neighbouring threads read neighbouring lists, which stops being coalesced as the lists grow.
-const LONGEST_MEAN: f64 = 24.0;
+const MAX_MEAN_LENGTH: f64 = 24.0;
 
 /// A domain this small is not worth sharing out, whatever its mean.
 const SMALL_DOMAIN: f64 = 4096.0;
 
 /// Bounds on the loops that one thread nests: their number, and the iterations of the innermost.
-const MOST_LOOPS: u32 = 6;
-const MOST_ITERATIONS: u64 = 1 << 14;
+const MAX_LOOPS: u32 = 6;
+const MAX_ITERATIONS: u64 = 1 << 14;
 
 /// While one subgroup walks a list, the rest of the device needs other work. So it takes more elements than this only
 /// if there are many lists.
@@ -136,14 +136,14 @@ fn lengths(stage: &Stage, estimates: &Estimates, limits: &Limits) -> Vec<Lengths
         let (alone, shared) = (nest(longest), nest(longest.min(limits.longest_folded_alone()).max(longest / 32)));
         let is_short = limits.longest_short_list > 0
             && longest <= limits.longest_short_list
-            && (estimates.mean(id) <= LONGEST_MEAN || estimates.positions(id) <= SMALL_DOMAIN)
-            && alone.iterations <= MOST_ITERATIONS;
+            && (estimates.mean(id) <= MAX_MEAN_LENGTH || estimates.positions(id) <= SMALL_DOMAIN)
+            && alone.iterations <= MAX_ITERATIONS;
         let is_medium = shared.elements <= limits.longest_medium_list
             && (shared.elements <= MAX_MEDIUM_AMONG_FEW || outer.roots >= MANY_LISTS);
         let (lengths, nest) = match stage[id] {
             Domain::Filter { .. } => (Lengths::Short, outer),
             Domain::Rows => (Lengths::Long, own),
-            _ if outer.loops == MOST_LOOPS => (Lengths::Long, own),
+            _ if outer.loops == MAX_LOOPS => (Lengths::Long, own),
             _ if is_short => (Lengths::Short, alone),
             _ if is_medium => (Lengths::Medium, shared),
             _ => (Lengths::Long, own),

@@ -5,12 +5,12 @@ use std::ops::Range;
 use gawky_kernels::{Buffer, DType, DomainId, Failure, HostBuffer, InputId, Output, Result, Scalar, cancel};
 use rustc_hash::FxHashMap;
 
-use super::Run;
+use super::StageRun;
 use super::extent::len;
 use super::layout::Layout;
 use crate::concatenate::bind;
 use crate::emit::{Argument, Array, Bound, Grid, Source, Step, Tally, Word, immediate_words};
-use crate::lower::{Counted, Lists, output_domain};
+use crate::lower::{Counted, ListStats, output_domain};
 use crate::memory::{Lease, Resident};
 use crate::{Binding, Gpu};
 
@@ -29,7 +29,7 @@ pub(super) struct Part {
 }
 
 pub(super) struct Block<'a> {
-    run: &'a Run<'a>,
+    run: &'a StageRun<'a>,
     layout: &'a Layout<'a>,
     /// For each output, what the offsets of earlier blocks add up to.
     bases: &'a [u64],
@@ -41,7 +41,7 @@ pub(super) struct Block<'a> {
 
 /// A block whose kernels have been issued. Its scratch has gone back to the pool, for the next to use.
 pub(super) struct Launched<'a> {
-    run: &'a Run<'a>,
+    run: &'a StageRun<'a>,
     layout: &'a Layout<'a>,
     state: Lease,
     parts: Vec<Option<Lease>>,
@@ -57,7 +57,7 @@ struct Round<'a> {
 
 impl<'a> Block<'a> {
     /// Takes all the memory that the block needs, so that it cannot run out after a scatter has begun.
-    pub fn new(run: &'a Run<'a>, layout: &'a Layout<'a>, bases: &'a [u64]) -> Result<Block<'a>> {
+    pub fn new(run: &'a StageRun<'a>, layout: &'a Layout<'a>, bases: &'a [u64]) -> Result<Block<'a>> {
         let gpu = run.gpu;
         let mut uploads = FxHashMap::default();
         for &source in &run.lowering.sources {
@@ -73,7 +73,7 @@ impl<'a> Block<'a> {
     }
 
     pub fn launch_all(self) -> Result<Launched<'a>> {
-        let (run @ Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
+        let (run @ StageRun { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
         let issue = || {
             gpu.compile_all(lowering.steps.iter().filter(|step| !self.rounds(step).is_empty()), &|| false);
             gpu.expect_work(run.work.total(&layout.likely) as u64)?;
@@ -105,7 +105,7 @@ impl<'a> Block<'a> {
     }
 
     fn prepare(&self) -> Result<()> {
-        let (Run { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
+        let (StageRun { gpu, stage, lowering, .. }, layout) = (self.run, self.layout);
         let host_bytes =
             |host: &'a HostBuffer, bytes: Range<u64>| &host.bytes()[bytes.start as usize..bytes.end as usize];
         for (&source, upload) in &self.uploads {
@@ -231,7 +231,7 @@ impl<'a> Block<'a> {
     }
 
     fn argument(&self, argument: Argument, groups: u64, round: &Round) -> Result<u64> {
-        let (Run { stage, arguments, .. }, layout) = (self.run, self.layout);
+        let (StageRun { stage, arguments, .. }, layout) = (self.run, self.layout);
         let half = |bits: u64, word| if word == Word::High { bits >> 32 } else { bits };
         let size = |source: Source| source.dtype(stage).size() as u64;
         Ok(match argument {
@@ -314,7 +314,7 @@ impl Launched<'_> {
     }
 
     fn finish(&self, output: usize, part: Lease, totals: &FxHashMap<Counted, u64>) -> Result<Buffer> {
-        let (Run { gpu, stage, estimates, .. }, layout) = (self.run, self.layout);
+        let (StageRun { gpu, stage, estimates, .. }, layout) = (self.run, self.layout);
         let (kind, domain) = (stage.outputs[output], output_domain(stage, output));
         let positions = totals.get(&Counted::Domain(domain)).copied().unwrap_or(layout.capacity(domain));
         let (dtype, elements) = match kind {
@@ -329,7 +329,7 @@ impl Launched<'_> {
             (Output::Offsets(counts), Some(&elements)) if layout.is_first() && layout.is_last() => {
                 let longest = estimates.value(counts).high.clamp(0, elements.into()) as u64;
                 if longest <= gpu.limits.longest_short_list {
-                    resident.lists = Lists { elements, longest }.into();
+                    resident.lists = ListStats { elements, longest }.into();
                 }
             }
             _ => {}

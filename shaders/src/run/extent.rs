@@ -8,8 +8,8 @@ use gawky_kernels::{
 };
 
 use crate::Gpu;
-use crate::limits::MOST_POSITIONS;
-use crate::lower::{Facts, InputFacts, Interval, Lists};
+use crate::limits::MAX_POSITIONS;
+use crate::lower::{Facts, InputFacts, Interval, ListStats};
 
 /// For each domain, its positions. Those of a computed domain are left empty.
 pub(super) type Extent = Vec<Range<u64>>;
@@ -34,7 +34,7 @@ pub(super) fn survey(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<
                 let count = extent[parent.index()].end;
                 let summary = summarise(gpu, require(offsets, count.saturating_add(1))?, count)?;
                 let summary = summary.ok_or_else(|| Failure::Invalid(format!("{offsets} does not hold offsets")))?;
-                if summary.longest > MOST_POSITIONS {
+                if summary.longest > MAX_POSITIONS {
                     return Err(too_long(id));
                 }
                 lists[id.index()].insert(summary).elements
@@ -61,7 +61,7 @@ pub(super) fn survey(gpu: &Gpu, stage: &Stage, arguments: &Arguments) -> Result<
 }
 
 pub(super) fn too_long(domain: DomainId) -> Failure {
-    Failure::Limit(format!("one row holds more than {MOST_POSITIONS} elements (of {domain})"))
+    Failure::Limit(format!("one row holds more than {MAX_POSITIONS} elements (of {domain})"))
 }
 
 /// The extent of the rows up to `stop` that follow another extent.
@@ -105,15 +105,15 @@ fn element(gpu: &Gpu, offsets: &Buffer, position: u64) -> Result<Scalar> {
 }
 
 /// Of the first `count` lists. `None` if the buffer does not hold offsets.
-fn summarise(gpu: &Gpu, offsets: &Buffer, count: u64) -> Result<Option<Lists>> {
+fn summarise(gpu: &Gpu, offsets: &Buffer, count: u64) -> Result<Option<ListStats>> {
     let device = match offsets {
-        Buffer::Host(host) => return Ok(Lists::measure(&host.slice(0..count as usize + 1))),
+        Buffer::Host(host) => return Ok(ListStats::measure(&host.slice(0..count as usize + 1))),
         Buffer::Device(device) => device,
     };
     let (known, is_whole) = (&gpu.pool.resident(device)?.lists, count + 1 == device.len as u64);
     match known.get() {
         Some(&lists) if is_whole => Ok(Some(lists)),
-        Some(&lists) => Ok(Some(Lists { elements: element(gpu, offsets, count)?.as_int() as u64, ..lists })),
+        Some(&lists) => Ok(Some(ListStats { elements: element(gpu, offsets, count)?.as_int() as u64, ..lists })),
         None => {
             let lists = measure(gpu, offsets, count)?;
             Ok(lists.map(|lists| if is_whole { *known.get_or_init(|| lists) } else { lists }))
@@ -122,7 +122,7 @@ fn summarise(gpu: &Gpu, offsets: &Buffer, count: u64) -> Result<Option<Lists>> {
 }
 
 /// Summarises offsets that were computed on the device, by a stage of their own.
-fn measure(gpu: &Gpu, offsets: &Buffer, count: u64) -> Result<Option<Lists>> {
+fn measure(gpu: &Gpu, offsets: &Buffer, count: u64) -> Result<Option<ListStats>> {
     let mut stage = Stage::default();
     let (from, dtype) = (stage.add_input(offsets.dtype()), offsets.dtype());
     let mut add = |dtype, op| stage.add_value(DomainId::ROWS, dtype, op);
@@ -141,5 +141,5 @@ fn measure(gpu: &Gpu, offsets: &Buffer, count: u64) -> Result<Option<Lists>> {
     let totals = gpu.download(&gpu.run(&stage, &arguments)?)?;
     let [first, elements, longest] = [0, 1, 2].map(|output| totals[output].get(0).bits());
     // An offset that is negative or decreases wraps to a huge number.
-    Ok((first == 0 && longest <= elements && elements <= i64::MAX as u64).then_some(Lists { elements, longest }))
+    Ok((first == 0 && longest <= elements && elements <= i64::MAX as u64).then_some(ListStats { elements, longest }))
 }

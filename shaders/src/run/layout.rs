@@ -5,23 +5,23 @@ use std::ops::Range;
 use gawky_kernels::{Buffer, DType, Domain, DomainId, Output};
 use rustc_hash::FxHashMap;
 
-use super::Run;
+use super::StageRun;
 use super::extent::{Extent, len};
 use crate::emit::{Argument, Array, Grid, RadixPhase, Source, Tally, columns, immediate_words, key_dtype};
-use crate::limits::{MOST_POSITIONS, RADIX, SUBGROUP_SIZES};
+use crate::limits::{MAX_POSITIONS, RADIX, SUBGROUP_SIZES};
 use crate::lower::{Counted, is_filter, listed, output_domain, parent, space};
 use crate::memory::Pool;
 
 /// What earlier attempts at a block have shown of its computed domains.
 #[derive(Clone, Default)]
-pub(super) struct Room {
+pub(super) struct Capacities {
     pub needed: FxHashMap<DomainId, u64>,
     /// Whether to give a domain no room until it is known to need it.
     pub frugal: bool,
 }
 
 pub(super) struct Layout<'a> {
-    run: &'a Run<'a>,
+    run: &'a StageRun<'a>,
     pub extent: &'a Extent,
     /// For each domain, a bound on its positions that does not depend on earlier attempts.
     most: Vec<u64>,
@@ -48,7 +48,7 @@ fn words(dtype: DType) -> u64 {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(run: &'a Run<'a>, extent: &'a Extent, room: &Room) -> Layout<'a> {
+    pub fn new(run: &'a StageRun<'a>, extent: &'a Extent, room: &Capacities) -> Layout<'a> {
         let mut layout = Layout {
             run,
             extent,
@@ -88,8 +88,8 @@ impl<'a> Layout<'a> {
     }
 
     /// A computed domain that holds data gets twice the room that it probably needs; any other, all that it may.
-    fn size_domains(&mut self, room: &Room) {
-        let Run { stage, estimates, lowering, .. } = self.run;
+    fn size_domains(&mut self, room: &Capacities) {
+        let StageRun { stage, estimates, lowering, .. } = self.run;
         let mut holds_data = vec![false; stage.domains.len()];
         let arrays = lowering.arrays.iter().filter_map(|&array| self.domain_of(array));
         let outputs = (0..stage.outputs.len()).filter(|&output| matches!(stage.outputs[output], Output::Values(_)));
@@ -117,10 +117,10 @@ impl<'a> Layout<'a> {
                 let (needed, is_counted) =
                     (room.needed.get(&id), lowering.tallies.contains(&Tally::Total(Counted::Domain(id))));
                 let affordable = if is_counted && needed.is_none() { self.run.work.affordable(id) } else { u64::MAX };
-                let capacity = wanted.min(bound).min(affordable).min(MOST_POSITIONS);
+                let capacity = wanted.min(bound).min(affordable).min(MAX_POSITIONS);
                 let guess = needed.map_or(guess, |&needed| needed as f64);
                 self.may_overflow |= capacity < bound && is_counted;
-                (self.most[above].saturating_mul(longest).min(MOST_POSITIONS), capacity, guess.min(capacity as f64))
+                (self.most[above].saturating_mul(longest).min(MAX_POSITIONS), capacity, guess.min(capacity as f64))
             };
             self.most.push(most);
             self.capacity.push(capacity);
@@ -130,7 +130,7 @@ impl<'a> Layout<'a> {
     }
 
     fn size_parts(&mut self) {
-        let Run { stage, lowering, .. } = self.run;
+        let StageRun { stage, lowering, .. } = self.run;
         let part = |(output, kind): (usize, &Output)| match kind {
             Output::Values(_) => self.capacity(output_domain(stage, output)),
             Output::Offsets(_) => self.capacity(output_domain(stage, output)) + u64::from(self.is_first()),
@@ -230,7 +230,7 @@ impl<'a> Layout<'a> {
         /// Elements that are worth a turn, and the subgroups that keep a device busy, for each workgroup of a full grid.
         const ELEMENTS: f64 = 1024.0;
         const SUBGROUPS: u64 = 4;
-        let Run { gpu, stage, estimates, .. } = self.run;
+        let StageRun { gpu, stage, estimates, .. } = self.run;
         let below = stage.domain_ids().filter(|&id| stage.contains(host, id)).map(|id| estimates.positions(id));
         let mean = below.fold(0.0, f64::max) / estimates.positions(host).max(1.0);
         let spread = self.capacity(host) / (SUBGROUPS * u64::from(gpu.limits.device.workgroups));
@@ -245,7 +245,7 @@ impl<'a> Layout<'a> {
 
     /// Zero if there is nothing to do.
     pub fn groups(&self, grid: Grid) -> u64 {
-        let Run { gpu, stage, .. } = self.run;
+        let StageRun { gpu, stage, .. } = self.run;
         let limits = &gpu.limits;
         match grid {
             Grid::Map { host, run } | Grid::Subgroups { host, run, walks_medium: false } => {
@@ -275,7 +275,7 @@ impl<'a> Layout<'a> {
 
     /// A domain with more positions than a block can number.
     pub fn oversize_domain(&self) -> Option<DomainId> {
-        self.run.stage.domain_ids().find(|&domain| self.capacity(domain) > MOST_POSITIONS)
+        self.run.stage.domain_ids().find(|&domain| self.capacity(domain) > MAX_POSITIONS)
     }
 
     /// The bytes of the largest binding, and of all the memory that the block takes.

@@ -14,16 +14,16 @@ use rustc_hash::FxHashMap;
 
 use self::block::{Block, Launched, Outcome, Part};
 use self::extent::Extent;
-use self::layout::{Layout, Room};
+use self::layout::{Capacities, Layout};
 use self::work::Work;
 use crate::Gpu;
 use crate::emit::{Array, Source};
-use crate::limits::MOST_POSITIONS;
+use crate::limits::MAX_POSITIONS;
 use crate::lower::{Estimates, Lowering, Strategy};
 use crate::memory::{Lease, Resident};
 
 /// What all the blocks of one run share.
-struct Run<'a> {
+struct StageRun<'a> {
     gpu: &'a Gpu,
     stage: &'a Stage,
     arguments: &'a Arguments,
@@ -74,7 +74,7 @@ struct Finished {
 
 /// A stage before its first launch.
 enum Start<'a> {
-    Ready(Box<Run<'a>>),
+    Ready(Box<StageRun<'a>>),
     /// The targets of these scatters do not fit.
     InWindows(Vec<bool>),
 }
@@ -95,10 +95,12 @@ pub(crate) fn run_all(gpu: &Gpu, runs: &[(&Stage, &Arguments)]) -> Vec<Result<Ve
 
 /// For each stage, how it went in a single block, if it fits in one.
 fn attempt_whole(gpu: &Gpu, starts: &[Result<Start>]) -> Result<Vec<Option<Outcome>>> {
-    let has_work = |run: &Run| run.arguments.rows > 0 && !run.stage.outputs.is_empty();
-    let layouts: Vec<Option<(&Run, Layout)>> = (starts.iter())
+    let has_work = |run: &StageRun| run.arguments.rows > 0 && !run.stage.outputs.is_empty();
+    let layouts: Vec<Option<(&StageRun, Layout)>> = (starts.iter())
         .map(|start| match start {
-            Ok(Start::Ready(run)) if has_work(run) => Some((&**run, Layout::new(run, &run.whole, &Room::default()))),
+            Ok(Start::Ready(run)) if has_work(run) => {
+                Some((&**run, Layout::new(run, &run.whole, &Capacities::default())))
+            }
             _ => None,
         })
         .collect();
@@ -135,7 +137,8 @@ fn start<'a>(gpu: &'a Gpu, stage: &'a Stage, arguments: &'a Arguments) -> Result
     let (targets, tables) = (targets.collect::<Result<_>>()?, tables(gpu, stage, arguments, &lowering)?);
     let page = pages_host.then(|| gpu.lease(gpu.limits.device.largest_binding.min(gpu.pool.available() / 4)));
     let work = Work::new(stage, &gpu.limits);
-    let run = Run { gpu, stage, arguments, whole, estimates, work, lowering, tables, targets, page: page.transpose()? };
+    let run =
+        StageRun { gpu, stage, arguments, whole, estimates, work, lowering, tables, targets, page: page.transpose()? };
     Ok(Start::Ready(Box::new(run)))
 }
 
@@ -155,7 +158,7 @@ fn tables(gpu: &Gpu, stage: &Stage, arguments: &Arguments, lowering: &Lowering) 
     Ok(tables)
 }
 
-impl Run<'_> {
+impl StageRun<'_> {
     fn buffer(&self, source: Source) -> &Buffer {
         let input = source.input(self.stage).map(|input| &self.arguments.inputs[input.index()]);
         self.tables.get(&source).or(input).expect("edges are among the tables")
@@ -168,7 +171,7 @@ impl Run<'_> {
             Some(Outcome::Overflowed(domains)) => self.blocks(domains)?,
             None => self.blocks(Vec::new())?,
         };
-        let Run { gpu, stage, arguments, targets, .. } = self;
+        let StageRun { gpu, stage, arguments, targets, .. } = self;
         let whole_output = |((output, parts), target): ((&_, _), Option<Target>)| match target {
             Some(target) => target.into_buffer(gpu, stage.output_dtype(output)),
             None => merge::join(gpu, stage, arguments.rows, *output, parts),
@@ -179,7 +182,7 @@ impl Run<'_> {
     /// The parts of each output. Blocks halve until they fit, and double while they are small. `outgrown` has the
     /// positions that domains are known to have under all the rows.
     fn blocks(&self, mut outgrown: Vec<(DomainId, u64)>) -> Result<Vec<Vec<Buffer>>> {
-        let Run { gpu, stage, arguments, ref whole, .. } = *self;
+        let StageRun { gpu, stage, arguments, ref whole, .. } = *self;
         let (mut parts, mut bases) = (vec![Vec::new(); stage.outputs.len()], vec![0; stage.outputs.len()]);
         let (mut done, mut rows) = (vec![0..0; stage.domains.len()], arguments.rows);
         let spare = gpu.pool.available();
@@ -215,9 +218,9 @@ impl Run<'_> {
 
     /// Runs one block, again with more room for as long as a domain outgrows its own.
     fn block(&self, extent: &Extent, bases: &[u64], mut outgrown: Vec<(DomainId, u64)>) -> Result<Finished> {
-        let mut room = Room::default();
+        let mut room = Capacities::default();
         loop {
-            if let Some(&(domain, _)) = outgrown.iter().find(|&&(_, needed)| needed > MOST_POSITIONS) {
+            if let Some(&(domain, _)) = outgrown.iter().find(|&&(_, needed)| needed > MAX_POSITIONS) {
                 return Err(extent::too_long(domain));
             }
             room.needed.extend(outgrown.drain(..));
@@ -236,7 +239,7 @@ impl Run<'_> {
         }
     }
 
-    /// A block with its memory, and its [`fill`](Run::fill).
+    /// A block with its memory, and its [`fill`](StageRun::fill).
     fn prepare<'b>(&'b self, layout: &'b Layout, bases: &'b [u64]) -> Result<(Block<'b>, f64)> {
         let fill = self.fill(layout)?;
         Ok((Block::new(self, layout, bases)?, fill))

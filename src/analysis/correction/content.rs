@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::formula::{Number, Step};
+use super::formula::{Instruction, Number};
 use super::hashprng::Distribution;
 use crate::analysis::search::Edges;
 
@@ -52,7 +52,7 @@ pub(super) struct Category {
 
 pub(super) struct Formula {
     /// Equal code is one allocation throughout a file.
-    pub code: Arc<[Step]>,
+    pub code: Arc<[Instruction]>,
     pub numbers: Arc<[Number]>,
     pub parameters: Vec<f64>,
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::content::{Binning, Category, Content, Flow, HashPrng};
-use super::formula::{self, Step};
+use super::formula::{self, Instruction};
 use super::{Correction, VariableType, hashprng};
 use crate::analysis::real::Real;
 use crate::analysis::search::{bisect, ceiling, comparable, place_among};
@@ -36,7 +36,7 @@ enum Shape<'a> {
     Number,
     Binning { inputs: Vec<usize>, wraps: bool },
     Category(usize),
-    Formula(*const Step),
+    Formula(*const Instruction),
     Transform(usize),
     HashPrng(&'a HashPrng),
 }

@@ -13,7 +13,7 @@ const MAX_NESTING: usize = 100;
 const MAX_STEPS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Step {
+pub(super) enum Instruction {
     /// A place in [`Expression::numbers`].
     Number(usize),
     /// One of the correction's inputs.
@@ -33,36 +33,36 @@ pub(super) enum Number {
 }
 
 pub(super) struct Expression {
-    pub code: Vec<Step>,
+    pub code: Vec<Instruction>,
     pub numbers: Vec<Number>,
 }
 
 /// From the loosest binding to the tightest. Only the last, a power, groups to the right.
-const OPERATORS: &[&[(&str, Step)]] = &[
-    &[("||", Step::Binary(Binary::Or))],
-    &[("&&", Step::Binary(Binary::And))],
-    &[("==", Step::Binary(Binary::Eq)), ("!=", Step::Binary(Binary::Ne))],
+const OPERATORS: &[&[(&str, Instruction)]] = &[
+    &[("||", Instruction::Binary(Binary::Or))],
+    &[("&&", Instruction::Binary(Binary::And))],
+    &[("==", Instruction::Binary(Binary::Eq)), ("!=", Instruction::Binary(Binary::Ne))],
     &[
-        ("<=", Step::Binary(Binary::Le)),
-        (">=", Step::Reversed(Binary::Le)),
-        ("<", Step::Binary(Binary::Lt)),
-        (">", Step::Reversed(Binary::Lt)),
+        ("<=", Instruction::Binary(Binary::Le)),
+        (">=", Instruction::Reversed(Binary::Le)),
+        ("<", Instruction::Binary(Binary::Lt)),
+        (">", Instruction::Reversed(Binary::Lt)),
     ],
-    &[("+", Step::Binary(Binary::Add)), ("-", Step::Binary(Binary::Sub))],
-    &[("*", Step::Binary(Binary::Mul)), ("/", Step::Binary(Binary::Div))],
-    &[("^", Step::Binary(Binary::Pow))],
+    &[("+", Instruction::Binary(Binary::Add)), ("-", Instruction::Binary(Binary::Sub))],
+    &[("*", Instruction::Binary(Binary::Mul)), ("/", Instruction::Binary(Binary::Div))],
+    &[("^", Instruction::Binary(Binary::Pow))],
 ];
 
-fn function(name: &str) -> Option<Step> {
+fn function(name: &str) -> Option<Instruction> {
     use Unary::*;
     let of_one = [Log, Log10, Exp, Sqrt, Abs, Cos, Sin, Tan, Acos, Asin, Atan, Cosh, Sinh, Tanh, Acosh, Asinh, Atanh];
     Some(match name {
-        "erf" => Step::Erf,
-        "atan2" => Step::Binary(Binary::Atan2),
-        "pow" => Step::Binary(Binary::Pow),
-        "max" => Step::Binary(Binary::Maximum),
-        "min" => Step::Binary(Binary::Minimum),
-        _ => Step::Unary(of_one.into_iter().find(|op| format!("{op:?}").to_lowercase() == name)?),
+        "erf" => Instruction::Erf,
+        "atan2" => Instruction::Binary(Binary::Atan2),
+        "pow" => Instruction::Binary(Binary::Pow),
+        "max" => Instruction::Binary(Binary::Maximum),
+        "min" => Instruction::Binary(Binary::Minimum),
+        _ => Instruction::Unary(of_one.into_iter().find(|op| format!("{op:?}").to_lowercase() == name)?),
     })
 }
 
@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
         } else {
             self.named(nesting)?;
         }
-        self.found.code.extend(is_negative.then_some(Step::Unary(Unary::Neg)));
+        self.found.code.extend(is_negative.then_some(Instruction::Unary(Unary::Neg)));
         Ok(())
     }
 
@@ -153,7 +153,7 @@ impl<'a> Parser<'a> {
             ["x", "y", "z", "t"].iter().position(|&it| it == name)
         };
         let step = match variable {
-            Some(variable) => self.variables.get(variable).map(|&input| Step::Input(input)),
+            Some(variable) => self.variables.get(variable).map(|&input| Instruction::Input(input)),
             None => function(name),
         };
         let Some(step) = step else {
@@ -167,7 +167,7 @@ impl<'a> Parser<'a> {
         if variable.is_none() {
             self.expect("(")?;
             self.expression(0, nesting + 1)?;
-            if let Step::Binary(_) = step {
+            if let Instruction::Binary(_) = step {
                 self.expect(",")?;
                 self.expression(0, nesting + 1)?;
             }
@@ -200,26 +200,26 @@ impl<'a> Parser<'a> {
         let Expression { code, numbers } = &mut self.found;
         let known =
             matches!(number, Number::Parameter(_)).then(|| numbers.iter().position(|&it| it == number)).flatten();
-        code.push(Step::Number(known.unwrap_or(numbers.len())));
+        code.push(Instruction::Number(known.unwrap_or(numbers.len())));
         numbers.extend(known.is_none().then_some(number));
     }
 }
 
 /// Records parsed code in float64.
-pub(super) fn run(code: &[Step], numbers: &[Node], inputs: &[Node]) -> Real {
+pub(super) fn run(code: &[Instruction], numbers: &[Node], inputs: &[Node]) -> Real {
     let mut stack: Vec<Real> = Vec::new();
     for &step in code {
         let mut pop = || stack.pop().expect("the parser gives each step its operands");
         let result = match step {
-            Step::Number(place) => Real(numbers[place].clone()),
-            Step::Input(input) => Real(inputs[input].cast(Storage::F64)),
-            Step::Unary(op) => pop().apply(op),
-            Step::Erf => erf(&pop()),
-            Step::Binary(op) => {
+            Instruction::Number(place) => Real(numbers[place].clone()),
+            Instruction::Input(input) => Real(inputs[input].cast(Storage::F64)),
+            Instruction::Unary(op) => pop().apply(op),
+            Instruction::Erf => erf(&pop()),
+            Instruction::Binary(op) => {
                 let right = pop();
                 binary(op, &pop(), &right)
             }
-            Step::Reversed(op) => binary(op, &pop(), &pop()),
+            Instruction::Reversed(op) => binary(op, &pop(), &pop()),
         };
         stack.push(result);
     }

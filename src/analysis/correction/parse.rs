@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::content::{Axis, Binning, Category, Content, Flow, Formula, HashPrng, Transform};
-use super::formula::{Expression, Number, Step};
+use super::formula::{Expression, Instruction, Number};
 use super::hashprng::Distribution;
 use super::{Compound, Correction, CorrectionSet, Definition, Variable, VariableType};
 use crate::analysis::json::{self, Parsed, items, member, one_of, optional, refuse};
@@ -100,7 +100,7 @@ fn compound(value: &Value, inputs: &[Variable], corrections: &FxHashMap<&str, &C
 struct Shared {
     /// By the bits of the edges as they are written, and their number of bins if they are even.
     edges: FxHashMap<(Vec<u64>, Option<usize>), Arc<Edges>>,
-    code: FxHashSet<Arc<[Step]>>,
+    code: FxHashSet<Arc<[Instruction]>>,
     /// The keys of the correction that is being read.
     strings: FxHashMap<String, i64>,
 }
@@ -114,7 +114,7 @@ struct Parser<'a> {
 /// A formula without its parameters.
 #[derive(Clone)]
 struct Template {
-    code: Arc<[Step]>,
+    code: Arc<[Instruction]>,
     numbers: Arc<[Number]>,
     parameters: usize,
 }

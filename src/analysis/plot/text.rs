@@ -2,9 +2,9 @@ use std::ops::Range;
 
 use super::{Grid, short};
 
-const MOST_COLUMNS: usize = 64;
+const MAX_COLUMNS: usize = 64;
 const BAR_ROWS: usize = 6;
-const MOST_MAP_ROWS: usize = 20;
+const MAX_MAP_ROWS: usize = 20;
 const BLOCKS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const SHADES: [char; 5] = [' ', '░', '▒', '▓', '█'];
 
@@ -17,14 +17,14 @@ fn cells(bins: usize, most: usize) -> Vec<Range<usize>> {
 impl Grid {
     /// Each column is as wide as any other, whatever its bins' widths.
     pub fn text(&self) -> String {
-        let (columns, rows) = (cells(self.bins(0), MOST_COLUMNS), cells(self.bins(1), MOST_MAP_ROWS));
+        let (columns, rows) = (cells(self.bins(0), MAX_COLUMNS), cells(self.bins(1), MAX_MAP_ROWS));
         let sum = |xs: &Range<usize>, ys: &Range<usize>| {
             xs.clone().flat_map(|x| ys.clone().map(move |y| self.value(x, y))).sum::<f64>()
         };
         let grid: Vec<Vec<f64>> = rows.iter().map(|ys| columns.iter().map(|xs| sum(xs, ys)).collect()).collect();
         let most = grid.iter().flatten().copied().fold(0.0, f64::max);
         let level = |value: f64, levels: usize| ((value / most * levels as f64).ceil() as usize).min(levels);
-        let width = (MOST_COLUMNS / 2 / columns.len()).max(1);
+        let width = (MAX_COLUMNS / 2 / columns.len()).max(1);
         let line = |label: String, row: &[f64], mark: &dyn Fn(f64) -> char| {
             let marks: String = row.iter().flat_map(|&value| std::iter::repeat_n(mark(value), width)).collect();
             format!("{label:>10} │{}\n", marks.trim_end())

@@ -22,7 +22,7 @@ use crate::plan::HostBuffer;
 use crate::types::{Class, DType, Origin, Parameters, Storage};
 
 /// Readers of Arrow's schemas, which Parquet files hold too, go no deeper.
-const DEEPEST_COLUMN: usize = 60;
+const MAX_COLUMN_DEPTH: usize = 60;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::io) enum Target {
@@ -61,8 +61,8 @@ pub(in crate::io) fn record_batch(host: &Host, scalar: bool, target: Target) -> 
     } else {
         vec![(String::new(), rows)]
     };
-    if columns.iter().any(|(_, column)| column.depth() > DEEPEST_COLUMN) {
-        fail!(Limit, "a column of Arrow or Parquet cannot be nested more than {DEEPEST_COLUMN} deep");
+    if columns.iter().any(|(_, column)| column.depth() > MAX_COLUMN_DEPTH) {
+        fail!(Limit, "a column of Arrow or Parquet cannot be nested more than {MAX_COLUMN_DEPTH} deep");
     }
     let fields: Vec<_> = columns.iter().map(|(name, column)| column.field(name, target)).collect();
     if target == Target::Parquet {

@@ -16,7 +16,7 @@ use crate::io::assemble::{Categories, Strings};
 use crate::io::table::Table;
 use crate::layout::{Host, Item, NOT_A_TIME};
 use crate::plan::HostBuffer;
-use crate::types::{Class, DEEPEST_NESTING, DType, Parameters, Storage};
+use crate::types::{Class, DType, MAX_TYPE_DEPTH, Parameters, Storage};
 
 /// The rows of a record batch, whose buffers are shared.
 pub(super) fn table(schema: &Schema, rows: &StructArray) -> Result<Table> {
@@ -66,8 +66,8 @@ impl Place {
     }
 
     pub fn child(&self, place: usize, field: &Field, array: &dyn Array) -> Result<Host> {
-        if self.depth > DEEPEST_NESTING {
-            fail!(Limit, "the type is nested more than {DEEPEST_NESTING} deep");
+        if self.depth > MAX_TYPE_DEPTH {
+            fail!(Limit, "the type is nested more than {MAX_TYPE_DEPTH} deep");
         }
         require_memory(array.len().saturating_mul(self.copied_bytes(array.data_type())))?;
         let has_nulls = array.logical_null_count() > 0 && !nulls_are_nat(field);

@@ -15,9 +15,9 @@ use super::assemble::Strings;
 use crate::Array;
 use crate::error::{Call, Error, Result, error, fail};
 use crate::layout::Host;
-use crate::types::{DEEPEST_NESTING, DType};
+use crate::types::{DType, MAX_TYPE_DEPTH};
 
-const WIDEST_TUPLE: usize = 65_535;
+const MAX_TUPLE_WIDTH: usize = 65_535;
 
 /// Builds an array from values in order, and discovers its type as they arrive, like `ak.ArrayBuilder`.
 ///
@@ -217,8 +217,8 @@ impl ArrayBuilder {
         let fits = |member: &Member| matches!(member, Member::Tuples { fields, .. } if fields.len() == size);
         let make = |first| Member::Tuples { len: 0, fields: first..first + size };
         self.step(|builder| {
-            if size > WIDEST_TUPLE {
-                fail!(Limit, "a tuple has at most {WIDEST_TUPLE} fields, not {size}");
+            if size > MAX_TUPLE_WIDTH {
+                fail!(Limit, "a tuple has at most {MAX_TUPLE_WIDTH} fields, not {size}");
             }
             builder.begin(size, fits, make).map(drop)
         })
@@ -341,8 +341,8 @@ impl ArrayBuilder {
         fits: impl Fn(&Member) -> bool,
         make: impl FnOnce(usize) -> Member,
     ) -> Result<&Member> {
-        if self.open.len() > DEEPEST_NESTING {
-            fail!(Limit, "values are nested more than {DEEPEST_NESTING} deep");
+        if self.open.len() > MAX_TYPE_DEPTH {
+            fail!(Limit, "values are nested more than {MAX_TYPE_DEPTH} deep");
         }
         let (slot, unused) = (self.claim()?, self.slots.len());
         let known = self.slots[slot].members.len();

@@ -12,7 +12,7 @@ use crate::types::{Class, DType, Parameters, Storage};
 
 /// Every field has an entry for every record, so records that share few fields would fill memory from a small input.
 /// Past this many entries, at least one in [`SPARSEST`] must have been given.
-const MOST_ABSENT_FIELDS: usize = 1 << 26;
+const MAX_ABSENT_FIELDS: usize = 1 << 26;
 const SPARSEST: usize = 1000;
 
 /// One place in the type, with all the items that have arrived there. Slots refer to others by their number.
@@ -128,7 +128,7 @@ fn finish_member(slots: &mut [Slot], member: Member) -> Result<Host> {
 
 fn finish_fields(slots: &mut [Slot], numbers: Vec<usize>, len: usize) -> Result<Vec<Host>> {
     let given: usize = numbers.iter().map(|&number| slots[number].present() + slots[number].missing.len()).sum();
-    if numbers.len().saturating_mul(len) > MOST_ABSENT_FIELDS.max((given + len).saturating_mul(SPARSEST)) {
+    if numbers.len().saturating_mul(len) > MAX_ABSENT_FIELDS.max((given + len).saturating_mul(SPARSEST)) {
         fail!(Limit, "{len} records have {} different fields, and share too few of them", numbers.len());
     }
     let field = |number: usize| {

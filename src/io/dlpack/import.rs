@@ -9,15 +9,15 @@ use super::{DLPackTensor, abi};
 use crate::array::{Array, Shaped};
 use crate::device::{Device, Stored};
 use crate::error::{Call, Result, fail, from_backend};
-use crate::layout::{Encoded, LONGEST_LIST, Layout};
+use crate::layout::{Encoded, Layout, MAX_LIST_LENGTH};
 use crate::plan::{Domain, HostBuffer, Node, Segments, Source};
 use crate::types::{Class, DType, Parameters, Storage};
 
 /// NumPy's limit.
-const MOST_DIMENSIONS: i32 = 64;
+const MAX_DIMENSIONS: i32 = 64;
 
 /// With 16 bytes to an element, every count of bytes still fits an address.
-const MOST_ELEMENTS: i128 = isize::MAX as i128 / 16;
+const MAX_ELEMENTS: i128 = isize::MAX as i128 / 16;
 
 impl Array {
     /// Takes over a tensor on the CPU or on CUDA, and shares its memory. Its dimensions become regular lists, and a
@@ -74,17 +74,17 @@ struct Grid {
 impl Grid {
     fn of(tensor: &DLPackTensor) -> Result<Grid> {
         let dimensions = tensor.tensor.dimensions;
-        if dimensions > MOST_DIMENSIONS {
-            fail!(Limit, "the tensor has {dimensions} dimensions, and the limit is {MOST_DIMENSIONS}");
+        if dimensions > MAX_DIMENSIONS {
+            fail!(Limit, "the tensor has {dimensions} dimensions, and the limit is {MAX_DIMENSIONS}");
         }
         let shape = tensor.shape().to_vec();
         if shape.len() as i32 != dimensions || shape.iter().any(|&size| size < 0) {
             fail!(Format, "a tensor of {dimensions} dimensions cannot have the shape {shape:?}");
         }
-        if let Some(size) = shape.iter().skip(1).find(|&&size| size > LONGEST_LIST) {
-            fail!(Limit, "a list would have {size} elements, and the limit is {LONGEST_LIST}");
+        if let Some(size) = shape.iter().skip(1).find(|&&size| size > MAX_LIST_LENGTH) {
+            fail!(Limit, "a list would have {size} elements, and the limit is {MAX_LIST_LENGTH}");
         }
-        let bounded = |count| if count <= MOST_ELEMENTS { Ok(count) } else { fail!(Limit, "the tensor is too large") };
+        let bounded = |count| if count <= MAX_ELEMENTS { Ok(count) } else { fail!(Limit, "the tensor is too large") };
         let elements = shape.iter().try_fold(1, |elements, &size| bounded(elements * i128::from(size)))?;
 
         let packed = abi::packed_strides(&shape);

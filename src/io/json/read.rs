@@ -143,7 +143,9 @@ fn located(text: &str, expected: Documents, cause: &serde_json::Error, kind: Err
     if cause.is_syntax() && (found.starts_with("NaN") || found.starts_with("Infinity")) {
         return error.note("help", "JSON has no NaN or Infinity: write null, or a string that `JsonOptions` names");
     }
-    if cause.to_string().starts_with("trailing characters") && expected == Documents::One {
+    let starts_with_a_document =
+        || Deserializer::from_str(text).into_iter::<de::IgnoredAny>().next().is_some_and(|it| it.is_ok());
+    if cause.is_syntax() && expected == Documents::One && starts_with_a_document() {
         return error.note("help", "text with one document on each line is JSON Lines: `.jsonl`, or `line_delimited`");
     }
     error

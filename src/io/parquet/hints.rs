@@ -5,13 +5,16 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Schema};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parquet::arrow::{ARROW_SCHEMA_META_KEY, encode_arrow_schema, parquet_to_arrow_schema};
+use parquet::basic::{ConvertedType, Repetition};
 use parquet::file::metadata::{FileMetaData, KeyValue};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::damaged;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::io::arrow::Columns;
 use crate::io::guard::guarded;
+
+const OLD_LISTS: &str = "the schema has the nested two-level lists of old writers: rewrite the file with pyarrow";
 
 /// A column that cannot be converted does not stop the others.
 pub(super) fn columns(file: &FileMetaData) -> Columns {
@@ -27,7 +30,10 @@ pub(super) fn columns(file: &FileMetaData) -> Columns {
             Some(hints) => alone(stored, Some(hints.schema.field(place))).or_else(|_| alone(stored, None)),
             None => alone(stored, None),
         };
-        (stored.name().to_owned(), field.map_err(with_old_lists))
+        (
+            stored.name().to_owned(),
+            field.map_err(|error| if has_old_lists(stored) { error.note("help", OLD_LISTS) } else { error }),
+        )
     };
     let notes = file.key_value_metadata().into_iter().flatten();
     let notes = notes.filter_map(|note| Some((note.key.clone(), note.value.clone()?)));
@@ -69,7 +75,10 @@ pub(super) fn time_zones(file: &FileMetaData) -> Vec<Option<Arc<str>>> {
     if zones.len() == file.schema_descr().num_columns() { zones } else { Vec::new() }
 }
 
-fn with_old_lists(error: Error) -> Error {
-    let help = "the schema has the nested two-level lists of old writers: rewrite the file with pyarrow";
-    if error.to_string().contains("cannot be repeated") { error.note("help", help) } else { error }
+/// Whether a list or a map is itself the repeated child of another, with no group between them.
+fn has_old_lists(stored: &TypePtr) -> bool {
+    let info = stored.get_basic_info();
+    let is_repeated = info.has_repetition() && info.repetition() == Repetition::REPEATED;
+    let is_list = matches!(info.converted_type(), ConvertedType::LIST | ConvertedType::MAP);
+    stored.is_group() && (is_repeated && is_list || stored.get_fields().iter().any(has_old_lists))
 }

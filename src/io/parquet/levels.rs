@@ -15,7 +15,7 @@ use crate::io::table::Named;
 
 /// A node above a column that has a definition level. Those that have a buffer hold their key.
 #[derive(Clone)]
-pub(super) enum Step {
+pub(super) enum Ancestor {
     Mask(String),
     /// An option of nothing.
     Null(String),
@@ -53,7 +53,7 @@ impl Depth {
 
 /// The buffers of a column's steps, so far.
 pub(super) struct Structure<'a> {
-    steps: &'a [Step],
+    steps: &'a [Ancestor],
     buffers: Vec<Growing>,
     starts: Vec<u32>,
     /// How many items the column has, with values or without.
@@ -76,9 +76,10 @@ struct Growing {
 
 impl<'a> Structure<'a> {
     /// `rows` is a guess.
-    pub fn new(steps: &'a [Step], rows: usize) -> Result<Structure<'a>> {
+    pub fn new(steps: &'a [Ancestor], rows: usize) -> Result<Structure<'a>> {
         let mut buffers: Vec<_> = steps.iter().map(|_| Growing::default()).collect();
-        for (_, buffer) in steps.iter().zip(&mut buffers).filter(|(it, _)| matches!(it, Step::List { wide: false, .. }))
+        for (_, buffer) in
+            steps.iter().zip(&mut buffers).filter(|(it, _)| matches!(it, Ancestor::List { wide: false, .. }))
         {
             reserve(&mut buffer.narrow, rows + 1)?;
         }
@@ -99,18 +100,18 @@ impl<'a> Structure<'a> {
         for ((step, buffer), level) in self.steps.iter().zip(&mut self.buffers).zip(1..) {
             let inner = Depth { least_definition: level, most_repetition: depth.most_repetition + 1 };
             match step {
-                Step::Mask(_) if buffer.mask.is_empty() && !levels.any_stops_before(level, depth) => {
+                Ancestor::Mask(_) if buffer.mask.is_empty() && !levels.any_stops_before(level, depth) => {
                     buffer.present += levels.items(depth);
                 }
-                Step::Mask(_) | Step::Null(_) => {
+                Ancestor::Mask(_) | Ancestor::Null(_) => {
                     buffer.fill_mask()?;
                     levels.reaching(level, depth, &mut buffer.mask)?;
                 }
-                Step::Present if levels.count(|definition| definition == level - 1) > 0 => {
+                Ancestor::Present if levels.count(|definition| definition == level - 1) > 0 => {
                     fail!(Format, "a value is null, though the file's levels or type say that none is")
                 }
-                Step::Present | Step::Filled => {}
-                Step::List { wide, .. } => {
+                Ancestor::Present | Ancestor::Filled => {}
+                Ancestor::List { wide, .. } => {
                     let (starts, items) = levels.list_starts(depth, inner, &mut self.starts);
                     let before = buffer.content;
                     buffer.content += items;
@@ -124,7 +125,7 @@ impl<'a> Structure<'a> {
                     }
                     depth = inner;
                 }
-                Step::Regular(size) => {
+                Ancestor::Regular(size) => {
                     *levels = levels.padded(depth, inner, *size)?;
                     depth.most_repetition += 1;
                 }
@@ -146,19 +147,19 @@ impl<'a> Structure<'a> {
     /// The buffers, and which items have values unless all do.
     pub fn finish(mut self) -> Result<(Vec<Named>, Option<Vec<bool>>)> {
         self.buffers.iter_mut().try_for_each(Growing::fill_mask)?;
-        require_memory(if matches!(self.steps.last(), Some(Step::Null(_))) { 4 * self.items } else { 0 })?;
-        let named = |(step, Growing { mask, mut narrow, mut wide, content, .. }): (&Step, Growing)| match step {
-            Step::Mask(key) => Some((key.clone(), "mask", mask.into())),
-            Step::Null(key) => Some((key.clone(), "index", vec![-1; mask.len()].into())),
-            Step::List { key, wide: false } => {
+        require_memory(if matches!(self.steps.last(), Some(Ancestor::Null(_))) { 4 * self.items } else { 0 })?;
+        let named = |(step, Growing { mask, mut narrow, mut wide, content, .. }): (&Ancestor, Growing)| match step {
+            Ancestor::Mask(key) => Some((key.clone(), "mask", mask.into())),
+            Ancestor::Null(key) => Some((key.clone(), "index", vec![-1; mask.len()].into())),
+            Ancestor::List { key, wide: false } => {
                 narrow.push(content as i32);
                 Some((key.clone(), "offsets", narrow.into()))
             }
-            Step::List { key, wide: true } => {
+            Ancestor::List { key, wide: true } => {
                 wide.push(content as i64);
                 Some((key.clone(), "offsets", wide.into()))
             }
-            Step::Present | Step::Filled | Step::Regular(_) => None,
+            Ancestor::Present | Ancestor::Filled | Ancestor::Regular(_) => None,
         };
         Ok((self.steps.iter().zip(self.buffers).filter_map(named).collect(), self.valued))
     }

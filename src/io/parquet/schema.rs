@@ -9,18 +9,18 @@ use parquet::basic::Type as Physical;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 use super::hints::time_zones;
-use super::levels::Step;
+use super::levels::Ancestor;
 use super::values::Values;
 use crate::error::{Result, error, fail};
 use crate::io::arrow::{Columns, Notes, dtype_of, is_in_seconds, nulls_are_nat, zone_of};
-use crate::types::{Class, DEEPEST_NESTING, DType, Form, Origin, Parameters, Storage, TimeUnit};
+use crate::types::{Class, DType, Form, MAX_TYPE_DEPTH, Origin, Parameters, Storage, TimeUnit};
 
 /// One column of the file.
 pub(super) struct Leaf {
     pub name: String,
     /// Of every node above and in it.
     pub keys: Vec<String>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Ancestor>,
     pub values: Values,
     /// The Form of its values.
     pub form: Form,
@@ -67,7 +67,7 @@ struct Walk<'a> {
 struct Above {
     names: Vec<String>,
     keys: Vec<String>,
-    steps: Vec<Step>,
+    steps: Vec<Ancestor>,
 }
 
 impl Above {
@@ -101,22 +101,22 @@ impl<'a> Walk<'a> {
     }
 
     fn field(&mut self, field: &Field, notes: &Notes, mut above: Above) -> Result<Form> {
-        if above.keys.len() > 2 * DEEPEST_NESTING {
-            fail!(Limit, "the schema is nested more than {DEEPEST_NESTING} deep");
+        if above.keys.len() > 2 * MAX_TYPE_DEPTH {
+            fail!(Limit, "the schema is nested more than {MAX_TYPE_DEPTH} deep");
         }
         if !notes.is_option(field) {
             above.steps.extend(field.is_nullable().then_some(if nulls_are_nat(field) {
-                Step::Filled
+                Ancestor::Filled
             } else {
-                Step::Present
+                Ancestor::Present
             }));
             return self.content(field, notes, above);
         }
         let key = self.key(&mut above);
         let (class, step) = match field.data_type() {
-            DataType::Null => (Class::IndexedOption { index: Storage::I32 }, Step::Null(key.clone())),
-            _ if self.is_full(above.level()) => (Class::Unmasked, Step::Present),
-            _ => (Class::ByteMasked { valid_when: true }, Step::Mask(key.clone())),
+            DataType::Null => (Class::IndexedOption { index: Storage::I32 }, Ancestor::Null(key.clone())),
+            _ if self.is_full(above.level()) => (Class::Unmasked, Ancestor::Present),
+            _ => (Class::ByteMasked { valid_when: true }, Ancestor::Mask(key.clone())),
         };
         above.steps.push(step);
         let content = self.content(field, notes, above)?;
@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
             List(item) | LargeList(item) | ListView(item) | LargeListView(item) | Map(item, _) => {
                 let wide = self.total(ColumnChunkMetaData::num_values) > i32::MAX as u64;
                 let key = self.key(&mut above);
-                above.steps.push(Step::List { key: key.clone(), wide });
+                above.steps.push(Ancestor::List { key: key.clone(), wide });
                 let mut content = self.field(item, &notes.child(0, item), above)?;
                 if matches!(arrow, Map(..)) && content.contents.len() == 2 {
                     content.class = Class::Record { names: Some(["key".into(), "value".into()].into()) };
@@ -141,7 +141,7 @@ impl<'a> Walk<'a> {
             }
             FixedSizeList(item, size) => {
                 let (key, size) = (self.key(&mut above), usize::try_from(*size).map_err(|_| unusual())?);
-                above.steps.push(Step::Regular(size));
+                above.steps.push(Ancestor::Regular(size));
                 Form::node(Class::Regular { size }, key, vec![self.field(item, &notes.child(0, item), above)?])
             }
             _ => self.leaf(field, above)?,
@@ -161,7 +161,8 @@ impl<'a> Walk<'a> {
 
     fn leaf(&mut self, field: &Field, mut above: Above) -> Result<Form> {
         let (name, number) = (above.names.join("."), self.next);
-        let lists = above.steps.iter().filter(|step| matches!(step, Step::List { .. } | Step::Regular(_))).count();
+        let lists =
+            above.steps.iter().filter(|step| matches!(step, Ancestor::List { .. } | Ancestor::Regular(_))).count();
         let column = (self.metadata.file_metadata().schema_descr().columns().get(number))
             .filter(|column| {
                 (column.max_def_level() as usize, column.max_rep_level() as usize) == (above.level(), lists)

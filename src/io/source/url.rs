@@ -52,11 +52,12 @@ pub fn redacted(path: &Path) -> Cow<'_, Path> {
 /// A message without the credentials of a URL, in whole or in part, escaped or not.
 pub(super) fn without_secrets(message: &str, path: &Path) -> String {
     /// A shorter value in a query is a setting, such as `1`, and hiding it would garble the message.
-    const SHORTEST_TOKEN: usize = 6;
+    const MIN_TOKEN_LENGTH: usize = 6;
     let Some(Url { user_info, query, .. }) = Url::of(path) else { return message.into() };
     let password = user_info.split_once(':').map_or("", |(_, password)| password);
     let values = query.split('&').filter_map(|pair| pair.split_once('=')).map(|(_, value)| value);
-    let secrets = [user_info, query, password].into_iter().chain(values.filter(|value| value.len() >= SHORTEST_TOKEN));
+    let secrets =
+        [user_info, query, password].into_iter().chain(values.filter(|value| value.len() >= MIN_TOKEN_LENGTH));
     secrets.filter(|secret| !secret.is_empty()).fold(message.into(), |message: String, secret| {
         message.replace(secret, "***").replace(&*percent_decode_str(secret).decode_utf8_lossy(), "***")
     })

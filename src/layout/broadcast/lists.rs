@@ -44,16 +44,18 @@ fn is_regular(input: &Layout) -> bool {
 }
 
 /// The lists of one input.
-struct Lists {
+struct ListInput {
     list: List,
     /// Only where missing lists are kept.
     present: Option<Node>,
 }
 
-impl Lists {
-    fn of(input: &Layout) -> Option<Lists> {
+impl ListInput {
+    fn of(input: &Layout) -> Option<ListInput> {
         match holds_list(input).then(|| input.without_option())?.kind() {
-            Kind::List(list) => Some(Lists { list: list.clone(), present: input.is_option().then(|| input.present()) }),
+            Kind::List(list) => {
+                Some(ListInput { list: list.clone(), present: input.is_option().then(|| input.present()) })
+            }
             _ => None,
         }
     }
@@ -70,8 +72,8 @@ impl Lists {
 
 impl Broadcaster<'_> {
     pub(super) fn lists(&self, level: &Level, visit: Visit) -> Result<Vec<Layout>> {
-        let all: Vec<Option<Lists>> = level.inputs.iter().map(Lists::of).collect();
-        let firm: Vec<&Lists> = all.iter().flatten().filter(|lists| !lists.stretches()).collect();
+        let all: Vec<Option<ListInput>> = level.inputs.iter().map(ListInput::of).collect();
+        let firm: Vec<&ListInput> = all.iter().flatten().filter(|lists| !lists.stretches()).collect();
         let size = common_size(&firm, level.axis + 1)?;
         let segments = match size {
             None => variable_segments(&firm),
@@ -80,7 +82,7 @@ impl Broadcaster<'_> {
         };
         let counts = size.map_or_else(|| segments.counts(), |size| Node::scalar(level.domain(), size as i32));
 
-        let content = |((input, lists), &scalar): ((&Layout, &Option<Lists>), &bool)| match lists {
+        let content = |((input, lists), &scalar): ((&Layout, &Option<ListInput>), &bool)| match lists {
             Some(lists) if size == Some(0) => Ok(lists.on(&segments, lists.list.items_on(&segments))),
             Some(lists) => self.items(lists, &segments, &counts),
             None => {
@@ -99,8 +101,8 @@ impl Broadcaster<'_> {
     }
 
     /// An input's items on the result's lists, which have these counts.
-    fn items(&self, lists: &Lists, segments: &Segments, counts: &Node) -> Result<Layout> {
-        let Lists { list, present } = lists;
+    fn items(&self, lists: &ListInput, segments: &Segments, counts: &Node) -> Result<Layout> {
+        let ListInput { list, present } = lists;
         let own = list.counts();
         let items = if lists.stretches() {
             list.items(&Node::constant(segments.outer(), 0)).take(&Route::spread(segments.outer(), segments.inner()))
@@ -128,7 +130,7 @@ impl Broadcaster<'_> {
 }
 
 /// The size of the result's lists, if all that do not stretch are regular.
-fn common_size(firm: &[&Lists], axis: usize) -> Result<Option<usize>> {
+fn common_size(firm: &[&ListInput], axis: usize) -> Result<Option<usize>> {
     let Some(sizes) = firm.iter().map(|lists| lists.list.size()).collect::<Option<Vec<_>>>() else { return Ok(None) };
     let size = sizes.iter().copied().min().unwrap_or(1);
     // As in Awkward Array, a size of 0 meets any other.
@@ -139,12 +141,12 @@ fn common_size(firm: &[&Lists], axis: usize) -> Result<Option<usize>> {
 }
 
 /// The lists of the first variable input, or wherever lists may be missing, of the first input that has one there.
-fn variable_segments(firm: &[&Lists]) -> Segments {
+fn variable_segments(firm: &[&ListInput]) -> Segments {
     if let Some(first) = firm.iter().find(|lists| lists.present.is_none() && lists.list.size().is_none()) {
         return first.list.packed().0;
     }
     let none = Node::constant(firm[0].list.domain(), 0);
-    Segments::with_counts(&firm.iter().rfold(none, |rest, Lists { list, present }| match present {
+    Segments::with_counts(&firm.iter().rfold(none, |rest, ListInput { list, present }| match present {
         Some(present) => present.select(&list.counts(), &rest),
         None => list.counts(),
     }))

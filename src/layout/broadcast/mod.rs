@@ -12,7 +12,7 @@ use crate::plan::{Domain, Node};
 use crate::types::Parameters;
 
 /// Each pairing of the members of unions is walked by itself.
-const MOST_PAIRINGS: usize = 4096;
+const MAX_PAIRINGS: usize = 4096;
 
 /// The rules of one broadcast. Start from [`Broadcaster::new`], which has those of NumPy's ufuncs.
 #[derive(Clone, Copy)]
@@ -151,8 +151,8 @@ impl Broadcaster<'_> {
                 tags = tags.add(&union.tags().mul(&tags.like(pairings as i64)));
                 pairings *= union.len();
             }
-            if pairings * above > MOST_PAIRINGS {
-                fail!(Limit, "the members of these unions meet in over {MOST_PAIRINGS} ways");
+            if pairings * above > MAX_PAIRINGS {
+                fail!(Limit, "the members of these unions meet in over {MAX_PAIRINGS} ways");
             }
         }
         let below = Level { pairings: level.pairings * if do_meet { pairings } else { 1 }, ..level.with(Vec::new()) };

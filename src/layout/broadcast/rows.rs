@@ -2,7 +2,7 @@
 
 use super::{Broadcaster, Level, lists};
 use crate::error::{Result, error, fail};
-use crate::layout::{Context, LONGEST_LIST, Layout};
+use crate::layout::{Context, Layout, MAX_LIST_LENGTH};
 use crate::plan::{Domain, Node, Route};
 use crate::types::Storage;
 
@@ -62,8 +62,8 @@ impl Layout {
     /// A whole array as one regular list on [`Domain::unit`]. Its length becomes part of the type, so it is read now.
     pub fn as_one_list(&self, cx: &Context) -> Result<Layout> {
         let length = cx.read_integer(&self.domain().length())?;
-        if length > LONGEST_LIST {
-            fail!(Limit, "an array of {length} items cannot become one list, which holds at most {LONGEST_LIST}");
+        if length > MAX_LIST_LENGTH {
+            fail!(Limit, "an array of {length} items cannot become one list, which holds at most {MAX_LIST_LENGTH}");
         }
         let unit = Domain::unit();
         let count = Node::scalar(&unit, length).cast(Storage::I32);

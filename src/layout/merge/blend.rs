@@ -6,11 +6,11 @@ use crate::plan::{Domain, Node, Scalar, Segments};
 use crate::types::{DType, FieldNames, Parameters, Type, TypeKind};
 
 /// Tags are stored as int8.
-const MOST_MEMBERS: usize = 128;
+const MAX_MEMBERS: usize = 128;
 
 pub(super) fn check_member_count(members: usize) -> Result<()> {
-    if members > MOST_MEMBERS {
-        fail!(Limit, "the result would be a union of {members} types, and the limit is {MOST_MEMBERS}");
+    if members > MAX_MEMBERS {
+        fail!(Limit, "the result would be a union of {members} types, and the limit is {MAX_MEMBERS}");
     }
     Ok(())
 }

@@ -1,11 +1,11 @@
 use super::{Naming, naming_options, require_countable};
 use crate::array::{Array, Shaped};
 use crate::error::{Result, fail};
-use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, List, Missing, too_shallow};
+use crate::layout::{Broadcaster, Context, Kind, Layout, List, MAX_LIST_LENGTH, Missing, too_shallow};
 use crate::ops::Axis;
 use crate::ops::structure::{refuse_text, regular_size};
 use crate::plan::{Domain, Node, Route, Segments};
-use crate::types::{DEEPEST_NESTING, Storage};
+use crate::types::{MAX_TYPE_DEPTH, Storage};
 
 /// The options of [`cartesian`]. An axis converts to it.
 #[derive(Clone, Debug)]
@@ -90,8 +90,8 @@ fn record(
             fail!(Axis, "axis {axis} is not the same axis of every array")
         };
         let product = Product { cx, options, axis };
-        if (1..factors.len()).filter(|&factor| product.breaks_before(factor)).count() > DEEPEST_NESTING {
-            fail!(Limit, "a product has at most {DEEPEST_NESTING} nested levels");
+        if (1..factors.len()).filter(|&factor| product.breaks_before(factor)).count() > MAX_TYPE_DEPTH {
+            fail!(Limit, "a product has at most {MAX_TYPE_DEPTH} nested levels");
         }
         if axis == 0 { product.of_arrays(&factors) } else { product.of_lists(&factors) }
     })
@@ -197,10 +197,10 @@ impl Product<'_> {
             return Ok(only.clone());
         }
         let times = |product: Node, counts: &Node| {
-            product.mul(&counts.cast(Storage::I64)).minimum(&product.like(LONGEST_LIST + 1))
+            product.mul(&counts.cast(Storage::I64)).minimum(&product.like(MAX_LIST_LENGTH + 1))
         };
         let product = counts[1..].iter().fold(counts[0].cast(Storage::I64), times);
-        let fits = product.le(&product.like(LONGEST_LIST));
+        let fits = product.le(&product.like(MAX_LIST_LENGTH));
         require_countable(self.cx, &fits)?;
         Ok(fits.select(&product, &product.like(0)).cast(Storage::I32))
     }

@@ -7,12 +7,12 @@ pub use cartesian::{Cartesian, argcartesian, cartesian};
 pub use combinations::Combinations;
 
 use crate::error::{Result, error, fail};
-use crate::layout::{Context, LONGEST_LIST, Layout};
+use crate::layout::{Context, Layout, MAX_LIST_LENGTH};
 use crate::plan::Node;
 use crate::types::FieldNames;
 
 /// The most items in one tuple.
-const WIDEST_TUPLE: usize = 1000;
+const MAX_TUPLE_WIDTH: usize = 1000;
 
 /// What the tuples are called.
 #[derive(Clone, Debug, Default)]
@@ -24,8 +24,8 @@ struct Naming {
 
 impl Naming {
     fn check(&self, width: usize) -> Result<()> {
-        if width > WIDEST_TUPLE {
-            fail!(Limit, "a tuple has at most {WIDEST_TUPLE} items, not {width}");
+        if width > MAX_TUPLE_WIDTH {
+            fail!(Limit, "a tuple has at most {MAX_TUPLE_WIDTH} items, not {width}");
         }
         let Some(names) = &self.fields else { return Ok(()) };
         if names.len() != width {
@@ -69,6 +69,6 @@ use naming_options;
 
 fn require_countable(cx: &Context, fits: &Node) -> Result<()> {
     cx.require(fits, &[], |culprit| {
-        error!(Limit, "the list at {} gives more tuples than the limit of {LONGEST_LIST} in one list", culprit.path)
+        error!(Limit, "the list at {} gives more tuples than the limit of {MAX_LIST_LENGTH} in one list", culprit.path)
     })
 }

@@ -1,13 +1,13 @@
 use super::plain::{exact_dtype, held_by};
 use crate::array::{Array, Operand, Plain, Shaped};
 use crate::error::{Result, error, fail};
-use crate::layout::{Broadcaster, Context, Kind, LONGEST_LIST, Layout, Level, List};
+use crate::layout::{Broadcaster, Context, Kind, Layout, Level, List, MAX_LIST_LENGTH};
 use crate::ops::Axis;
 use crate::plan::{Fold, Node, Segments};
 use crate::types::Storage;
 
 /// Up to this many lists are joined row by row, where each item pays for all of them. More are stored first.
-const MOST_ROW_LOCAL: usize = 8;
+const MAX_ROW_LOCAL: usize = 8;
 
 /// The options of [`concatenate`]. An axis converts to it.
 #[must_use]
@@ -113,23 +113,20 @@ fn without_missing_lists(input: &Layout) -> Result<Layout> {
 /// The lists at each position, end to end.
 pub(in crate::ops) fn join(cx: &Context, lists: &[List], mergebool: bool) -> Result<Layout> {
     let size = lists.iter().map(List::size).sum::<Option<usize>>();
-    if let Some(size) = size.filter(|&size| size as i64 > LONGEST_LIST) {
-        fail!(Limit, "the lists would have {size} items, and the limit is {LONGEST_LIST}");
+    if let Some(size) = size.filter(|&size| size as i64 > MAX_LIST_LENGTH) {
+        fail!(Limit, "the lists would have {size} items, and the limit is {MAX_LIST_LENGTH}");
     }
-    let (segments, content) = if lists.len() <= MOST_ROW_LOCAL {
-        by_choice(cx, lists, mergebool)?
-    } else {
-        by_storing(cx, lists, mergebool)?
-    };
+    let (segments, content) =
+        if lists.len() <= MAX_ROW_LOCAL { by_choice(cx, lists, mergebool)? } else { by_storing(cx, lists, mergebool)? };
     Ok(Layout::packed_list(&segments, size, content))
 }
 
 /// Whether each list's int64 total is one that a list can hold, which evaluation requires.
 fn require_room(cx: &Context, total: &Node) -> Result<Node> {
-    let fits = total.le(&total.like(LONGEST_LIST));
+    let fits = total.le(&total.like(MAX_LIST_LENGTH));
     cx.require(&fits, &[total], |culprit| {
         let (path, total) = (&culprit.path, culprit.details[0]);
-        error!(Limit, "the list at {path} would have {total} items, and the limit is {LONGEST_LIST}")
+        error!(Limit, "the list at {path} would have {total} items, and the limit is {MAX_LIST_LENGTH}")
     })?;
     Ok(fits)
 }

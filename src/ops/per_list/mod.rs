@@ -15,7 +15,7 @@ use crate::array::{Array, Shaped};
 use crate::error::{Result, fail};
 use crate::layout::{Context, Kind, Layout, List};
 use crate::plan::Segments;
-use crate::types::DEEPEST_NESTING;
+use crate::types::MAX_TYPE_DEPTH;
 
 impl Array {
     /// Records an operation that replaces each list on an axis, given its items and any regular size. On axis 0 the
@@ -44,7 +44,7 @@ impl Array {
     /// A range of each list on one axis.
     fn range_on(&self, axis: Axis, start: Option<i64>, stop: Option<i64>) -> Result<Array> {
         let axis = axis.one()?;
-        if axis.unsigned_abs() > DEEPEST_NESTING as u64 {
+        if axis.unsigned_abs() > MAX_TYPE_DEPTH as u64 {
             fail!(Axis, "axis {axis} is out of range");
         }
         let skipped = std::iter::repeat_n(Selector::from(..), if axis < 0 { -axis - 1 } else { axis } as usize);

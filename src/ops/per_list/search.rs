@@ -3,7 +3,7 @@
 use super::table::precedes;
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, fail};
-use crate::layout::{Broadcaster, Kind, LONGEST_LIST, Layout, List};
+use crate::layout::{Broadcaster, Kind, Layout, List, MAX_LIST_LENGTH};
 use crate::plan::{Node, Route};
 use crate::types::Storage;
 
@@ -59,7 +59,7 @@ fn search(lists: &List, values: &Layout, side: Side) -> Result<Layout> {
         fail!(Type, "cannot search {} for {}", lists.raw_content().item_type(), leaf.dtype());
     }
     let counts = lists.counts().spread(values.domain());
-    let places = count_while(&counts, lists.size().unwrap_or(LONGEST_LIST as usize), |place| {
+    let places = count_while(&counts, lists.size().unwrap_or(MAX_LIST_LENGTH as usize), |place| {
         precedes(&lists.items(place).numbers().expect("taking keeps the kind"), &leaf, side)
     })?;
     Ok(Layout::leaf(places.cast(Storage::I64)))

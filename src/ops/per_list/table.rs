@@ -3,7 +3,7 @@
 use super::search::count_while;
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, error, fail};
-use crate::layout::{Context, Kind, LONGEST_LIST, Layout, Leaf};
+use crate::layout::{Context, Kind, Layout, Leaf, MAX_LIST_LENGTH};
 use crate::ops::ufunc::{equal_numbers, less_numbers};
 use crate::ops::{Axis, Side, concatenate, if_else};
 use crate::plan::{Domain, Node};
@@ -220,7 +220,7 @@ impl Table {
     /// As int32, at each position of a domain.
     fn length(&self, on: &Domain) -> Node {
         let length = self.domain().length();
-        length.minimum(&length.like(LONGEST_LIST)).cast(Storage::I32).everywhere(on)
+        length.minimum(&length.like(MAX_LIST_LENGTH)).cast(Storage::I32).everywhere(on)
     }
 
     fn at(&self, places: &Node) -> Leaf {
@@ -234,7 +234,7 @@ impl Table {
     }
 
     fn count_while(&self, on: &Domain, holds: impl Fn(&Leaf) -> Result<Node>) -> Result<Node> {
-        let most = self.domain().known_length().unwrap_or(usize::MAX).min(LONGEST_LIST as usize);
+        let most = self.domain().known_length().unwrap_or(usize::MAX).min(MAX_LIST_LENGTH as usize);
         count_while(&self.length(on), most, |place| holds(&self.at(place)))
     }
 

@@ -86,7 +86,7 @@ impl Picks {
 }
 
 /// What a [`Span`] selects from each list.
-pub(crate) struct Run {
+pub(crate) struct Progression {
     pub first: Node,
     pub counts: Node,
     step: i64,
@@ -98,7 +98,7 @@ impl Span {
     }
 
     /// The step is not 0.
-    pub(crate) fn within(&self, counts: &Node) -> Run {
+    pub(crate) fn within(&self, counts: &Node) -> Progression {
         let (least, most) = counts.storage().range();
         let number =
             |value: i128| Node::scalar(counts.domain(), Scalar::int(counts.storage(), value.clamp(least, most)));
@@ -126,11 +126,11 @@ impl Span {
             1 => distance,
             stride => distance.sub(&one).floor_div(&number(stride.into())).add(&one),
         };
-        Run { first, counts, step: i128::from(self.step).clamp(least, most) as i64 }
+        Progression { first, counts, step: i128::from(self.step).clamp(least, most) as i64 }
     }
 }
 
-impl Run {
+impl Progression {
     /// The place of each item of the run, given its `first` and its number in the run.
     pub fn place(&self, first: &Node, number: &Node) -> Node {
         let step = Node::scalar(number.domain(), Scalar::int(number.storage(), self.step.into()));

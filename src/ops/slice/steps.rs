@@ -8,7 +8,7 @@ use crate::array::Shaped;
 use crate::error::{Result, fail};
 use crate::layout::{Context, Kind, Layout};
 use crate::plan::{Domain, Node, Segments};
-use crate::types::{DEEPEST_NESTING, Storage};
+use crate::types::{MAX_TYPE_DEPTH, Storage};
 
 #[derive(Clone)]
 pub(super) enum Step<'a> {
@@ -56,8 +56,8 @@ impl Step<'_> {
 
 /// `arrays` has the value of each selector that is an array.
 pub(super) fn steps<'a>(cx: &Context, selectors: &'a [Selector], arrays: &[Shaped]) -> Result<Vec<Step<'a>>> {
-    if selectors.len() > DEEPEST_NESTING {
-        fail!(Limit, "a slice has at most {DEEPEST_NESTING} selectors, not {}", selectors.len());
+    if selectors.len() > MAX_TYPE_DEPTH {
+        fail!(Limit, "a slice has at most {MAX_TYPE_DEPTH} selectors, not {}", selectors.len());
     }
     if selectors.iter().filter(|Selector(part)| matches!(part, Part::Ellipsis)).count() > 1 {
         fail!(Index, "a slice has at most one ellipsis");

@@ -1,11 +1,11 @@
 //! Measuring, cutting, trimming and padding, all on the device.
 
 use super::classify::whitespace;
-use super::text::{Characters, LONGEST_UNROLLED, sized};
+use super::text::{Characters, MAX_UNROLLED_LENGTH, sized};
 use super::{Strings, Text, example};
 use crate::array::Array;
 use crate::error::{Result, fail};
-use crate::layout::{LONGEST_LIST, Layout};
+use crate::layout::{Layout, MAX_LIST_LENGTH};
 use crate::ops::Span;
 use crate::plan::{Binary, Fold, Node, Segments};
 use crate::types::Storage;
@@ -153,7 +153,7 @@ impl Strings {
                 Side::Both => missing.binary(Binary::Shr, &missing.like(1)),
             };
             let size = |characters: &Node| {
-                let characters = characters.minimum(&characters.like(LONGEST_LIST + 1));
+                let characters = characters.minimum(&characters.like(MAX_LIST_LENGTH + 1));
                 characters.mul(&Node::scalar(text.domain(), padding.len() as i64))
             };
             let lists = sized(cx, &size(&missing).add(&text.sizes().cast(Storage::I64)))?;
@@ -197,7 +197,7 @@ fn kept_ends(text: &Text, unwanted: &[u32]) -> [Node; 2] {
     let widest = unwanted.iter().map(|code| 4 - code.leading_zeros() / 8).max().unwrap_or(0);
     let codes = (1..widest).fold(bytes.clone(), append);
     let kept = text.starts_character(&bytes).and(&is_among(&codes, unwanted.iter().copied()).not());
-    let first = lists.reduce(Fold::Min, &kept.select(&places, &places.like(LONGEST_LIST)));
+    let first = lists.reduce(Fold::Min, &kept.select(&places, &places.like(MAX_LIST_LENGTH)));
     [first, lists.reduce(Fold::Max, &kept.select(&places.add(&widths), &places.like(0))).max_int(0)]
 }
 
@@ -208,7 +208,7 @@ fn is_among(codes: &Node, set: impl Iterator<Item = u32>) -> Node {
     let runs = set.chunk_by(|a, b| a.abs_diff(*b) <= 1).map(|run| (run[0], run[run.len() - 1]));
     let (lows, highs): (Vec<i32>, Vec<i32>) = runs.unzip();
     let is_within = |codes: &Node, [low, high]: [Node; 2]| low.le(codes).and(&codes.le(&high));
-    if lows.len() <= LONGEST_UNROLLED {
+    if lows.len() <= MAX_UNROLLED_LENGTH {
         let runs = lows.into_iter().zip(highs).map(|ends| <[i32; 2]>::from(ends).map(|end| Node::scalar(domain, end)));
         return runs.fold(Node::constant(domain, false), |any, run| any.or(&is_within(codes, run)));
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::text::{Text, too_long};
 use crate::error::Result;
-use crate::layout::{Context, LONGEST_LIST, Layout};
+use crate::layout::{Context, Layout, MAX_LIST_LENGTH};
 use crate::plan::{Domain, HostBuffer, Node, Segments};
 use crate::types::{DType, Storage};
 
@@ -107,7 +107,7 @@ impl HostText {
 fn stored_lists(offsets: HostBuffer) -> Result<Segments> {
     let ends = offsets.as_slice::<i64>();
     let (rows, length) = (Domain::rows(ends.len() - 1), ends[ends.len() - 1]);
-    if length > LONGEST_LIST && ends.windows(2).any(|ends| ends[1] - ends[0] > LONGEST_LIST) {
+    if length > MAX_LIST_LENGTH && ends.windows(2).any(|ends| ends[1] - ends[0] > MAX_LIST_LENGTH) {
         return Err(too_long());
     }
     Ok(Segments::new(&rows, &rows.stored(&offsets.into(), &Node::scalar(&Domain::unit(), length))))

@@ -4,7 +4,7 @@ use super::matches::Matches;
 use super::{Pattern, Strings, Text, example};
 use crate::array::Array;
 use crate::error::{Result, fail};
-use crate::layout::{Context, LONGEST_LIST, Layout};
+use crate::layout::{Context, Layout, MAX_LIST_LENGTH};
 use crate::plan::{Fold, Node};
 use crate::types::Storage;
 
@@ -123,6 +123,6 @@ fn first_place(text: &Text, needle: &[u8]) -> Result<Node> {
     }
     let (lists, _) = text.bytes();
     let places = lists.local();
-    let first = lists.reduce(Fold::Min, &text.has_at(&places, needle)?.select(&places, &places.like(LONGEST_LIST)));
-    Ok(first.lt(&first.like(LONGEST_LIST)).select(&first, &first.like(-1)))
+    let first = lists.reduce(Fold::Min, &text.has_at(&places, needle)?.select(&places, &places.like(MAX_LIST_LENGTH)));
+    Ok(first.lt(&first.like(MAX_LIST_LENGTH)).select(&first, &first.like(-1)))
 }

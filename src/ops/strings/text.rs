@@ -1,12 +1,12 @@
 //! Strings as lists of bytes on the device, with the steps that string operations are built from.
 
 use crate::error::{Result, error};
-use crate::layout::{Context, Kind, LONGEST_LIST, Layout, List};
+use crate::layout::{Context, Kind, Layout, List, MAX_LIST_LENGTH};
 use crate::plan::{Domain, Fold, Node, Route, Segments};
 use crate::types::{DType, Parameters, Storage};
 
 /// Up to so many comparisons at each place are made in straight-line code, which is faster than a loop there.
-pub(super) const LONGEST_UNROLLED: usize = 12;
+pub(super) const MAX_UNROLLED_LENGTH: usize = 12;
 
 #[derive(Clone)]
 pub(super) struct Text {
@@ -120,7 +120,7 @@ impl Text {
 
     /// Each string several times over. The counts are int64, and a negative one is 0.
     pub fn repeated(&self, cx: &Context, times: &Node) -> Result<Text> {
-        let times = times.max_int(0).minimum(&times.like(LONGEST_LIST + 1));
+        let times = times.max_int(0).minimum(&times.like(MAX_LIST_LENGTH + 1));
         let lists = sized(cx, &self.sizes().cast(Storage::I64).mul(&times))?;
         Text::packed(&lists, self.byte_at(&lists.local().modulo(&self.sizes().spread(lists.inner()))), self.utf8)
     }
@@ -142,7 +142,7 @@ impl Text {
     pub fn has_at(&self, places: &Node, needle: &[u8]) -> Result<Node> {
         let room = self.sizes().spread(places.domain()).sub(&Node::scalar(places.domain(), byte_count(needle)?));
         let fits = places.ge(&places.like(0)).and(&places.le(&room));
-        if needle.len() <= LONGEST_UNROLLED {
+        if needle.len() <= MAX_UNROLLED_LENGTH {
             let is_same = |(step, &byte): (i64, &u8)| {
                 self.byte_at(&places.add(&places.like(step))).equal(&Node::scalar(places.domain(), byte))
             };
@@ -163,12 +163,12 @@ fn values(bytes: &Layout) -> Node {
 }
 
 pub(super) fn too_long() -> crate::Error {
-    error!(Limit, "a string cannot have over {LONGEST_LIST} bytes")
+    error!(Limit, "a string cannot have over {MAX_LIST_LENGTH} bytes")
 }
 
 /// Lists with int64 counts, which must fit.
 pub(super) fn sized(cx: &Context, sizes: &Node) -> Result<Segments> {
-    let fits = sizes.le(&sizes.like(LONGEST_LIST));
+    let fits = sizes.le(&sizes.like(MAX_LIST_LENGTH));
     cx.require(&fits, &[], |culprit| too_long().note("at", &culprit.path))?;
     Ok(Segments::with_counts(&fits.select(sizes, &sizes.like(0)).cast(Storage::I32)))
 }

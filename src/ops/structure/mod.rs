@@ -15,14 +15,14 @@ pub use missing::Padding;
 pub(super) use run_lengths::run_lengths;
 
 use crate::error::{Result, fail};
-use crate::layout::{LONGEST_LIST, Layout};
+use crate::layout::{Layout, MAX_LIST_LENGTH};
 
 /// The size of regular lists, if they can have it.
 pub(super) fn regular_size(size: i64) -> Result<usize> {
     match size {
         ..0 => fail!(Value, "lists cannot have {size} elements"),
-        0..=LONGEST_LIST => Ok(size as usize),
-        _ => fail!(Limit, "a list would have {size} elements, and the limit is {LONGEST_LIST}"),
+        0..=MAX_LIST_LENGTH => Ok(size as usize),
+        _ => fail!(Limit, "a list would have {size} elements, and the limit is {MAX_LIST_LENGTH}"),
     }
 }
 

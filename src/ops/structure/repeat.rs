@@ -1,6 +1,6 @@
 use crate::array::{Array, Operand};
 use crate::error::{error, fail};
-use crate::layout::{Broadcaster, LONGEST_LIST};
+use crate::layout::{Broadcaster, MAX_LIST_LENGTH};
 use crate::ops::slice::Picks;
 use crate::plan::{Domain, Route};
 use crate::types::Storage;
@@ -28,7 +28,7 @@ impl Array {
             let Some(Picks { values: given, .. }) = picks else {
                 fail!(Type, "the counts must be integers, not {}", counts.item_type());
             };
-            let valid = given.ge(&given.like(0)).and(&given.le(&given.like(LONGEST_LIST)));
+            let valid = given.ge(&given.like(0)).and(&given.le(&given.like(MAX_LIST_LENGTH)));
             cx.require(&valid, &[&given], |culprit| {
                 error!(Value, "the count at {} is {}", culprit.path, culprit.details[0])
             })?;

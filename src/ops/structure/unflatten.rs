@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use super::regular_size;
 use crate::array::{Array, Operand, Shaped};
 use crate::error::{Result, error, fail};
-use crate::layout::{Context, LONGEST_LIST, Layout, List};
+use crate::layout::{Context, Layout, List, MAX_LIST_LENGTH};
 use crate::ops::Axis;
 use crate::ops::slice::Picks;
 use crate::plan::{Domain, Fold, Node, Segments};
@@ -93,7 +93,7 @@ fn by_counts(cx: &Context, layout: &Layout, axis: i64, picks: &Picks) -> Result<
         .present
         .as_ref()
         .map_or(picks.values.clone(), |present| present.select(&picks.values, &picks.values.like(0)));
-    let valid = given.ge(&given.like(0)).and(&given.le(&given.like(LONGEST_LIST)));
+    let valid = given.ge(&given.like(0)).and(&given.le(&given.like(MAX_LIST_LENGTH)));
     cx.require(&valid, &[&given], |culprit| error!(Value, "the count at {} is {}", culprit.path, culprit.details[0]))?;
     let counts = valid.select(&given, &given.like(0)).cast(Storage::I32);
     let groups = Groups { starts: counts.sum_before(), counts, present: picks.present.clone() };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gawky::{Array, Dataset, Device, OpenOptions, Result, concatenate};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{Analysis, Run};
+use super::{Analysis, Measurement};
 use crate::clock::{Elapsed, timed};
 
 const PROGRESS_STEPS: u64 = 1000;
@@ -23,7 +23,7 @@ pub fn open(paths: &[PathBuf], device: &Device) -> Result<Array> {
 
 impl Analysis<'_> {
     /// Reading overlaps computing, so one time covers both.
-    pub(super) fn streamed(&self, paths: &[PathBuf], device: &Device, skip_bad_files: bool) -> Result<Run> {
+    pub(super) fn streamed(&self, paths: &[PathBuf], device: &Device, skip_bad_files: bool) -> Result<Measurement> {
         // It draws only on a terminal.
         let bar = ProgressBar::new(PROGRESS_STEPS)
             .with_style(ProgressStyle::with_template("{wide_bar} {percent:>3}% {msg}").expect("the template is valid"))
@@ -46,6 +46,6 @@ impl Analysis<'_> {
         let before = device.counters();
         let ((events, counts), first) = timed(|| dataset.fold(nothing, fill, add))?;
         let work = device.counters().since(&before);
-        Ok(Run { events, counts, load: Elapsed::default(), first, fastest: first, work })
+        Ok(Measurement { events, counts, load: Elapsed::default(), first, fastest: first, work })
     }
 }

@@ -58,7 +58,7 @@ pub struct Arguments {
 }
 
 /// One query's histograms, and what they cost.
-struct Run {
+struct Measurement {
     events: usize,
     counts: Vec<Vec<i64>>,
     load: Elapsed,
@@ -127,7 +127,7 @@ impl Analysis<'_> {
         self.record(events).to_device(&Device::cpu()).eval()?.unzip_all()?.iter().map(Array::to_vec).collect()
     }
 
-    fn resident(&self, events: &Array, repeats: usize) -> Result<Run> {
+    fn resident(&self, events: &Array, repeats: usize) -> Result<Measurement> {
         let device = events.device()?;
         let ((), load) = timed(|| self.record(events).preload().and_then(|()| device.synchronize()))?;
         let before = device.counters();
@@ -143,11 +143,11 @@ impl Analysis<'_> {
         }
         // Of every repeat, to show that none gained from another.
         work.reused = device.counters().since(&before).reused;
-        Ok(Run { events: events.len()?, counts, load, first, fastest: fastest.unwrap_or(first), work })
+        Ok(Measurement { events: events.len()?, counts, load, first, fastest: fastest.unwrap_or(first), work })
     }
 }
 
-fn result_line(number: u8, query: &Query, run: &Run, device: &Device) -> String {
+fn result_line(number: u8, query: &Query, run: &Measurement, device: &Device) -> String {
     let histogram =
         |(&(name, high), counts)| json!({"name": name, "bins": BINS, "low": 0, "high": high, "counts": counts});
     let line = json!({
@@ -172,13 +172,13 @@ fn result_line(number: u8, query: &Query, run: &Run, device: &Device) -> String 
     line.to_string()
 }
 
-fn histograms(query: &Query, run: &Run) -> impl Iterator<Item = (&'static str, Histogram)> {
+fn histograms(query: &Query, run: &Measurement) -> impl Iterator<Item = (&'static str, Histogram)> {
     query.histograms.iter().zip(&run.counts).map(|(&(name, high), counts)| {
         (name, Histogram::from_parts([Bins::regular(BINS, 0.0, high).label(name)], counts.clone(), counts.clone()))
     })
 }
 
-fn charts(number: u8, query: &Query, run: &Run, device: &Device) -> Result<String> {
+fn charts(number: u8, query: &Query, run: &Measurement, device: &Device) -> Result<String> {
     let emulated = if device.is_software() { " (software)" } else { "" };
     let milliseconds = 1e3 * run.fastest.wall;
     let head =

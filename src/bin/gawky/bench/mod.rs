@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use gawky::{Array, DType, Device, Result, concatenate};
 use serde::Serialize;
 
-use self::workloads::{DTYPES, LISTS, Lists, WORKLOADS, Workload, agree, checksum};
+use self::workloads::{DISTRIBUTIONS, DTYPES, Distribution, WORKLOADS, Workload, agree, checksum};
 use crate::clock::timed;
 use crate::{Fallible, Outcome, adl};
 
@@ -85,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
 
     for workload in WORKLOADS.iter().filter(|workload| arguments.wants(workload.name)) {
-        let inputs = LISTS.into_iter().flat_map(|lists| DTYPES.map(|dtype| (lists, dtype)));
+        let inputs = DISTRIBUTIONS.into_iter().flat_map(|lists| DTYPES.map(|dtype| (lists, dtype)));
         for (lists, dtype) in inputs.filter(|&(_, dtype)| !arguments.float32 || dtype == DType::Float32) {
             let measure = |contender| arguments.operation(workload, lists, dtype, contender);
             report(contenders.iter().map(measure).collect::<Fallible<_>>()?)?;
@@ -150,7 +150,13 @@ impl Arguments {
         Ok(Contender { device, bandwidth })
     }
 
-    fn operation(&self, workload: &Workload, lists: Lists, dtype: DType, on: &Contender) -> Fallible<Measurement> {
+    fn operation(
+        &self,
+        workload: &Workload,
+        lists: Distribution,
+        dtype: DType,
+        on: &Contender,
+    ) -> Fallible<Measurement> {
         let elements = workload.elements(lists, self.elements as usize);
         let input = lists.input(elements, dtype)?;
         let (result, measurement) = self.measure(&input, &on.device, |input| workload.run(input))?;

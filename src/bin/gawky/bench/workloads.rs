@@ -37,7 +37,7 @@ pub const WORKLOADS: [Workload; 13] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Lists {
+pub struct Distribution {
     pub name: &'static str,
     /// The length of a list, from its number and a hash of that.
     length: fn(usize, u32) -> u32,
@@ -45,10 +45,14 @@ pub struct Lists {
     thinning: usize,
 }
 
-pub const LISTS: [Lists; 3] = [
-    Lists { name: "short", length: |_, hash| hash % 8, thinning: 2 },
-    Lists { name: "long", length: |_, hash| 500 + hash % 1000, thinning: 400 },
-    Lists { name: "skewed", length: |list, hash| if list % 1000 == 500 { 2000 } else { hash % 4 }, thinning: 400 },
+pub const DISTRIBUTIONS: [Distribution; 3] = [
+    Distribution { name: "short", length: |_, hash| hash % 8, thinning: 2 },
+    Distribution { name: "long", length: |_, hash| 500 + hash % 1000, thinning: 400 },
+    Distribution {
+        name: "skewed",
+        length: |list, hash| if list % 1000 == 500 { 2000 } else { hash % 4 },
+        thinning: 400,
+    },
 ];
 
 pub const DTYPES: [DType; 2] = [DType::Float32, DType::Float64];
@@ -61,7 +65,7 @@ fn hash(number: usize) -> u32 {
 
 impl Workload {
     /// How many of about `elements` it runs on.
-    pub fn elements(&self, lists: Lists, elements: usize) -> usize {
+    pub fn elements(&self, lists: Distribution, elements: usize) -> usize {
         if self.pairs { elements / lists.thinning } else { elements }
     }
 
@@ -74,14 +78,14 @@ impl Workload {
     }
 
     /// Whether a device agrees with the interpreter on a small input.
-    pub fn is_right(&self, lists: Lists, dtype: DType, device: &Device) -> Result<bool> {
+    pub fn is_right(&self, lists: Distribution, dtype: DType, device: &Device) -> Result<bool> {
         let input = lists.input(if self.pairs { 600 } else { 6000 }, dtype)?;
         let on = |device| checksum(&self.run(&input.to_device(device))?);
         Ok(agree(on(device)?, on(&Device::open("interpreter")?)?))
     }
 }
 
-impl Lists {
+impl Distribution {
     /// Whole lists of numbers from 0 to 1, until there are at least this many.
     pub fn input(self, elements: usize, dtype: DType) -> Result<Array> {
         let (mut counts, mut total) = (Vec::new(), 0);
