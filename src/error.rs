@@ -99,6 +99,7 @@ struct Report {
     message: String,
     call: Option<Call>,
     column: Option<String>,
+    io_kind: Option<std::io::ErrorKind>,
     notes: Vec<(&'static str, String)>,
 }
 
@@ -134,8 +135,30 @@ impl Error {
         self.0.column.as_deref()
     }
 
+    /// What the operating system said of a file, if it refused one.
+    ///
+    /// ```
+    /// assert_eq!(gawky::open("absent.json").unwrap_err().io_kind(), Some(std::io::ErrorKind::NotFound));
+    /// ```
+    pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
+        self.0.io_kind
+    }
+
+    pub(crate) fn from_io(cause: &std::io::Error) -> Error {
+        let mut error = Error::new(ErrorKind::Io, cause.to_string());
+        Arc::make_mut(&mut error.0).io_kind = Some(cause.kind());
+        error
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error(Arc::new(Report { kind, message: message.into(), call: None, column: None, notes: Vec::new() }))
+        Error(Arc::new(Report {
+            kind,
+            message: message.into(),
+            call: None,
+            column: None,
+            io_kind: None,
+            notes: Vec::new(),
+        }))
     }
 
     /// Adds a line under the message, such as `help: ...`.

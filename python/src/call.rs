@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use gawky::{Array, Cancellation, Error, ErrorKind, Location};
-use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyFileNotFoundError, PyIndexError, PyMemoryError, PyOSError, PyPermissionError, PyRuntimeError, PyValueError,
+};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::PyOnceLock;
@@ -63,7 +65,11 @@ pub fn exception(error: Error) -> PyErr {
         ErrorKind::Field => FieldNotFoundError::new_err(text),
         ErrorKind::Index => PyIndexError::new_err(text),
         ErrorKind::Type => OperandTypeError::new_err(text),
-        ErrorKind::Io => crate::buffers::failed_fetch().unwrap_or_else(|| PyOSError::new_err(text)),
+        ErrorKind::Io => crate::buffers::failed_fetch().unwrap_or_else(|| match error.io_kind() {
+            Some(std::io::ErrorKind::NotFound) => PyFileNotFoundError::new_err(text),
+            Some(std::io::ErrorKind::PermissionDenied) => PyPermissionError::new_err(text),
+            _ => PyOSError::new_err(text),
+        }),
         ErrorKind::Device => PyRuntimeError::new_err(text),
         ErrorKind::Memory => PyMemoryError::new_err(text),
         _ => PyValueError::new_err(text),

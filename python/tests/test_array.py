@@ -152,7 +152,7 @@ def test_a_saved_file_opens(tmp_path: Path, extension: str) -> None:
 
 
 def test_a_missing_file_is_named(tmp_path: Path) -> None:
-    with pytest.raises(OSError, match="absent.parquet"):
+    with pytest.raises(FileNotFoundError, match="absent.parquet"):
         gawky.open(tmp_path / "absent.parquet")
 
 

@@ -8,7 +8,7 @@ use super::format::is_gzip_name;
 use super::json::decoded;
 use super::partial::Partial;
 use super::{Format, OpenOptions};
-use crate::error::{Call, Result, fail};
+use crate::error::{Call, Result, error, fail};
 use crate::{CorrectionSet, Histogram, LumiMask, Plot};
 
 /// The text of a file, read as that of a JSON file is: it may be gzipped, and in UTF-8 or, with a byte-order mark, UTF-16.
@@ -34,6 +34,17 @@ fn write(operation: &'static str, path: &Path, text: Result<String>) -> Result<(
     let written = Partial::create(path, is_gzip_name(path))
         .and_then(|mut out| out.write_all(text.as_bytes()).map_err(io_error).and_then(|()| out.finish()));
     written.map_err(|error| in_file(error, path).during(call))
+}
+
+/// JSON under the name of another format would replace a file of that format, and no program would read it.
+fn require_json_name(path: &Path) -> Result<()> {
+    let is_picture =
+        path.extension().is_some_and(|it| ["svg", "png", "pdf"].iter().any(|name| it.eq_ignore_ascii_case(name)));
+    if is_picture || Format::of_name(path).is_some_and(|format| !format.is_json()) {
+        let refusal = error!(Value, "histograms are saved as JSON, and this name is that of another format");
+        return Err(in_file(refusal.note("help", "end it with .json; `save_svg` draws, and Uproot writes ROOT"), path));
+    }
+    Ok(())
 }
 
 impl CorrectionSet {
@@ -77,7 +88,7 @@ impl Histogram {
     /// Writes [`Histogram::to_uhi`] to a file. If that fails, an old file is left whole.
     #[track_caller]
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write("save", path.as_ref(), self.to_uhi())
+        write("save", path.as_ref(), require_json_name(path.as_ref()).and_then(|()| self.to_uhi()))
     }
 
     /// Evaluates histograms in one pass, and writes them by name to one file of UHI's JSON.
@@ -90,6 +101,7 @@ impl Histogram {
     /// let jets = Histogram::of([(Array::from(vec![4, 4, 5]), Bins::integer(4, 6))]);
     /// Histogram::save_all(&path, [("jets", &jets)])?;
     /// assert_eq!(Histogram::open(&path)?.values().to_json()?, "[0,2,1,0]");
+    /// assert!(jets.save(path.with_extension("root")).is_err());
     /// # Ok::<(), gawky::Error>(())
     /// ```
     #[track_caller]
@@ -98,7 +110,7 @@ impl Histogram {
         named: impl IntoIterator<Item = (impl ToString, &'a Histogram)>,
     ) -> Result<()> {
         let named: Vec<_> = named.into_iter().map(|(name, histogram)| (name.to_string(), histogram)).collect();
-        write("save_all", path.as_ref(), Histogram::all_to_uhi(&named))
+        write("save_all", path.as_ref(), require_json_name(path.as_ref()).and_then(|()| Histogram::all_to_uhi(&named)))
     }
 }
 

@@ -8,7 +8,7 @@ use flate2::read::MultiGzDecoder;
 use super::source::{Input, redacted};
 use super::table::Reader;
 use super::{Format, OpenOptions, json};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result};
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
@@ -60,7 +60,7 @@ impl File {
 }
 
 pub(super) fn io_error(cause: std::io::Error) -> Error {
-    error!(Io, "{cause}")
+    Error::from_io(&cause)
 }
 
 /// A path as messages show it: without credentials, and escaped so that a terminal obeys nothing in it.

@@ -148,7 +148,7 @@ fn operations_move_little_more_than_their_inputs_and_results() -> Fallible<()> {
             let barriers = counts.sum(|command| command.barriers) * 2048.0 / elements as f64;
             let (of, lanes) = (format!("{name} | {}", lists.name), counts.lanes_at_work());
             println!("| {of} | {launches} | {moved:.2} | {fill:.2} | {barriers:.1} | {lanes:.2} |");
-            counter.require(launches == 1 || name == "mask", "one launch", &of);
+            counter.require(launches == if name == "mask" { 4 } else { 1 }, "its known launches", &of);
             counter.require((0.95..=if name == "mask" { 1.9 } else { 1.1 }).contains(&moved), "few bytes", &of);
             counter.require(fill >= 2.0 / 3.0, "full sectors", &of);
             counter.require(barriers <= 2.0, "few barriers", &of);
@@ -220,7 +220,7 @@ fn queries_move_little_more_than_hand_written_cuda() -> Fallible<()> {
         let (of, expected) = (format!("Q{number}"), histograms(query, &host)?);
         let (found, counts) = counter.count(|| histograms(query, &events))?;
         assert_close(&found, &expected, number);
-        counter.require(counts.launches() <= if number < 5 { 1 } else { 3 }, "few launches", &of);
+        counter.require(counts.launches() == [1, 1, 1, 1, 2, 2, 1, 2][number - 1], "its known launches", &of);
 
         let kernel = HandWritten::new(&driver, source, number, &host)?;
         let (found, by_hand) = counter.count(|| kernel.run(WORKGROUPS))?;

@@ -38,14 +38,16 @@ fn the_fused_queries_agree_with_the_interpreter() {
 }
 
 #[test]
-fn the_queries_take_few_launches_and_read_backs_on_a_gpu() {
+fn the_queries_take_their_known_launches_and_one_read_back_on_a_gpu() {
     for device in private_gpus() {
         let lines = adl(&device.to_string(), "100000");
-        for ((line, reference), most) in lines.iter().zip(adl("cpu", "100000")).zip([4, 4, 4, 4, 8, 8, 8, 16]) {
-            let [launches, readbacks, fallbacks] =
-                ["launches", "readbacks", "fallbacks"].map(|key| line[key].as_u64().unwrap());
-            assert!(launches <= most && readbacks <= 2 && fallbacks == 0, "{line}");
-            assert!(moved(line, &reference) <= if most == 4 { 0 } else { 20 }, "Q{} on {device}", line["query"]);
+        for ((line, reference), known) in lines.iter().zip(adl("cpu", "100000")).zip([1, 1, 1, 1, 2, 2, 1, 2]) {
+            let [query, launches, readbacks, fallbacks] =
+                ["query", "launches", "readbacks", "fallbacks"].map(|key| line[key].as_u64().unwrap());
+            // Without subgroups, the triplets of Q6 take the strategy of long lists.
+            assert!(launches == known || (query, launches) == (6, 5), "{line}");
+            assert_eq!((readbacks, fallbacks), (1, 0), "{line}");
+            assert!(moved(line, &reference) <= if query <= 4 { 0 } else { 20 }, "Q{query} on {device}");
         }
     }
 }

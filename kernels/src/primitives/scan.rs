@@ -9,7 +9,7 @@ use crate::{DType, Fold, Scalar};
 /// sum      1 3 6 4 9
 /// ```
 ///
-/// It is as exact as [`reduce`](super::reduce).
+/// It is as exact as `reduce`.
 pub fn scan(fold: Fold, dtype: DType, values: &[Scalar], offsets: &[usize]) -> Vec<Scalar> {
     let wide = accumulator(dtype);
     let mut out = Vec::new();

@@ -86,7 +86,10 @@ impl Ufunc {
         }
         if let Some(record) = level.inputs.iter().find(|input| matches!(input.kind(), Kind::Record(_))) {
             let refusal = error!(Type, "is not defined for records such as {}", record.item_type());
-            return Err(refusal.note("help", "apply it to a `field`"));
+            return Err(refusal.note(
+                "help",
+                "apply it to a `field`; four-vectors need `P4::of`, or in Python a name such as Momentum4D",
+            ));
         }
         if let Some(leaves) = level.inputs.iter().map(Layout::numbers).collect::<Option<Vec<_>>>() {
             let parameters = Parameters::shared(level.arrays().map(Layout::parameters));
