@@ -11,7 +11,7 @@ use crate::graph::Sink;
 use crate::lists::Window;
 use crate::lower::TuplePass;
 use crate::memory::{Block, Column};
-use crate::primitives::combinations::TupleLists;
+use crate::primitives::combinations::{OVERRUN, TupleLists};
 use crate::primitives::concatenate::concatenate;
 use crate::primitives::{gather, map};
 use crate::processor::Workers;
@@ -53,18 +53,19 @@ fn reduce(piece: &Piece, TuplePass { pass, plan }: &TuplePass, lists: TupleLists
     let mut frame = Frame::new(piece, pass, span * LANES)?;
     let mut tables = make_tables(piece, plan, lists, batch)?;
     frame.tables = tables.iter_mut().map(|table| Column::writing(table, 1)).collect();
-    frame.rows = (0..=plan.n).map(|_| Block::new(span, size_of::<u32>())).collect::<Result<_>>()?;
+    frame.rows = (0..=plan.n).map(|_| Block::new(span + OVERRUN, size_of::<u32>())).collect::<Result<_>>()?;
     let results = sinks.iter().map(|sink| Block::new(batch.groups.len() * LANES, nodes[sink.node].dtype.size()));
     let mut results = results.collect::<Result<Vec<Block>>>()?;
     let mut accumulators: Vec<Accumulator> = sinks.iter().map(|_| Accumulator::default()).collect();
 
     let (groups, kernels) = (batch.cells(plan.n), Vec::from_iter(sinks.iter().map(|sink| plan.kernels[&sink.node])));
+    let reads_lists = plan.reads_lists();
     for first in (0..cells).step_by(span) {
         if (first + span).is_multiple_of(CELLS_IN_BATCH) {
             cancel::check()?;
         }
         let window = Window::new(groups.starts, first..cells.min(first + span));
-        batch.find_rows(simd, groups, &mut frame.rows, window);
+        batch.find_rows(simd, groups, &mut frame.rows, window, reads_lists);
         frame.compute(0..window.positions().len() * LANES);
         for group in window.lists() {
             let cells = window.clip(group);

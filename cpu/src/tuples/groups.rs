@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::tables::to_elements;
 use crate::lists::{Starts, Window};
 use crate::memory::Block;
 use crate::primitives::combinations::TupleLists;
 use crate::primitives::expand;
-use crate::processor::Simd;
 use crate::processor::vector::LANES;
+use crate::processor::{Simd, vectorized};
 
 /// Walking a list alone costs about this many times as much for each tuple.
 const LANE_ADVANTAGE: u64 = 4;
@@ -120,14 +119,17 @@ impl<'a> Batch<'a> {
         TupleLists { starts: Starts::new(&self.starts), items: &self.items, n }
     }
 
-    /// For each of a window of [`Self::cells`], its group, and then for each slot its row in the tables of items.
-    pub fn find_rows(&self, simd: Simd, cells: TupleLists, rows: &mut [Block], window: Window) {
+    /// For each of a window of [`Self::cells`], the element where its row begins: in the tables of lists, and then for
+    /// each slot in the tables of items. Each block has room for [`OVERRUN`](crate::primitives::combinations::OVERRUN) more.
+    pub fn find_rows(&self, simd: Simd, cells: TupleLists, rows: &mut [Block], window: Window, reads_lists: bool) {
         let Some((groups, slots)) = rows.split_first_mut() else { return };
-        expand::parents(simd, &mut groups.elements_mut()[..window.positions().len()], window);
-        for (slot, rows) in (0..).zip(slots) {
-            let rows = &mut rows.elements_mut()[..window.positions().len()];
-            cells.rows(simd, rows, window.positions().start, groups.elements(), slot, &self.first_rows);
+        if reads_lists {
+            let groups = &mut groups.elements_mut()[..window.positions().len()];
+            expand::parents(simd, groups, window);
+            vectorized!(simd => groups.iter_mut().for_each(|row| *row *= LANES as u32));
         }
-        rows.iter_mut().for_each(|rows| to_elements(simd, &mut rows.elements_mut()[..window.positions().len()]));
+        for (slot, rows) in (0..).zip(slots) {
+            cells.rows::<LANES>(simd, rows.elements_mut(), window, slot, &self.first_rows);
+        }
     }
 }

@@ -96,6 +96,10 @@ impl TuplePlan {
         Some(TuplePlan { members, lookups, tables: used, kernels, starts, items, n })
     }
 
+    pub fn reads_lists(&self) -> bool {
+        self.tables.iter().any(|table| matches!(table, Table::Parents | Table::Lists { .. }))
+    }
+
     pub fn collects(&self) -> bool {
         self.tables.iter().any(|table| matches!(table, Table::Sums { .. }))
     }

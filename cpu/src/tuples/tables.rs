@@ -15,13 +15,8 @@ const GROUPS_AHEAD: usize = 3;
 /// The most cells that one lookup adds.
 pub const MAX_TERMS: usize = 3;
 
-/// A table of cells, and for each cell of the result the element where its row begins: see [`to_elements`].
+/// A table of cells, and for each cell of the result the element where its row begins, which needs no scaling.
 pub type Term<'a> = (&'a [u8], &'a [u32]);
-
-/// Turns rows into elements once, so that each lookup needs no instruction to scale them.
-pub fn to_elements(simd: Simd, rows: &mut [u32]) {
-    vectorized!(simd => rows.iter_mut().for_each(|row| *row *= LANES as u32));
-}
 
 /// # Safety
 ///

@@ -7,12 +7,15 @@ use gawky_kernels::DType;
 use gawky_kernels::primitives::binomial;
 
 use super::gather;
-use crate::lists::Starts;
+use crate::lists::{Starts, Window};
 use crate::memory::split_front;
 use crate::processor::{Simd, vectorized};
 
 /// Tuples are copied this many at a time, past their list's end, so that a short list costs no branch miss.
 const STRIDE: usize = 16;
+
+/// The elements that [`TupleLists::rows`] may write past its window.
+pub const OVERRUN: usize = STRIDE;
 
 /// Lists with fewer tuples than this, on average, are quicker to do tuple by tuple.
 const FEW_TUPLES: usize = 8;
@@ -102,20 +105,36 @@ impl TupleLists<'_> {
         slots: [u32; N],
     ) {
         if !self.tuple_by_tuple(simd, &mut outs, first, parents, slots) {
-            outs.into_iter()
-                .zip(slots)
-                .for_each(|(out, slot)| self.list_by_list(simd, out, first, parents, slot, None));
+            outs.into_iter().zip(slots).for_each(|(out, slot)| self.list_by_list(simd, out, first, parents, slot));
         }
     }
 
-    /// As [`Self::slots`], plus each list's base.
-    pub fn rows(self, simd: Simd, out: &mut [i32], first: usize, parents: &[u32], slot: u32, bases: &[u32]) {
-        let parents = &parents[..out.len()];
-        if self.tuple_by_tuple(simd, &mut [&mut *out], first, parents, [slot]) {
-            out.iter_mut().zip(parents).for_each(|(out, &list)| *out += bases[list as usize] as i32);
-        } else {
-            self.list_by_list(simd, out, first, parents, slot, Some(bases));
-        }
+    /// For each tuple of a window, `SCALE` times the sum of its list's base and its item in a slot. `out` has room for
+    /// [`OVERRUN`] more, so that no list needs a loop over its last few.
+    pub fn rows<const SCALE: usize>(self, simd: Simd, out: &mut [i32], window: Window, slot: u32, bases: &[u32]) {
+        let (distances, first_rows) = Table::of(self.n).map_or_else(Default::default, |table| table.of_slot(slot));
+        let first = window.positions().start;
+        vectorized!(simd => {
+            for list in window.lists() {
+                let (place, items, base) = (window.clip(list), self.items[list], bases[list] as i32);
+                let rank = first + place.start - self.starts[list] as usize;
+                let Some(&row) = first_rows.get(items as usize) else {
+                    walk(&mut out[place.clone()], items, rank as i32, self.n, slot, base);
+                    out[place].iter_mut().for_each(|out| *out *= SCALE as i32);
+                    continue;
+                };
+                let (len, last) = (place.len().next_multiple_of(STRIDE), base + items - 1);
+                let strides = out[place.start..][..len].as_chunks_mut::<STRIDE>().0;
+                for (out, &distances) in strides.iter_mut().zip(distances[row as usize + rank..][..len].as_chunks::<STRIDE>().0) {
+                    let mut rows = [0; STRIDE];
+                    for step in 0..STRIDE {
+                        rows[step] = (last - i32::from(distances[step])) * SCALE as i32;
+                    }
+                    // Opaque, or the compiler vectorises across strides, with gathers.
+                    *std::hint::black_box(out) = rows;
+                }
+            }
+        });
     }
 
     /// Does nothing, and says so, unless the lists have few tuples.
@@ -163,17 +182,8 @@ impl TupleLists<'_> {
         });
     }
 
-    fn list_by_list(
-        self,
-        simd: Simd,
-        out: &mut [i32],
-        first: usize,
-        parents: &[u32],
-        slot: u32,
-        bases: Option<&[u32]>,
-    ) {
+    fn list_by_list(self, simd: Simd, out: &mut [i32], first: usize, parents: &[u32], slot: u32) {
         let TupleLists { starts, items, n } = self;
-        let base = move |list: usize| bases.map_or(0, |bases| bases[list] as i32);
         let (distances, first_rows) = Table::of(n).map_or_else(Default::default, |table| table.of_slot(slot));
         let lists = parents[0] as usize..parents[out.len() - 1] as usize + 1;
         let end = first + out.len();
@@ -183,10 +193,10 @@ impl TupleLists<'_> {
                 let (place, items) = (clip(starts[list])..clip(starts[list + 1]), items[list]);
                 let rank = first + place.start - starts[list] as usize;
                 let Some(&row) = first_rows.get(items as usize) else {
-                    walk(&mut out[place], items, rank as i32, n, slot, base(list));
+                    walk(&mut out[place], items, rank as i32, n, slot, 0);
                     continue;
                 };
-                let (distances, last) = (&distances[row as usize + rank..], base(list) + items - 1);
+                let (distances, last) = (&distances[row as usize + rank..], items - 1);
                 let room = if place.len() <= STRIDE { out[place.start..].first_chunk_mut::<STRIDE>() } else { None };
                 match room.zip(distances.first_chunk::<STRIDE>().copied()) {
                     Some((out, distances)) => *out = std::array::from_fn(|step| last - i32::from(distances[step])),

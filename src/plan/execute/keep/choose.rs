@@ -10,7 +10,7 @@
 use rustc_hash::FxHashSet;
 
 use super::lookup::{home, kept_length};
-use super::survey::{MIN_COST, Survey, Visit, Way};
+use super::survey::{INDEXED_COST, MIN_COST, Survey, Visit, Way};
 use crate::device::{Device, Store, require_memory};
 use crate::plan::compiler::cost;
 use crate::plan::graph::domain::Kind;
@@ -85,7 +85,7 @@ pub(super) fn choose(
         // Less than the survey's figure, once an operand or its index has been chosen.
         let has_index =
             matches!(visit.way, Way::BesideIndex(_)) && survey.index_of(visit).is_some_and(|it| costs[it] == 0);
-        let cost = if has_index { cost::TAKE } else { visit.cost_given(|need| costs[need]) };
+        let cost = if has_index { INDEXED_COST } else { visit.cost_given(|need| costs[need]) };
         let reason = match demand {
             _ if !visit.is_remembered || !can_be_kept(node) => None,
             _ if matches!(node.op(), Op::Total(_)) => Some(Reason::Total),

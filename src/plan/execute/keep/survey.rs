@@ -17,6 +17,9 @@ use crate::plan::{Domain, Node};
 /// Nothing cheaper is ever kept, so it need not be remembered.
 pub(super) const MIN_COST: u32 = 3;
 
+/// Of a take by a selection's index. It waits for a cache line every few elements, and so is worth keeping.
+pub(super) const INDEXED_COST: u32 = 2 * cost::TAKE;
+
 /// The parts that an evaluation has to compute or read, each after those that it needs.
 #[derive(Default)]
 pub(super) struct Survey {
@@ -144,7 +147,7 @@ impl Visit {
         let needs = self.needs.iter().map(|&need| cost_of(need));
         match (&self.way, self.part.node()) {
             (Way::Found(_), _) | (_, None) => 0,
-            (Way::Taken(_), _) => needs.fold(cost::TAKE, u32::saturating_add),
+            (Way::Taken(_), _) => needs.fold(INDEXED_COST, u32::saturating_add),
             (Way::Equal(_), _) => needs.sum(),
             (_, Some(node)) => cost::total(node, needs),
         }
