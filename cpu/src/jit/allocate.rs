@@ -49,8 +49,27 @@ pub enum Held {
     Row(Pointer),
 }
 
-/// What deserves the `registers` general registers most.
-pub fn most_used(formula: &Formula, registers: usize) -> Vec<Held> {
+/// The general registers that hold one thing each for a whole loop.
+pub struct HeldRegisters<R>(Vec<(Held, R)>);
+
+impl<R: Copy> HeldRegisters<R> {
+    pub fn new(formula: &Formula, free: &[R]) -> HeldRegisters<R> {
+        HeldRegisters(most_used(formula).into_iter().zip(free.iter().copied()).collect())
+    }
+
+    pub fn register_of(&self, wanted: Held) -> Option<R> {
+        self.0.iter().find(|(held, _)| *held == wanted).map(|&(_, register)| register)
+    }
+
+    /// Those that are loaded before the loop, and those that are loaded in each turn.
+    pub fn pointers_and_rows(&self) -> [Vec<(Held, R)>; 2] {
+        let (pointers, rows) = self.0.iter().partition(|(held, _)| matches!(held, Held::Pointer(_)));
+        [pointers, rows]
+    }
+}
+
+/// All that a formula wants in general registers, the most used first.
+fn most_used(formula: &Formula) -> Vec<Held> {
     let wants = formula.instructions.iter().flat_map(|instruction| match instruction.address() {
         Some(Address::Elements { of, .. }) => vec![Held::Pointer(of)],
         Some(Address::Cell { table, rows, .. }) => vec![Held::Row(rows), Held::Pointer(table)],
@@ -60,7 +79,6 @@ pub fn most_used(formula: &Formula, registers: usize) -> Vec<Held> {
     let mut held: Vec<Held> = Vec::new();
     wants.iter().for_each(|want| held.extend((!held.contains(want)).then_some(*want)));
     held.sort_by_key(|held| Reverse(wants.iter().filter(|&want| want == held).count()));
-    held.truncate(registers);
     held
 }
 

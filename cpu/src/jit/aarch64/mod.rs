@@ -8,7 +8,7 @@ mod opcodes;
 use std::mem::offset_of;
 
 use self::opcodes::*;
-use super::allocate::{Allocated, Allocation, Held, Invariant, Source, VectorRegister, allocate, most_used};
+use super::allocate::{Allocated, Allocation, Held, HeldRegisters, Invariant, Source, VectorRegister, allocate};
 use super::formula::{Address, Formula, Op, Pointer};
 use super::workspace::{STEP, Workspace};
 use crate::processor::StorePolicy;
@@ -35,8 +35,7 @@ fn vector(register: VectorRegister) -> Register {
 struct Emitter {
     width: usize,
     code: Vec<u32>,
-    /// For each of the [`FREE`] registers.
-    held: Vec<Held>,
+    held: HeldRegisters<Register>,
     /// How many positions past the loop's counter the current vectors begin.
     ahead: usize,
 }
@@ -45,7 +44,7 @@ struct Emitter {
 /// themselves, so streamed results need no other code.
 pub fn emit(formula: &Formula, _streamed: &[Pointer], _: StorePolicy) -> Option<Vec<u8>> {
     let mut emitter =
-        Emitter { width: formula.width, code: Vec::new(), held: most_used(formula, FREE.len()), ahead: 0 };
+        Emitter { width: formula.width, code: Vec::new(), held: HeldRegisters::new(formula, &FREE), ahead: 0 };
     emitter.function(&allocate(formula, VECTOR_REGISTERS, false)?);
     Some(emitter.code.into_iter().flat_map(u32::to_le_bytes).collect())
 }
@@ -66,11 +65,12 @@ pub fn synchronize(code: &[u8]) {
 impl Emitter {
     fn function(&mut self, Allocation { invariants, body }: &Allocation) {
         invariants.iter().for_each(|&(invariant, slot)| self.fill_slot(invariant, slot));
-        self.load_held(|held| matches!(held, Held::Pointer(_)));
+        let [pointers, rows] = self.held.pointers_and_rows();
+        pointers.into_iter().for_each(|(pointer, register)| self.fetch(pointer, register));
         [POSITION, CELL].iter().for_each(|&counter| self.put(MOVZ, counter, 0, 0));
 
         let start = self.code.len();
-        self.load_held(|held| matches!(held, Held::Row(_)));
+        rows.into_iter().for_each(|(row, register)| self.fetch(row, register));
         for ahead in (0..STEP).step_by(REGISTER_BYTES / self.width) {
             self.ahead = ahead;
             body.iter().for_each(|&instruction| self.instruction(instruction));
@@ -200,15 +200,10 @@ impl Emitter {
     }
 
     fn holding(&mut self, wanted: Held, scratch: Register) -> Register {
-        self.held.iter().position(|&held| held == wanted).map(|place| FREE[place]).unwrap_or_else(|| {
+        self.held.register_of(wanted).unwrap_or_else(|| {
             self.fetch(wanted, scratch);
             scratch
         })
-    }
-
-    fn load_held(&mut self, is_due: fn(&Held) -> bool) {
-        let due = self.held.clone().into_iter().zip(FREE).filter(|(held, _)| is_due(held));
-        due.for_each(|(held, register)| self.fetch(held, register));
     }
 
     fn fetch(&mut self, wanted: Held, to: Register) {

@@ -9,7 +9,7 @@ use std::mem::offset_of;
 
 use self::assembler::*;
 use self::opcodes::{VMOVMSKP, VMOVNTPS, VMOVUPS_LOAD, VMOVUPS_STORE, VPBROADCASTQ};
-use super::allocate::{Allocated, Allocation, Held, Invariant, Source, allocate, most_used};
+use super::allocate::{Allocated, Allocation, Held, HeldRegisters, Invariant, Source, allocate};
 use super::formula::{Address, Formula, Instruction, Pointer};
 use super::workspace::{STEP, VECTOR_BYTES, Workspace};
 use crate::memory::PREFETCH_DISTANCE;
@@ -40,15 +40,14 @@ struct Emitter<'a> {
     streamed: &'a [Pointer],
     stores: StorePolicy,
     out: Assembler,
-    /// For each of the [`FREE`] registers.
-    held: Vec<Held>,
+    held: HeldRegisters<Register>,
     /// How many positions past the loop's counter the current vectors begin.
     ahead: usize,
 }
 
 /// `None` if the workspace is too small for it. The loop writes through the `streamed` pointers as `stores` says.
 pub fn emit(formula: &Formula, streamed: &[Pointer], stores: StorePolicy) -> Option<Vec<u8>> {
-    let held = most_used(formula, FREE.len());
+    let held = HeldRegisters::new(formula, &FREE);
     let mut emitter = Emitter { formula, streamed, stores, out: Assembler::default(), held, ahead: 0 };
     emitter.function(&allocate(formula, VECTOR_REGISTERS, true)?);
     Some(emitter.out.code)
@@ -62,11 +61,12 @@ impl Emitter<'_> {
     fn function(&mut self, Allocation { invariants, body }: &Allocation) {
         CALLEE_SAVED.iter().for_each(|&register| self.out.push(register));
         invariants.iter().for_each(|&(invariant, slot)| self.fill_slot(invariant, slot));
-        self.load_held(|held| matches!(held, Held::Pointer(_)));
+        let [pointers, rows] = self.held.pointers_and_rows();
+        pointers.into_iter().for_each(|(pointer, register)| self.fetch(pointer, register));
         [POSITION, CELL].iter().for_each(|&counter| self.out.set(counter, 0));
 
         let start = self.out.code.len();
-        self.load_held(|held| matches!(held, Held::Row(_)));
+        rows.into_iter().for_each(|(row, register)| self.fetch(row, register));
         if !self.streamed.is_empty() {
             self.prefetch_columns();
         }
@@ -166,15 +166,10 @@ impl Emitter<'_> {
     }
 
     fn holding(&mut self, wanted: Held, scratch: Register) -> Register {
-        self.held.iter().position(|&held| held == wanted).map(|place| FREE[place]).unwrap_or_else(|| {
+        self.held.register_of(wanted).unwrap_or_else(|| {
             self.fetch(wanted, scratch);
             scratch
         })
-    }
-
-    fn load_held(&mut self, is_due: fn(&Held) -> bool) {
-        let due = self.held.clone().into_iter().zip(FREE).filter(|(held, _)| is_due(held));
-        due.for_each(|(held, register)| self.fetch(held, register));
     }
 
     fn fetch(&mut self, wanted: Held, to: Register) {

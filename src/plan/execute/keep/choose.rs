@@ -95,7 +95,7 @@ pub(super) fn choose(
             Demand::Indirect if visit.is_seen && !cost::is_transparent(node) => Some(Reason::NeededAgain),
             Demand::Structure if visit.is_seen => Some(Reason::Structure),
             _ if expected.contains(node) => Some(Reason::Expected),
-            _ if !visit.is_seen && store.credit.get(node.shape()) > Some(0) => Some(Reason::Predicted),
+            _ if !visit.is_seen && store.credit.get(likeness(node)) > Some(0) => Some(Reason::Predicted),
             _ => wanted.contains(node).then_some(Reason::Wanted),
         };
         let choice = reason.map(|reason| {
@@ -122,6 +122,15 @@ pub(super) fn choose(
         choices.extend(choice);
     }
     (choices, unmeasured)
+}
+
+/// What a node has in common with its like in other variations, by which the need for it is predicted: its shape. The
+/// fields of a selection all have one shape, though few are needed again, so those are told apart by their columns.
+pub(super) fn likeness(node: &Node) -> u64 {
+    let mut origins =
+        std::iter::successors(Some(node), |node| node.operands().first().filter(|_| cost::is_transparent(node)));
+    let column = origins.find(|origin| matches!(origin.op(), Op::Source(_)));
+    node.shape() ^ column.map_or(0, |column| column.key().bits() as u64)
 }
 
 fn demands(survey: &Survey, wanted: &[Node]) -> Vec<Demand> {

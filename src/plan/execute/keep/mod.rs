@@ -24,7 +24,7 @@ mod survey;
 
 use rustc_hash::FxHashMap;
 
-use self::choose::{Choice, Reason, choose};
+use self::choose::{Choice, Reason, choose, likeness};
 use self::lookup::home;
 use self::substitute::{kept_form, selects_rows, substituted};
 use self::survey::{Survey, Visit, Way};
@@ -112,8 +112,8 @@ impl Keeping {
         let mut store = device.store();
         let spent: FxHashMap<u64, u8> = (self.choices.iter())
             .filter_map(|Choice { node, reason, .. }| match reason {
-                Reason::NeededAgain => Some((node.shape(), CREDIT)),
-                Reason::Predicted => Some((node.shape(), store.credit.get(node.shape())?.saturating_sub(1))),
+                Reason::NeededAgain => Some((likeness(node), CREDIT)),
+                Reason::Predicted => Some((likeness(node), store.credit.get(likeness(node))?.saturating_sub(1))),
                 _ => None,
             })
             .collect();
@@ -143,7 +143,7 @@ impl Keeping {
             if let Way::Found(found) = way {
                 store.touch(&found.kept);
                 if let Some(node) = &found.node {
-                    store.credit.insert(node.shape(), CREDIT, 1);
+                    store.credit.insert(likeness(node), CREDIT, 1);
                     node.hold(&found.kept);
                 }
             } else if let (Part::Node(node), true) = (part, is_remembered) {
