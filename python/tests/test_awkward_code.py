@@ -47,7 +47,7 @@ np.concatenate([x, x]); np.where(x > 2, x, 0); np.where(flags); np.round(x); np.
 np.isclose(x, 2); np.nan_to_num(x); np.ravel(x); np.array_equal(x, x); np.broadcast_arrays(x, flat); np.any(x > 9)
 np.asarray(flat); np.asarray(matrix); np.array(flat, dtype="f4"); np.asarray(days)
 np.asarray(text); optional.to_numpy(); np.repeat(flat, 2); np.repeat(text, flat); np.repeat(flat, [0, 2, 1], axis=0)
-np.repeat(np.arange(3.0), flat); np.histogram(flat, 2); np.shape(matrix)
+np.repeat(flat, flags); np.repeat(np.arange(3.0), flat); np.histogram(flat, 2); np.shape(matrix)
 np.searchsorted([1, 2, 2.5], flat, side="right"); np.searchsorted(flat, 2); np.select([flat > 2, flags], [flat, 0.5], 7)
 """
 PROTOCOLS = """

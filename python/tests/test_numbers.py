@@ -60,6 +60,42 @@ def test_look_ups_keep_missing_values_and_take_strings_times_and_large_integers(
     assert np.digitize(days, np.array(["2020-01-01T00:00:01"], "M8[s]")).tolist() == [0, 1]
 
 
+def assert_same(found: Any, expected: Any) -> None:
+    assert found.type == expected.type
+    np.testing.assert_array_equal(np.asarray(found), np.asarray(expected))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "int64", "bool"])
+def test_look_ups_in_regular_arrays_take_missing_numbers_as_awkward_does(device: gawky.Device, dtype: str) -> None:
+    lists = ak.values_astype(ak.Array([[2, 0], [], [5]]), dtype)
+    calls: list[Callable[[Any], Any]] = [
+        lambda x: ~np.isin(x, [2, 0]),
+        lambda x: np.isin([0, 5], x),
+        lambda x: np.digitize(x, [1, 3, 7]),
+        lambda x: np.searchsorted([1, 3, 7], x),
+        lambda x: np.interp(x, [0, 4], [1, 9]),
+        lambda x: np.select([x > 1], [x], 1),
+    ]
+    for x in (ak.firsts(lists), ak.pad_none(lists, 2, clip=True)):
+        for call in calls:
+            assert_same(call(gawky.from_awkward(x, device)), call(x))
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("edges", [[1, 2, 2], [1, 2, NAN, NAN], [NAN], [-INF, INF]])
+def test_a_search_has_nan_last(device: gawky.Device, edges: list[float], side: Any) -> None:
+    x = ak.Array([NAN, -INF, 2, 9, INF])
+    assert_same(np.searchsorted(edges, gawky.from_awkward(x, device), side), np.searchsorted(edges, x, side))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint8", "bool"])
+@pytest.mark.parametrize("default", [0, 0.1, False, np.float64(0.1)])
+def test_select_has_numpys_dtype(device: gawky.Device, dtype: str, default: Any) -> None:
+    x = ak.Array(np.arange(3).astype(dtype))
+    ours = gawky.from_awkward(x, device)
+    assert_same(np.select([ours > 0], [ours], default), np.select([x > 0], [x], default))
+
+
 def test_tables_that_are_out_of_order_are_refused() -> None:
     x = gawky.Array([[1.0]])
     with pytest.raises(ValueError, match="number 2 does not"):
