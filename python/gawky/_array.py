@@ -93,8 +93,7 @@ class _Convertible(_Result, Container):
         held = held if device is None else held.to_device(device_of(device))
         self.attrs = data.attrs if attrs is None else attrs
         self._become(held, data.behavior if behavior is None else behavior)
-        if not isinstance(data, Holder):
-            _hooks.coffea.link(self, data)
+        _hooks.coffea.link(self, data)
 
 
 class Record(_Convertible, ak.Record, metaclass=_classes.Metaclass):

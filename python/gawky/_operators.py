@@ -1,12 +1,13 @@
 """Python's operators, and NumPy's ufuncs, on gawky's values."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from . import _dispatch
+from . import _dispatch, _hooks
 
 
 def _applied(value: Any, ufunc: np.ufunc, *inputs: Any) -> Any:
@@ -37,13 +38,15 @@ def _has_plain_hook(value: Any) -> bool:
 class _UfuncHook:
     """NumPy finds the hook on the class. Awkward's operators look on the instance, and give way if it is None there.
 
-    So gawky runs `ak_array * gawky_array` too. A behaviour that overrides the hook still finds it through `super`.
+    So gawky runs `ak_array * gawky_array` too. All others find the hook there: Numba's ufuncs call it, as does a
+    behaviour that overrides it, and NumPy's masked arrays would give way as well.
     """
 
     def __get__(self, instance: Any, owner: type) -> Any:
         if instance is None:
             return _array_ufunc
-        return None if _has_plain_hook(instance) else partial(_array_ufunc, instance)
+        gives_way = _has_plain_hook(instance) and _hooks.awkward.is_operator(sys._getframe(1))
+        return None if gives_way else partial(_array_ufunc, instance)
 
 
 def _not_in_place(self: Any, other: Any) -> Any:

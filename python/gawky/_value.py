@@ -37,7 +37,9 @@ class Value(Holder, Operators):
 
     def to_device(self, device: str | Device) -> Self:
         """The same value on another device, where what is computed from it will run. Pending work runs first."""
-        return self._with_handle(self._handle.to_device(device_of(device)))
+        moved = self._with_handle(self._handle.to_device(device_of(device)))
+        _hooks.coffea.link(moved, self)
+        return moved
 
     def eval(self) -> Self:
         """Computes it now and keeps the result, from which later operations start."""

@@ -74,6 +74,11 @@ def hardest(lists: Any) -> np.ndarray:
     return result
 
 
+@numba.vectorize
+def product(a: Any, b: Any) -> Any:
+    return a * b
+
+
 NAMES = {
     "ak": ak,
     "np": np,
@@ -99,6 +104,7 @@ sf["tag"].evaluate("central", e.Jet.hadronFlavour, e.Jet.pt); sf["tag"].evaluate
 sf["table"].evaluate(np.ones(len(e)), e.Jet.matched_gen.pt); sf.compound["twice"].evaluate(abs(e.Jet.eta), e.Jet.pt)
 sf["tag"].evaluate("central", e.Jet.hadronFlavour + 0.75, e.Jet.jetId + 1)
 wrapper(sf["tag"])("up", e.Jet.hadronFlavour, e.Jet.pt); grid(e.Jet.eta, e.Jet.pt); grid(1.0, ak.firsts(e.Jet.pt))
+grid(np.sqrt(e.Jet.eta), e.Jet.pt); grid(e.Jet.eta, e.Jet.pt * np.nan)
 e.metadata["dataset"]; e[:3].metadata; e.Jet.fields; str(e); str(ak.type(e.Muon.pt)); e.Jet.pt.__doc__
 hardest(ak.materialize(e.Jet))
 """
@@ -215,6 +221,22 @@ def test_a_part_of_the_events_finds_the_rest(path: Path, mode: str, device: gawk
         found = gawky.from_awkward(part(), device).matched_jet.pt
         assert (found.to_list(), found.device) == (part().matched_jet.pt.to_list(), device)
         events["Jet", "pt"] = events.Jet.pt * 2
+
+
+@pytest.mark.parametrize("again", [gawky.from_awkward, lambda events: events.to_device("cpu")])
+def test_events_that_are_converted_again_lead_back_to_themselves(path: Path, again: Callable[[Any], Any]) -> None:
+    once = gawky.from_awkward(nanoaod.events(path))
+    found, expected = map(IDIOMS["a_cross_reference_sees_a_field_that_was_set"], (again(once), nanoaod.events(path)))
+    assert found.to_list() == expected.to_list()
+
+
+@pytest.mark.filterwarnings("ignore::gawky.FallbackWarning")
+def test_numbas_ufuncs_and_masked_arrays_take_the_arrays(path: Path) -> None:
+    plain = nanoaod.events(path)
+    events = gawky.from_awkward(plain)
+    assert product(events.Jet.pt, events.MET.pt).to_list() == product(plain.Jet.pt, plain.MET.pt).to_list()
+    weights = ak.firsts(plain.Muon.pt).to_numpy()
+    assert (weights * events.MET.pt).filled(1).tolist() == (weights * plain.MET.pt).filled(1).tolist()
 
 
 def test_printing_reads_no_field_that_it_does_not_show(path: Path) -> None:

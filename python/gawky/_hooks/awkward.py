@@ -3,6 +3,7 @@
 It also reads `_behavior` and `_attrs`, which `Holder` keeps under the same names.
 """
 
+from types import FrameType
 from typing import Any
 
 import awkward as ak
@@ -12,6 +13,11 @@ from .._layout import real_layout
 
 # The mapping that `array.attrs` gives.
 Attrs = type(ak.Array([]).attrs)
+
+
+def is_operator(frame: FrameType) -> bool:
+    """Whether it belongs to one of the operators of Awkward's arrays."""
+    return frame.f_globals.get("__name__") == "awkward._operators"
 
 
 class HighLevel(Holder):

@@ -56,13 +56,17 @@ def _importable_layout(array: Any) -> Any:
 
 
 def link(converted: Any, original: Any) -> None:
-    """If these are NanoEvents, makes what is derived from the converted ones lead back to them."""
+    """If these are NanoEvents, makes what is derived from the converted or moved ones lead back to them."""
     if not _are_events(original):
         return
-    metadata = original.layout.purelist_parameter("metadata")
-    converted.attrs[_METADATA] = _as_json(metadata), metadata
-    factory = original.attrs.get("@events_factory")
-    if factory is not None and factory.events() is original:
+    if isinstance(original, Holder):
+        root = original.attrs.get(_ROOT, lambda: None)()  # type: ignore[attr-defined]
+    else:
+        metadata = original.layout.purelist_parameter("metadata")
+        converted.attrs[_METADATA] = _as_json(metadata), metadata
+        factory = original.attrs.get("@events_factory")
+        root = None if factory is None else factory.events()
+    if root is original:
         # Cross-references lead to the whole events, with the fields that have been set since. The factory holds the
         # original weakly, and the converted ones last at least as long as that.
         converted.attrs[_ROOT] = weakref.ref(converted)
@@ -152,9 +156,7 @@ def _dense_lookup(values: np.ndarray, axes: Any, inputs: Sequence[Any]) -> Handl
         # Without the outer edges, what lies beyond them is in the first bin or the last.
         inner = np.asarray(edges)[1:bins]
         place = (
-            _native.searchsorted(handle(inner), x, True)
-            if isinstance(x, Handle)
-            else int(inner.searchsorted(x, "right"))
+            _native.digitize(x, handle(inner), False) if isinstance(x, Handle) else int(inner.searchsorted(x, "right"))
         )
         index = _native.ufunc("add", [handle(_native.ufunc("multiply", [index, bins])), place])
     return _native.take(handle(values.ravel()), index)
