@@ -124,6 +124,13 @@ def a_cross_reference_sees_a_field_that_was_set(e: Any) -> Any:
 
 
 @idiom
+def a_cross_reference_leads_to_the_chosen_events(e: Any) -> Any:
+    varied = ak.with_field(e, e.Jet.pt * 2, ("Jet", "pt"))
+    varied.attrs["@original_array"] = varied
+    return varied.Muon.matched_jet.pt
+
+
+@idiom
 def pairs_of_any_leptons(e: Any) -> Any:
     leptons = ak.with_name(ak.concatenate([e.Muon, e.Electron], axis=1), "PtEtaPhiMCandidate")
     a, b = ak.unzip(ak.combinations(leptons, 2))
@@ -221,6 +228,13 @@ def test_a_part_of_the_events_finds_the_rest(path: Path, mode: str, device: gawk
         found = gawky.from_awkward(part(), device).matched_jet.pt
         assert (found.to_list(), found.device) == (part().matched_jet.pt.to_list(), device)
         events["Jet", "pt"] = events.Jet.pt * 2
+
+
+def test_events_that_were_chosen_before_they_were_converted_lead_back_to_themselves(path: Path) -> None:
+    plain = nanoaod.events(path)
+    plain.attrs["@original_array"] = plain
+    found, expected = map(IDIOMS["a_cross_reference_sees_a_field_that_was_set"], (gawky.from_awkward(plain), plain))
+    assert found.to_list() == expected.to_list()
 
 
 @pytest.mark.parametrize("again", [gawky.from_awkward, lambda events: events.to_device("cpu")])

@@ -20,6 +20,8 @@ _BASE = "coffea.nanoevents.methods.base"
 # Keys of `attrs`. Awkward pickles none that starts with "@".
 _ROOT = "@gawky_events"
 _METADATA = "@gawky_metadata"
+# coffea's own key, for events that cross-references are to lead to in place of the factory's.
+_CHOSEN_ROOT = "@original_array"
 
 
 def _are_events(array: Any) -> bool:
@@ -60,12 +62,14 @@ def link(converted: Any, original: Any) -> None:
     if not _are_events(original):
         return
     if isinstance(original, Holder):
-        root = original.attrs.get(_ROOT, lambda: None)()  # type: ignore[attr-defined]
+        root = original._attrs and original._attrs.get(_ROOT, lambda: None)()
     else:
         metadata = original.layout.purelist_parameter("metadata")
         converted.attrs[_METADATA] = _as_json(metadata), metadata
         factory = original.attrs.get("@events_factory")
         root = None if factory is None else factory.events()
+    if original.attrs.get(_CHOSEN_ROOT) is original:
+        converted.attrs[_CHOSEN_ROOT] = converted
     if root is original:
         # Cross-references lead to the whole events, with the fields that have been set since. The factory holds the
         # original weakly, and the converted ones last at least as long as that.
@@ -89,7 +93,8 @@ class _Events:
 
 class _Collection:
     def _events(self: Any) -> Any:
-        if (root := self.attrs.get(_ROOT, lambda: None)()) is not None:
+        root = self.attrs[_CHOSEN_ROOT] if _CHOSEN_ROOT in self.attrs else self.attrs.get(_ROOT, lambda: None)()
+        if isinstance(root, Holder):
             return root
         # Only a part was converted, so the rest is converted now, and kept for as long as the original is unchanged.
         events = super()._events()  # type: ignore[misc]
