@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -102,8 +103,17 @@ class Histogram:
 
     @staticmethod
     def from_uhi(source: Any) -> Histogram:
-        """From a histogram of `hist`, boost-histogram or Uproot, or from UHI's dict or JSON text."""
+        """From a histogram of `hist`, boost-histogram or Uproot, or from UHI's dict or JSON text.
+
+        A storage without variances is taken for counts. It warns if the source knows that they are not.
+        """
         source = source._to_boost_histogram_() if hasattr(source, "_to_boost_histogram_") else source
+        if hasattr(source, "_to_uhi_") and hasattr(source, "variances") and source.variances() is None:
+            warnings.warn(
+                "this histogram was weighted or scaled in a storage without variances, so its values stand in for them"
+                " and its errors are wrong; fill it with storage=hist.storage.Weight()",
+                stacklevel=2,
+            )
         source = source._to_uhi_() if hasattr(source, "_to_uhi_") else source
         text = source if isinstance(source, str) else json.dumps(source, default=lambda numbers: numbers.tolist())
         return Histogram._of(_native.Histogram.from_uhi(text))
@@ -163,6 +173,8 @@ class Histogram:
         native = self._native
         if isinstance(where, Mapping):
             items = {native.find_axis(axis): item for axis, item in where.items()}
+            if len(items) < len(where):
+                raise IndexError(f"one axis is indexed twice among {list(where)}")
         else:
             items = dict(enumerate(_spelled_out(where if isinstance(where, tuple) else (where,), len(self.axes))))
         for axis in sorted(items, reverse=True):
@@ -229,14 +241,29 @@ def _spelled_out(items: tuple[Any, ...], axes: int) -> tuple[Any, ...]:
     return items
 
 
+def _whole(bins: float) -> int:
+    if not bins.is_integer():
+        raise IndexError(f"{bins} is not a whole number of bins")
+    return int(bins)
+
+
 def _bin(bins: Bins, item: Any) -> int:
     """Underflow is -1, and overflow is the number of bins."""
-    if isinstance(item, str | complex):
-        return bins.index(item) if isinstance(item, str) else bins.index(item.imag) + int(item.real)
+    if isinstance(item, str):
+        return bins.index(item)
+    if isinstance(item, complex):
+        if not bins.traits.underflow and abs(item.imag) >= 2**53:
+            raise IndexError(f"{item} may have been rounded to another category; `uhi.tag.loc` takes any integer")
+        return bins.index(item.imag) + _whole(item.real)
     if callable(item):
         return int(item(bins))
     number = operator.index(item)
     return max(number + len(bins), -2) if number < 0 else number
+
+
+def _reaches_flow(item: Any) -> bool:
+    """A tag or a value may stand for a flow bin, and a plain number may not."""
+    return callable(item) or isinstance(item, complex)
 
 
 def _indexed(native: _native.Histogram, axis: int, bins: Bins, item: Any) -> _native.Histogram:
@@ -255,15 +282,16 @@ def _indexed(native: _native.Histogram, axis: int, bins: Bins, item: Any) -> _na
 
     start, stop = end(item.start), end(item.stop)
     if item.step is sum:
-        from_underflow = (callable(item.start) or isinstance(item.start, complex)) and _bin(bins, item.start) < 0
-        return native.ranged(axis, None if from_underflow else start, stop, True)
+        from_underflow = _reaches_flow(item.start) and _bin(bins, item.start) < 0
+        through_overflow = _reaches_flow(item.stop) and _bin(bins, item.stop) > count
+        return native.ranged(axis, None if from_underflow else start, None if through_overflow else stop, True)
     if (start, stop) != (None, None):
         native = native.ranged(axis, start, stop, False)
     if item.step is None:
         return native
     if not (isinstance(item.step, complex) or getattr(item.step, "factor", None) is not None):
         raise IndexError(f"the step of a slice is `sum`, or a factor such as 2j, not {item.step!r}")
-    return native.rebin(axis, int(item.step.imag) if isinstance(item.step, complex) else item.step.factor)
+    return native.rebin(axis, _whole(item.step.imag) if isinstance(item.step, complex) else item.step.factor)
 
 
 def _natives(histograms: Mapping[Any, Histogram], argument: str) -> list[tuple[Any, _native.Histogram]]:

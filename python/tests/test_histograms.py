@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import warnings
 from importlib import resources
 from pathlib import Path
 from typing import Any, cast
@@ -79,6 +80,7 @@ def test_reshaping_and_arithmetic_agree_with_hist() -> None:
         lambda h: h[underflow, overflow, 1:, 1:, :],
         lambda h: h[loc(0) :: sum, :1:sum, ...],
         lambda h: h[-5j::sum, -5j:5j:sum, ...],
+        lambda h: h[underflow : overflow + 1 : sum, 0j : 5j + 1 : sum, 1:20:sum, : overflow + 1 : sum, :],
         lambda h: 2 * h / np.float32(8) + h,
     ]
     for change in changes:
@@ -201,3 +203,29 @@ def test_a_plot_stacks_overlays_and_keeps_labels_as_text(tmp_path: Path) -> None
         gawky.Plot(stack={"a": data, "b": data[::2j]}).to_svg()
     with pytest.raises(TypeError, match="`stack` is a dict of gawky's histograms"):
         gawky.Plot(stack=cast(Any, [data]))
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        (np.s_[::2.5j, :], "whole number"),
+        (1j + 0.5, "whole number"),
+        ({"x": 0, 0: 1}, "twice"),
+        ({"event": (2**53 + 1) * 1j}, "rounded"),
+    ],
+)
+def test_an_index_is_not_taken_for_another(where: Any, message: str) -> None:
+    events = [2**53, 2**53, 2**53 + 1]
+    ours = Histogram(([0, 1, 2], Bins.regular(6, 0, 6, name="x")), (events, Bins.categories(name="event", growth=True)))
+    assert ours[::sum, loc(2**53 + 1)] == 1
+    with pytest.raises(IndexError, match=message):
+        ours[where]
+
+
+def test_unknown_variances_are_not_made_up_in_silence() -> None:
+    counts = hist.Hist.new.Reg(2, -1, 1).Double().fill(X)
+    with warnings.catch_warnings(action="error"):
+        assert Histogram.from_uhi(counts).variances().tolist() == counts.variances().tolist()
+    for theirs in (counts * 10, counts.copy().fill(X, weight=WEIGHT)):
+        with pytest.warns(UserWarning, match="without variances"):
+            assert Histogram.from_uhi(theirs).values().tolist() == theirs.values().tolist()
