@@ -101,3 +101,17 @@ def test_a_skim_of_nothing_keeps_its_columns(tmp_path: Path) -> None:
     assert gawky.open(tmp_path / "a.parquet").typestr == "0 * {pt: var * float64}"
     with pytest.raises(ValueError, match="Lz4 or Zstd"):
         gawky.save([1], tmp_path / "a.arrow", compression="snappy")
+
+
+def test_a_column_of_one_row_is_not_repeated(tmp_path: Path) -> None:
+    source, target = tmp_path / "events.parquet", tmp_path / "skim.parquet"
+    ak.to_parquet(ak.Array({"met": [20.0, 130.0], "run": [1, 2]}), source)
+
+    def select(events: Any) -> dict[str, Any]:
+        return {"hard": {"met": events.met[events.met > 100]}, "run": events.run}
+
+    with pytest.raises(ValueError, match="different lengths.*'hard.met': 1, 'run': 2"):
+        gawky.skim(select, source, target, device="cpu", progress=False)
+    with pytest.raises(ValueError, match="different lengths"):
+        gawky.save(select(gawky.open(source)), target)
+    assert not target.exists()
