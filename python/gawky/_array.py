@@ -141,7 +141,11 @@ class Array(_Convertible, _interchange.Shareable, ak.Array, metaclass=_classes.M
         copy: bool | None = None,
     ) -> None:
         if isinstance(data, dict) and has_arrays(data):
-            data = ak.zip({name: Array(column, copy=copy) for name, column in data.items()}, depth_limit=1)
+            columns = {name: Array(column, copy=copy) for name, column in data.items()}
+            # `ak.zip` would repeat a column of one row beside the others.
+            if len(set((lengths := {name: len(column) for name, column in columns.items()}).values())) > 1:
+                raise ValueError(f"the columns have different lengths: {lengths}")
+            data = ak.zip(columns, depth_limit=1)
         elif _handles.is_tensor(data):
             data = from_dlpack(data, copy=copy)
         self._convert(data if isinstance(data, ak.Array) else ak.Array(data), with_name, behavior, attrs, device, copy)

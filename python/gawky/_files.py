@@ -75,21 +75,7 @@ def _bounds(rows: range | slice | tuple[int, int]) -> tuple[int, int | None]:
 
 def _rows(array: Any) -> Handle:
     """As one record, a dict of arrays would be built item by item, and be one row of the file."""
-    if not (isinstance(array, dict) and has_arrays(array)):
-        return handle(array)
-    rows = Array(array)
-    # A column that a selection has left with one row would be repeated beside the others.
-    if len(set((lengths := _lengths(array)).values())) > 1:
-        raise ValueError(f"the columns have different lengths: {lengths}")
-    return handle(rows)
-
-
-def _lengths(columns: dict[str, Any], prefix: str = "") -> dict[str, int]:
-    lengths: dict[str, int] = {}
-    for name, column in columns.items():
-        path = f"{prefix}{name}"
-        lengths |= _lengths(column, f"{path}.") if isinstance(column, dict) else {path: len(column)}
-    return lengths
+    return handle(Array(array) if isinstance(array, dict) and has_arrays(array) else array)
 
 
 def save(

@@ -110,7 +110,12 @@ def _combined(values: Sequence[Any]) -> Any:
             raise TypeError(f"chunks gave {problem}; {_WAY_OUT}")
     if len(shapes := {value.shape for value in values if isinstance(value, np.ndarray)}) > 1:
         raise ValueError(f"NumPy's arrays are added, but have the shapes {sorted(shapes)}; gawky's are concatenated")
-    return reduce(operator.add, map(_widened, values))
+    # Beside int64, uint64 would be added as float64.
+    is_unsigned = all(value.dtype.kind == "u" for value in values if isinstance(value, np.ndarray | np.generic))
+    is_wide = any(isinstance(value, np.ndarray | np.generic) and value.dtype == np.uint64 for value in values)
+    return reduce(
+        operator.add, (_widened(value, np.uint64 if is_unsigned and is_wide else np.int64) for value in values)
+    )
 
 
 def _why_not_added(value: Any) -> str | None:
@@ -124,8 +129,8 @@ def _why_not_added(value: Any) -> str | None:
     return None
 
 
-def _widened(value: Any) -> Any:
+def _widened(value: Any, integer: type) -> Any:
     """NumPy's sum of narrow numbers would wrap around, or stop growing."""
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iuf" and value.dtype.itemsize < 8:
-        return value.astype(np.float64 if value.dtype.kind == "f" else np.int64)
+        return value.astype(np.float64 if value.dtype.kind == "f" else integer)
     return value

@@ -110,7 +110,7 @@ def test_a_column_of_one_row_is_not_repeated(tmp_path: Path) -> None:
     def select(events: Any) -> dict[str, Any]:
         return {"hard": {"met": events.met[events.met > 100]}, "run": events.run}
 
-    with pytest.raises(ValueError, match="different lengths.*'hard.met': 1, 'run': 2"):
+    with pytest.raises(ValueError, match="different lengths.*'hard': 1, 'run': 2"):
         gawky.skim(select, source, target, device="cpu", progress=False)
     with pytest.raises(ValueError, match="different lengths"):
         gawky.save(select(gawky.open(source)), target)

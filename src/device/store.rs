@@ -13,10 +13,13 @@ use gawky_kernels::BackendKind;
 use rustc_hash::FxHashMap;
 
 use super::stored::lock;
-use super::{Device, Recent, Stored};
+use super::{Device, Recent, Stored, require_memory};
 
 /// The host's budget is an eighth of its free memory, and no more than this, since many processes may share it.
 const MAX_HOST_BUDGET: u64 = 2 << 30;
+
+/// The system is asked for room this much at a time, since asking costs as much as a small evaluation.
+const CLAIM_BYTES: u64 = 32 << 20;
 
 const ORPHAN_BYTES: u64 = 64 << 20;
 
@@ -53,6 +56,8 @@ pub(crate) struct Store {
     /// What it held when it was last trimmed, and what it has gained since.
     held_bytes: u64,
     added_bytes: u64,
+    /// What is left of the room that the system last said it had.
+    unclaimed_bytes: u64,
     /// Buffers that evaluations have read.
     pub reused: u64,
     /// The nodes that evaluations have computed.
@@ -86,6 +91,7 @@ impl Store {
             clock: 0,
             held_bytes: 0,
             added_bytes: 0,
+            unclaimed_bytes: 0,
             reused: 0,
             seen,
             credit,
@@ -94,6 +100,19 @@ impl Store {
 
     pub fn budget(&self) -> u64 {
         self.budget
+    }
+
+    /// Whether the host has room for so many more bytes twice over, since an evaluation needs memory of its own.
+    pub fn claim_host_memory(&mut self, bytes: u64) -> bool {
+        if bytes > self.unclaimed_bytes {
+            let asked = bytes.max(CLAIM_BYTES);
+            if require_memory(usize::try_from(asked.saturating_mul(2)).unwrap_or(usize::MAX)).is_err() {
+                return false;
+            }
+            self.unclaimed_bytes = asked;
+        }
+        self.unclaimed_bytes -= bytes;
+        true
     }
 
     /// Whether [`Store::get`] is worth asking.

@@ -114,6 +114,19 @@ fn only_histograms_with_the_same_bins_add() {
     let of = |high| Histogram::of([(Array::from(vec![1.0]), Bins::regular(2, 0.0, high))]);
     assert_eq!((of(4.0) + of(4.0)).values().to_string(), "[0, 2, 0, 0]");
     assert!(failure(&(of(4.0) + of(5.0)).values()).contains("different bins"));
+
+    let named = |names: [&str; 2]| {
+        Histogram::of(names.map(|name| (Array::from(vec![1.0]), Bins::regular(2, 0.0, 4.0).name(name))))
+    };
+    assert!(failure(&(named(["x", "y"]) + named(["y", "x"])).values()).contains("different places"));
+    assert!((named(["x", "y"]) + named(["x", "z"])).values().eval().is_ok());
+}
+
+#[test]
+fn edges_between_whole_numbers_are_the_nearest_floats() -> Result<()> {
+    let decimals: Vec<f64> = (-10..=10).map(|tenths| f64::from(tenths) / 10.0).collect();
+    assert_eq!(Bins::regular(20, -1.0, 1.0).edges()?, decimals);
+    Ok(())
 }
 
 #[test]

@@ -182,3 +182,14 @@ fn evaluating_inside_the_function_loses_no_derivative() -> Result<()> {
 fn grad_needs_one_number() {
     assert_eq!(grad(|x| x * 2.0, &Array::from(vec![1.0])).check().unwrap_err().kind(), ErrorKind::Type);
 }
+
+#[test]
+fn a_list_without_spread_adds_nothing_to_the_gradient_of_deviations() -> Result<()> {
+    for device in test_devices() {
+        let x = Array::from_json("[[1.0], [1.0, 3.0], [2.0, 2.0]]")?.to_device(&device);
+        let gradient = grad(|x| x.std(1).sum(Axis::All), &x).flatten(1).to_vec::<f64>()?;
+        let errors = gradient.iter().zip([0.0, -0.5, 0.5, 0.0, 0.0]).map(|(found, right)| (found - right).abs());
+        assert!(errors.sum::<f64>() < 1e-9, "{gradient:?} on {device}");
+    }
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! A program: the steps that are run on each piece, and what they need.
 
-use gawky_kernels::{Domain, DomainId, InputId, Result, Stage};
+use gawky_kernels::{DType, Domain, DomainId, Fold, InputId, Op, Result, Stage};
 
 use super::walks::Passes;
 use crate::graph::{Graph, Group, Node, NodeId, Schedule, Whole, Work, generates};
@@ -48,8 +48,10 @@ impl Program {
         let openers = openers.filter_map(|&id| graph.openers[graph.nodes[id].home(stage).index()]).collect();
         let measure = Graph { outputs: openers, ..graph.clone() };
         let is_cheap = |(node, readers): (&Node, usize)| readers == 0 || !node.is_costly(stage);
-        let may_dwarf_inputs =
-            |&id: &NodeId| stage.lineage(measure.nodes[id].domain).any(|domain| generates(stage[domain]));
+        let may_dwarf_inputs = |&id: &NodeId| {
+            let mut lineage = stage.lineage(measure.nodes[id].domain);
+            lineage.any(|domain| generates(stage[domain]) && !lists_survivors(stage, domain))
+        };
         let can_measure =
             measure.outputs.iter().any(may_dwarf_inputs) && measure.nodes.iter().zip(measure.readers()).all(is_cheap);
         let measure =
@@ -129,4 +131,20 @@ impl Program {
         let summaries = distinct(Node::is_summary);
         Program { nodes, steps, inputs, streams, kept, summaries, outputs, stores, revisits, measure: None }
     }
+}
+
+/// Whether a domain's lists are what a mask leaves of others. Measuring it would compute that mask twice.
+fn lists_survivors(stage: &Stage, domain: DomainId) -> bool {
+    let Domain::Expand { mut counts, .. } = stage[domain] else { return false };
+    // A spread to anything but a selection would repeat them.
+    let is_selection = |of: DomainId, inner| {
+        stage.lineage(inner).take_while(|&it| it != of).all(|it| matches!(stage[it], Domain::Filter { .. }))
+    };
+    while let Op::Spread(outer) = stage[counts].op
+        && is_selection(stage[outer].domain, stage[counts].domain)
+    {
+        counts = outer;
+    }
+    let Op::Reduce { fold: Fold::Sum, value } = stage[counts].op else { return false };
+    matches!(stage[value].op, Op::Cast(mask) if stage[mask].dtype == DType::Bool)
 }

@@ -92,6 +92,14 @@ fn aligned(histograms: &[&Histogram]) -> Result<Vec<Histogram>> {
     if histograms.iter().any(|other| other.axes.len() != first.axes.len()) {
         fail!(Value, "the histograms have different bins: their numbers of axes differ");
     }
+    // A renamed axis is still the same one, but axes in another order would add a transpose.
+    for (place, Bins { name, .. }) in first.axes.iter().enumerate().filter(|(_, bins)| !bins.name.is_empty()) {
+        let has_moved =
+            |other: &&Histogram| other.axes[place].name != *name && other.axes.iter().any(|it| it.name == *name);
+        if histograms.iter().any(has_moved) {
+            fail!(Value, "the histograms have the axis {name:?} at different places: `project` puts axes in order");
+        }
+    }
     let mut axes = first.axes.clone();
     for (axis, common) in axes.iter_mut().enumerate() {
         let mut others = Vec::new();

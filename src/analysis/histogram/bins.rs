@@ -109,11 +109,13 @@ impl Bins {
         self.search.get_or_init(|| {
             Edges::new(match self.kind {
                 Kind::Regular { count, low, high } => {
-                    // Multiplying first gives the floats nearest to decimal edges, such as 0.29.
+                    // Between whole numbers only the division rounds, which gives the floats nearest to decimal edges.
                     let (width, parts) = (high - low, count as f64);
-                    let offset =
-                        |i: f64| if (width * parts).is_finite() { width * i / parts } else { width / parts * i };
-                    (0..count).map(|i| (low + offset(i as f64)).min(high)).chain([high]).collect()
+                    let is_finite = ((low.abs() + width) * parts).is_finite();
+                    let edge =
+                        |i: f64| if is_finite { (low * parts + width * i) / parts } else { low + width / parts * i };
+                    let inner = (1..count).map(|i| edge(i as f64).clamp(low, high));
+                    [low].into_iter().chain(inner).chain([high]).collect()
                 }
                 Kind::Variable(ref edges) => edges.to_vec(),
                 Kind::Integer { low, high } => (low..=high).map(|edge| edge as f64).collect(),

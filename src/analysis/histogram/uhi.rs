@@ -193,7 +193,7 @@ fn read_histogram(histogram: &Value) -> Parsed<Histogram> {
             }
             Ok(Array::of(gridded(&Node::from_host(HostBuffer::from_scalars(dtype, flat)), &sizes)))
         };
-        Ok(Histogram::from_parts(axes.clone(), read("values")?, read(variances)?))
+        Ok(Histogram::from_parts(axes.clone(), read("values")?, read(variances)?.abs()))
     })
 }
 

@@ -44,7 +44,9 @@ fn unify(a: &Type, b: &Type) -> Type {
             return if is_far(a) { a.clone() } else { b.clone() };
         }
         // Promotion would give float64, which rounds large identifiers. JSON files drift like this.
-        (Leaf(DType::UInt64), Leaf(DType::Int64)) | (Leaf(DType::Int64), Leaf(DType::UInt64)) => Leaf(DType::UInt64),
+        (Leaf(DType::UInt64), Leaf(other)) | (Leaf(other), Leaf(DType::UInt64)) if is_signed(*other) => {
+            Leaf(DType::UInt64)
+        }
         _ => return Type::common(&[a.clone(), b.clone()], false),
     };
     Type { kind, parameters: a.parameters.shared_with(&b.parameters) }
@@ -52,6 +54,10 @@ fn unify(a: &Type, b: &Type) -> Type {
 
 fn optional(item: Type, parameters: Parameters) -> Type {
     if item.alternatives().len() > 1 { item.optional() } else { Type { parameters, ..item.optional() } }
+}
+
+fn is_signed(dtype: DType) -> bool {
+    matches!(dtype, DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64)
 }
 
 fn is_far(times: &Type) -> bool {
@@ -102,7 +108,13 @@ fn missing(domain: &Domain, target: &Type) -> Result<Layout> {
 fn promoted(cx: &Context, leaf: &Leaf, dtype: DType) -> Result<Leaf> {
     let (own, promoted, values) = (leaf.dtype(), leaf.promoted(dtype), leaf.values());
     let fits = match own.promote(dtype) {
-        _ if (own, dtype) == (DType::Int64, DType::UInt64) => values.ge(&values.like(0)),
+        _ if is_signed(own) && dtype == DType::UInt64 => {
+            let wide = leaf.promoted(DType::Int64).values().clone();
+            wide.ge(&wide.like(0))
+        }
+        _ if matches!((own, dtype), (DType::Int64 | DType::UInt64, DType::Float64)) => {
+            promoted.promoted(own).values().equal(values)
+        }
         Some(finer) if finer == dtype && dtype.time_unit().is_some() => promoted.promoted(own).values().equal(values),
         _ => return Ok(promoted),
     };

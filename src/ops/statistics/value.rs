@@ -65,6 +65,11 @@ impl Value {
 
     pub fn sqrt(&self) -> Value {
         match self {
+            // The slope at 0 is infinite, and would make the gradient of equal items, or of one alone, NaN.
+            Value::Real(x) if x.is_traced() => {
+                let is_zero = x.equal(&x.like(0));
+                Value::Real(is_zero.select(&x.like(0), &is_zero.select(&x.like(1), x).unary(Unary::Sqrt)))
+            }
             Value::Real(x) => Value::Real(x.unary(Unary::Sqrt)),
             Value::Complex(z) => Value::Complex(z.sqrt()),
         }

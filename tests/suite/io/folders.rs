@@ -112,6 +112,13 @@ fn identifiers_stay_exact_and_kinds_that_clash_make_a_union() -> Result<()> {
     assert_eq!(kinds, "{id: uint64, v: int64}{id: uint64, v: string}");
     scratch.write("3.json", r#"{"id": -1, "v": 1}"#);
     assert_fails_with(open(scratch.path(""))?.to_json(), "does not fit uint64");
+
+    let scratch = tree(&[("1.json", r#"{"id": 9007199254740993}"#), ("2.json", r#"{"id": 0.5}"#)])?;
+    assert_fails_with(open(scratch.path(""))?.to_json(), "does not fit float64");
+
+    let scratch = tree(&[("1.parquet", r#"[{"id": 9223372036854775809}]"#)])?;
+    gawky::zip([("id", Array::from(vec![1i16]))]).save(scratch.path("2.parquet"))?;
+    assert_eq!(open(scratch.path(""))?.field("id").to_json()?, "[9223372036854775809,1]");
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::lookup::{home, kept_length};
 use super::survey::{INDEXED_COST, MIN_COST, Survey, Visit, Way};
-use crate::device::{Device, Store, require_memory};
+use crate::device::{Device, Store};
 use crate::plan::compiler::cost;
 use crate::plan::graph::domain::Kind;
 use crate::plan::graph::node::Op;
@@ -113,8 +113,7 @@ pub(super) fn choose(
                 unmeasured.extend((!unmeasured.contains(tuples)).then(|| tuples.clone()));
                 return false;
             };
-            // Twice over, since the evaluation needs memory of its own.
-            let fits = more <= store.budget() && (device.is_gpu() || require_memory((2 * more) as usize).is_ok());
+            let fits = more <= store.budget() && (device.is_gpu() || store.claim_host_memory(more - bytes));
             fits.then(|| bytes = more).is_some()
         });
         costs.push(if choice.is_some() { 0 } else { cost });
