@@ -217,7 +217,7 @@ def test_lists_of_histograms_sets_and_narrow_numbers_merge_rightly(files: list[P
     [histograms, rows], sizes, total = run(each, files[2])
     assert (ak.sum(histograms["met"].values), rows, sizes, total) == (ROWS[2], ROWS[2], {200, 150}, 800)
     numbers = iter([np.uint64(2**53 + 1), *[np.uint8(2)] * 3])
-    assert gawky.map_reduce(lambda _: next(numbers), files[2], chunk_rows=200, progress=False) == 2**53 + 7
+    assert run(lambda _: next(numbers), files[2]) == 2**53 + 7
 
 
 def test_chunks_of_a_folder_have_one_type(client: Client, tmp_path: Path) -> None:

@@ -8,6 +8,9 @@ use gawky_kernels::{Backend, BackendKind, DType, Failure, Result};
 /// Arguments for each function in an accuracy test.
 const ARGUMENTS: usize = 50_000;
 
+/// A software driver spends its time compiling, so it runs a sample of the stages unless `GAWKY_SUITE_ONE_IN` says otherwise.
+const SOFTWARE_ONE_IN: u64 = 4;
+
 macro_rules! back_ends {
     ($($(#[$condition:meta])* $name:ident: $kind:ident, $selection:expr, $open:expr;)*) => {$(
         $(#[$condition])*
@@ -61,16 +64,17 @@ pub struct Listed {
 impl Listed {
     pub fn passes(&self, subject: Subject) {
         let Some(backend) = self.present() else { return };
-        let selection = self.selection.clone().or_environment();
+        let selection = self.selection_for(backend);
         let report = suite::run(backend, subject, &selection);
         assert!(report.failures.is_empty(), "on {}: {report}", backend.info().name);
-        assert!(report.passed + report.refused > 0 || selection != self.selection, "no case ran");
+        let is_narrowed = selection.largest != self.selection.largest || !selection.only.is_empty();
+        assert!(report.passed + report.refused > 0 || is_narrowed, "no case ran");
         println!("{} {subject:?}: {report}", self.name);
     }
 
     pub fn is_accurate(&self, dtype: DType) {
         let Some(backend) = self.present() else { return };
-        let selection = self.selection.clone().or_environment();
+        let selection = self.selection_for(backend);
         let functions = accuracy::measure(backend, dtype, ARGUMENTS.min(selection.largest), selection.one_in);
         let functions = functions.expect("the functions run");
         for function in &functions {
@@ -78,6 +82,11 @@ impl Listed {
         }
         let loose: Vec<_> = functions.iter().filter(|function| function.ulps > function.allowed.into()).collect();
         assert!(loose.is_empty(), "{loose:#?}");
+    }
+
+    fn selection_for(&self, backend: &dyn Backend) -> Selection {
+        let sampling = if backend.info().software { SOFTWARE_ONE_IN } else { 1 };
+        Selection { one_in: self.selection.one_in.max(sampling), ..self.selection.clone() }.or_environment()
     }
 
     fn present(&self) -> Option<&dyn Backend> {

@@ -1,12 +1,16 @@
 //! The threads that share a job.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender, TryRecvError};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use gawky_kernels::{Failure, Result, cancel};
 
 use super::dispatch::Simd;
+
+/// The last helper mostly ends within this time, which is about what going to sleep and waking would add.
+const MAX_SPIN: Duration = Duration::from_micros(300);
 
 /// What a job that is shared between threads needs to know.
 #[derive(Clone, Copy)]
@@ -109,11 +113,16 @@ fn lead<'a>(scope: &rayon::Scope<'a>, threads: usize, work: Work, help: Work<'a>
     recruit(scope, 0, threads, help, &at_work);
     drop(at_work);
     work(0);
-    // A thread of a pool must not block, since the jobs that it waits for may be its own to run.
-    if cancel::is_polled() && rayon::current_thread_index().is_none() {
-        while ended.recv_timeout(cancel::POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-            _ = cancel::check();
-        }
+    // A thread of a pool must not wait here, since the helpers' jobs may be its own to run.
+    if rayon::current_thread_index().is_some() {
+        return;
+    }
+    let start = Instant::now();
+    while ended.try_recv() == Err(TryRecvError::Empty) && start.elapsed() < MAX_SPIN {
+        std::thread::yield_now();
+    }
+    while cancel::is_polled() && ended.recv_timeout(cancel::POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        _ = cancel::check();
     }
 }
 
