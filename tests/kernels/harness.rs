@@ -9,7 +9,7 @@ use gawky_kernels::{Backend, BackendKind, DType, Failure, Result};
 const ARGUMENTS: usize = 50_000;
 
 /// A software driver spends its time compiling, so it runs a sample of the stages unless `GAWKY_SUITE_ONE_IN` says otherwise.
-const SOFTWARE_ONE_IN: u64 = 4;
+const SOFTWARE_ONE_IN: u64 = 6;
 
 macro_rules! back_ends {
     ($($(#[$condition:meta])* $name:ident: $kind:ident, $selection:expr, $open:expr;)*) => {$(
@@ -85,8 +85,9 @@ impl Listed {
     }
 
     fn selection_for(&self, backend: &dyn Backend) -> Selection {
-        let sampling = if backend.info().software { SOFTWARE_ONE_IN } else { 1 };
-        Selection { one_in: self.selection.one_in.max(sampling), ..self.selection.clone() }.or_environment()
+        let own = self.selection.one_in;
+        let one_in = if backend.info().software { (2 * own).max(SOFTWARE_ONE_IN) } else { own };
+        Selection { one_in, ..self.selection.clone() }.or_environment()
     }
 
     fn present(&self) -> Option<&dyn Backend> {

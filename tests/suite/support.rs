@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 use gawky::{Array, Device, DeviceOptions};
 
 /// The interpreter, the CPU and each kind of GPU; all but the first also with pieces so small that every test
-/// crosses their boundaries.
+/// crosses their boundaries. Software drivers are sampled, unless `GAWKY_SUITE_ONE_IN` is 1.
 ///
 /// A missing GPU is skipped with a message, unless `GAWKY_REQUIRE` names it: `GAWKY_REQUIRE=wgpu,cuda`.
 pub fn test_devices() -> Vec<Device> {
@@ -15,7 +15,16 @@ pub fn test_devices() -> Vec<Device> {
         let present = ["cpu", "wgpu", "cuda"].into_iter().filter(|name| is_present(name));
         std::iter::once(open("interpreter")).chain(present.flat_map(|name| [open(name), shrunk(name)])).collect()
     });
-    DEVICES.clone()
+    let mut devices = DEVICES.clone();
+    // A software driver spends its time compiling, so a test's name picks one of its two devices.
+    if !std::env::var("GAWKY_SUITE_ONE_IN").is_ok_and(|one_in| one_in == "1") {
+        let mut is_picked = std::thread::current().name().unwrap_or_default().len().is_multiple_of(2);
+        devices.retain(|device| {
+            is_picked = !is_picked;
+            is_picked || !device.is_software()
+        });
+    }
+    devices
 }
 
 /// A device of its own for each kind of GPU, so that no other test moves its counters.

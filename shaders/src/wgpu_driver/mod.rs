@@ -114,6 +114,10 @@ impl WgpuDriver {
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
         let result = work();
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        // wgpu tells of a loss only when it is polled, and until then calls the lost device's new buffers invalid.
+        if !errors.is_empty() {
+            _ = self.device.poll(wgpu::PollType::Poll);
+        }
         self.check_alive()?;
         match errors.first() {
             None => Ok(result),

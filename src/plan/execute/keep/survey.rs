@@ -21,7 +21,7 @@ pub(super) const MIN_COST: u32 = 3;
 /// Of a take by a selection's index. It waits for a cache line every few elements, and so is worth keeping.
 pub(super) const INDEXED_COST: u32 = 2 * cost::TAKE;
 
-/// A comparison reads numbers several times as wide as its result, so even the simplest mask is worth keeping.
+/// A cut on floats reads several times as many bytes as its mask has, so even the simplest is worth keeping.
 const WIDE_READ_COST: u32 = 2;
 
 /// The parts that an evaluation has to compute or read, each after those that it needs.
@@ -153,14 +153,14 @@ impl Visit {
             (Way::Found(_), _) | (_, None) => 0,
             (Way::Taken(_), _) => needs.fold(INDEXED_COST, u32::saturating_add),
             (Way::Equal(_), _) => needs.sum(),
-            (_, Some(node)) if is_comparison(node) => cost::total(node, needs).saturating_add(WIDE_READ_COST),
+            (_, Some(node)) if compares_floats(node) => cost::total(node, needs).saturating_add(WIDE_READ_COST),
             (_, Some(node)) => cost::total(node, needs),
         }
     }
 }
 
-fn is_comparison(node: &Node) -> bool {
-    matches!(node.op(), Op::Binary(_)) && node.storage() == Storage::Bool && node.operands()[0].storage().size() >= 4
+fn compares_floats(node: &Node) -> bool {
+    matches!(node.op(), Op::Binary(_)) && node.storage() == Storage::Bool && node.operands()[0].storage().is_float()
 }
 
 /// Any way but as it was recorded, and the parts to walk for that. An index comes last.
