@@ -98,3 +98,13 @@ def to_layout(handle: Handle, *, writable: bool = False, lazily: bool = False) -
         form, length, buffers = _native.to_buffers(handle)
         container = {name: as_numpy(buffer) for name, buffer in buffers.items()}
     return ak.from_buffers(form, length, container, allow_noncanonical_form=True, highlevel=False)
+
+
+def to_numbers(handle: Handle) -> np.ndarray | None:
+    """The items of a flat array of plain numbers. Wrapping a histogram for Awkward takes longer than filling it."""
+    dtype = handle.dtype()
+    if dtype is None or handle.ndim() != 1 or handle.item_type() != dtype:
+        return None
+    _, length, buffers = _native.to_buffers(handle)
+    numbers: list[Any] = list(buffers.values())
+    return np.frombuffer(numbers[0], dtype, length) if len(numbers) == 1 else None

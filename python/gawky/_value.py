@@ -13,6 +13,7 @@ import awkward as ak
 import numpy as np
 
 from . import _classes, _dispatch, _fallback, _handles, _hooks, _momentum, _named_axes, _native
+from ._buffers import to_numbers
 from ._context import Attrs, Behavior, registered
 from ._handles import Holder, device_of, field_path, handle, item_form, operand, to_host
 from ._layout import LayoutView
@@ -63,7 +64,8 @@ class Value(Holder, Operators):
         # A user who calls it means to read a constant, but Awkward calls it on what it finds in a list or a dict.
         if _handles.is_tracing() and sys._getframe(1).f_globals.get("__name__", "").startswith("awkward."):
             _handles.refuse_if_tracing("An array made from a list or a dict of gawky's values")
-        return ak.to_list(self._on_host())
+        numbers = to_numbers(self._handle)
+        return ak.to_list(self._on_host()) if numbers is None else numbers.tolist()
 
     tolist = to_list
 

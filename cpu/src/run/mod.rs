@@ -31,11 +31,11 @@ use crate::primitives::concatenate::concatenate;
 use crate::primitives::scan;
 use crate::processor::MAX_CACHED_BYTES;
 
-/// Pieces grow only while they leave this many tasks. Fewer, if they look light, stay on the calling thread until they
-/// have taken as long as waking other threads does, which is about so many elements of one map.
+/// Pieces grow only while they leave this many tasks. Fewer, if they look light, stay on the calling thread while the
+/// rest promise to take less time than waking another thread costs, which is about so many elements of one map.
 const FEW_TASKS: usize = 8;
 const ELEMENTS_IN_WAKING: usize = 1 << 19;
-const WAKING: Duration = Duration::from_micros(50);
+const WAKING: Duration = Duration::from_micros(200);
 
 /// The arguments suit the stage.
 pub fn run(
@@ -138,8 +138,14 @@ impl Run<'_> {
         };
         let (mut tasks, start) = (extents.iter().zip(partials), Instant::now());
         let look_light = self.morsel * self.program.nodes.len() < ELEMENTS_IN_WAKING;
-        while look_light && (1..=FEW_TASKS).contains(&tasks.len()) && start.elapsed() < WAKING {
-            tasks.next().map_or(Ok(()), task)?;
+        let (all, mut promised) = (tasks.len(), Duration::ZERO);
+        while look_light
+            && all <= FEW_TASKS
+            && promised < WAKING
+            && let Some(next) = tasks.next()
+        {
+            task(next)?;
+            promised = start.elapsed() * tasks.len() as u32 / (all - tasks.len()) as u32;
         }
         self.cpu.workers.try_map(tasks.collect(), &task).map(drop)
     }

@@ -1,5 +1,6 @@
 //! Structural identity.
 
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 
 /// A 128-bit digest of how a node or domain was made. Equal keys mean equal contents, so comparing keys interns
@@ -29,9 +30,16 @@ impl Transcript {
 
 impl Key {
     pub fn of(structure: impl Hash) -> Key {
-        let mut transcript = Transcript(Vec::with_capacity(128));
+        thread_local! {
+            /// Every node that is recorded has a key, so their transcripts share one allocation.
+            static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+        }
+        let mut transcript = Transcript(SPARE.try_with(Cell::take).unwrap_or_default());
+        transcript.0.clear();
         structure.hash(&mut transcript);
-        transcript.digest()
+        let key = transcript.digest();
+        _ = SPARE.try_with(|spare| spare.set(transcript.0));
+        key
     }
 
     pub fn bits(self) -> u128 {

@@ -8,6 +8,10 @@ use super::domain::Kind;
 use super::node::Op;
 use super::{Domain, Node};
 
+/// Of a plan, and its parts. Starting with this much room spares most of the copying as a walk grows.
+const TYPICAL_DEPTH: usize = 16;
+const TYPICAL_PARTS: usize = 100;
+
 /// A vertex of a plan, in which nodes and domains depend on each other.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::plan) enum Part {
@@ -47,9 +51,12 @@ pub(in crate::plan) fn walk<K: Clone + Eq + Hash, V: Copy>(
     needs: impl Fn(&K) -> Vec<K>,
     mut visit: impl FnMut(&K, &[V]) -> V,
 ) -> V {
+    if done.is_empty() {
+        done.reserve(TYPICAL_PARTS);
+    }
     // Each open item, with the needs that it has yet to meet and where the entries of the others begin.
-    let mut open: Vec<(K, std::vec::IntoIter<K>, usize)> = Vec::new();
-    let (mut entries, mut next) = (Vec::new(), Some(start));
+    let mut open: Vec<(K, std::vec::IntoIter<K>, usize)> = Vec::with_capacity(TYPICAL_DEPTH);
+    let (mut entries, mut next) = (Vec::with_capacity(TYPICAL_DEPTH), Some(start));
     loop {
         match next {
             Some(item) => match done.get(&item) {
