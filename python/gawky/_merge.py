@@ -111,11 +111,9 @@ def _combined(values: Sequence[Any]) -> Any:
     if len(shapes := {value.shape for value in values if isinstance(value, np.ndarray)}) > 1:
         raise ValueError(f"NumPy's arrays are added, but have the shapes {sorted(shapes)}; gawky's are concatenated")
     # Beside int64, uint64 would be added as float64.
-    is_unsigned = all(value.dtype.kind == "u" for value in values if isinstance(value, np.ndarray | np.generic))
-    is_wide = any(isinstance(value, np.ndarray | np.generic) and value.dtype == np.uint64 for value in values)
-    return reduce(
-        operator.add, (_widened(value, np.uint64 if is_unsigned and is_wide else np.int64) for value in values)
-    )
+    dtypes = {value.dtype for value in values if isinstance(value, np.ndarray | np.generic)}
+    integer = np.uint64 if np.dtype(np.uint64) in dtypes and all(dtype.kind == "u" for dtype in dtypes) else np.int64
+    return reduce(operator.add, (_widened(value, integer) for value in values))
 
 
 def _why_not_added(value: Any) -> str | None:

@@ -14,6 +14,11 @@ pub(crate) enum Family {
 }
 
 impl DType {
+    /// Times are stored as signed integers too, and are not among them.
+    pub(crate) fn is_signed_integer(self) -> bool {
+        self.family() == Family::Integer && self.storage().is_signed()
+    }
+
     pub(crate) fn family(self) -> Family {
         match self {
             DType::Bool => Family::Bool,

@@ -44,7 +44,7 @@ fn unify(a: &Type, b: &Type) -> Type {
             return if is_far(a) { a.clone() } else { b.clone() };
         }
         // Promotion would give float64, which rounds large identifiers. JSON files drift like this.
-        (Leaf(DType::UInt64), Leaf(other)) | (Leaf(other), Leaf(DType::UInt64)) if is_signed(*other) => {
+        (Leaf(DType::UInt64), Leaf(other)) | (Leaf(other), Leaf(DType::UInt64)) if other.is_signed_integer() => {
             Leaf(DType::UInt64)
         }
         _ => return Type::common(&[a.clone(), b.clone()], false),
@@ -54,10 +54,6 @@ fn unify(a: &Type, b: &Type) -> Type {
 
 fn optional(item: Type, parameters: Parameters) -> Type {
     if item.alternatives().len() > 1 { item.optional() } else { Type { parameters, ..item.optional() } }
-}
-
-fn is_signed(dtype: DType) -> bool {
-    matches!(dtype, DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64)
 }
 
 fn is_far(times: &Type) -> bool {
@@ -108,7 +104,7 @@ fn missing(domain: &Domain, target: &Type) -> Result<Layout> {
 fn promoted(cx: &Context, leaf: &Leaf, dtype: DType) -> Result<Leaf> {
     let (own, promoted, values) = (leaf.dtype(), leaf.promoted(dtype), leaf.values());
     let fits = match own.promote(dtype) {
-        _ if is_signed(own) && dtype == DType::UInt64 => {
+        _ if own.is_signed_integer() && dtype == DType::UInt64 => {
             let wide = leaf.promoted(DType::Int64).values().clone();
             wide.ge(&wide.like(0))
         }

@@ -187,7 +187,7 @@ impl Form {
         self.key.as_deref().unwrap_or_default()
     }
 
-    #[cfg(any(feature = "arrow", feature = "root"))]
+    #[cfg(feature = "arrow")]
     pub(super) fn with_key_prefix(&self, prefix: &str) -> Form {
         let contents = self.contents.iter().map(|content| content.with_key_prefix(prefix)).collect();
         Form {
@@ -207,7 +207,7 @@ impl Form {
     }
 
     /// The buffers of nodes that have this Form, under its keys.
-    #[cfg(any(feature = "arrow", feature = "root"))]
+    #[cfg(feature = "arrow")]
     pub(super) fn named(&self, host: &Host) -> Vec<Named> {
         self.nodes().into_iter().zip(host.nodes()).flat_map(|(form, host)| own_buffers(form, host)).collect()
     }

@@ -240,9 +240,8 @@ impl<'a> Values<'a> {
     /// The values of a counter. ROOT writes no items for a negative one.
     pub fn integers(&self) -> impl DoubleEndedIterator<Item = usize> {
         let dtype = if let Shape::Number(number) = self.shape { number.dtype() } else { DType::UInt8 };
-        let is_signed = matches!(dtype, DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64);
         self.bytes.chunks_exact(dtype.storage().size()).map(move |bytes| match bytes {
-            [0x80..=0xff, ..] if is_signed => 0,
+            [0x80..=0xff, ..] if dtype.is_signed_integer() => 0,
             _ => bytes.iter().fold(0, |value, &byte| value << 8 | usize::from(byte)),
         })
     }
