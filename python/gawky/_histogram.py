@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import operator
 import os
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -105,14 +104,13 @@ class Histogram:
     def from_uhi(source: Any) -> Histogram:
         """From a histogram of `hist`, boost-histogram or Uproot, or from UHI's dict or JSON text.
 
-        A storage without variances is taken for counts. It warns if the source knows that they are not.
+        A storage without variances must hold counts, whose variances are their values.
         """
         source = source._to_boost_histogram_() if hasattr(source, "_to_boost_histogram_") else source
         if hasattr(source, "_to_uhi_") and hasattr(source, "variances") and source.variances() is None:
-            warnings.warn(
-                "this histogram was weighted or scaled in a storage without variances, so its values stand in for them"
-                " and its errors are wrong; fill it with storage=hist.storage.Weight()",
-                stacklevel=2,
+            raise ValueError(
+                "from_uhi: this histogram was weighted or scaled in a storage without variances, so its errors are not"
+                " known; fill it with storage=hist.storage.Weight()"
             )
         source = source._to_uhi_() if hasattr(source, "_to_uhi_") else source
         text = source if isinstance(source, str) else json.dumps(source, default=lambda numbers: numbers.tolist())

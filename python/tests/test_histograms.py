@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import warnings
 from importlib import resources
 from pathlib import Path
 from typing import Any, cast
@@ -222,10 +221,17 @@ def test_an_index_is_not_taken_for_another(where: Any, message: str) -> None:
         ours[where]
 
 
-def test_unknown_variances_are_not_made_up_in_silence() -> None:
+def test_unknown_variances_are_not_made_up(tmp_path: Path) -> None:
     counts = hist.Hist.new.Reg(2, -1, 1).Double().fill(X)
-    with warnings.catch_warnings(action="error"):
-        assert Histogram.from_uhi(counts).variances().tolist() == counts.variances().tolist()
-    for theirs in (counts * 10, counts.copy().fill(X, weight=WEIGHT)):
-        with pytest.warns(UserWarning, match="without variances"):
-            assert Histogram.from_uhi(theirs).values().tolist() == theirs.values().tolist()
+    assert Histogram.from_uhi(counts).variances().tolist() == counts.variances().tolist()
+    weighted = counts.copy().fill(X, weight=WEIGHT)
+    for theirs in (counts * 10, weighted):
+        with pytest.raises(ValueError, match="from_uhi: .* without variances"):
+            Histogram.from_uhi(theirs)
+    # A file does not say how it was filled.
+    with uproot.recreate(tmp_path / "h.root") as file:
+        file["h"] = weighted
+    with uproot.open(tmp_path / "h.root") as file:
+        for stored in (file["h"], weighted._to_uhi_(), (counts * -1)._to_uhi_()):
+            with pytest.raises(ValueError, match="from_uhi: .* is no count"):
+                Histogram.from_uhi(stored)

@@ -31,6 +31,8 @@ impl Histogram {
     }
 
     /// Reads UHI's JSON for one histogram of counts or weights. Missing underflow and overflow bins become empty ones.
+    ///
+    /// A storage without variances holds counts, so a fraction or a negative value in one is an error.
     #[track_caller]
     pub fn from_uhi(text: &str) -> Result<Histogram> {
         Call::here("from_uhi").blame(json::document(text, read_histogram))
@@ -182,6 +184,10 @@ fn read_histogram(histogram: &Value) -> Parsed<Histogram> {
             let mut put = |slot: usize, value: &Value| {
                 flat[slot] =
                     if dtype == Storage::I64 { json::integer(value)?.into() } else { json::number(value)?.into() };
+                let number = flat[slot].as_float();
+                if variances == "values" && (number < 0.0 || number.floor() < number) {
+                    refuse!("{value} is no count, and the storage has no variances; weights need a weighted storage");
+                }
                 Ok(())
             };
             // A storage with nothing but its type is empty.
