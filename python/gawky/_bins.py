@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Never
 
 import numpy as np
 
-from . import _native
+from . import _hooks, _native
 
 
 class Traits(NamedTuple):
@@ -100,7 +100,8 @@ class Bins:
         """Which flow bins it has, and whether its bins are single values."""
         kind, arguments = self._recipe
         grows = kind == "categories" and arguments[1]
-        return Traits(False, kind in ("integer", "categories"), kind != "categories", not grows, grows)
+        is_discrete = kind == "categories" or kind == "integer" and not _hooks.uproot.is_writing()
+        return Traits(False, is_discrete, kind != "categories", not grows, grows)
 
     def index(self, value: Any) -> int:
         """The bin of a value. Underflow is -1, and overflow is the number of bins."""
@@ -121,7 +122,10 @@ class Bins:
         (kind, arguments), place = self._recipe, range(len(self))[index]
         if kind == "categories":
             return arguments[0][place]
-        return arguments[0] + place if kind == "integer" else tuple(self._all_edges[place : place + 2])
+        # Uproot would write integers as the labels of categories, and lose their edges.
+        if kind == "integer" and not _hooks.uproot.is_writing():
+            return arguments[0] + place
+        return tuple(self._all_edges[place : place + 2])
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _array, _native
+from . import _array, _hooks, _native
 from ._array import Array
 from ._bins import Bins
 from ._handles import handle, operand, optional_operand, refuse_if_tracing, to_host
@@ -25,6 +25,9 @@ class _Contents(Array):
         refuse_if_tracing("Calling a histogram's `values` or `variances`, which are lazy arrays already,")
         shape = [len(bins) + bins.traits.underflow + bins.traits.overflow for bins in self._axes]
         numbers = np.array(to_host(_native.at_axis("flatten", self._handle, None)), np.float64).reshape(shape)
+        if flow and _hooks.uproot.is_writing():
+            # It drops the flow bins of every axis unless each has both, as ROOT's do.
+            return np.pad(numbers, [(1 - bins.traits.underflow, 1 - bins.traits.overflow) for bins in self._axes])
         inner = (slice(int(bins.traits.underflow), len(bins) + bins.traits.underflow) for bins in self._axes)
         return numbers if flow else numbers[tuple(inner)]
 
@@ -106,7 +109,7 @@ class Histogram:
 
         A storage without variances must hold counts, whose variances are their values.
         """
-        source = source._to_boost_histogram_() if hasattr(source, "_to_boost_histogram_") else source
+        source = _as_boost(source) if hasattr(source, "_to_boost_histogram_") else source
         if hasattr(source, "_to_uhi_") and hasattr(source, "variances") and source.variances() is None:
             raise ValueError(
                 "from_uhi: this histogram was weighted or scaled in a storage without variances, so its errors are not"
@@ -228,6 +231,27 @@ class Histogram:
 
     def _repr_svg_(self) -> str | None:
         return self.to_svg() if self._can_draw() else None
+
+
+def _as_boost(source: Any) -> Any:
+    """Uproot drops the underflow of an axis with labels. Here it joins the overflow, as the bin of all others."""
+    converted = source._to_boost_histogram_()
+    if not hasattr(source, "weighted") or converted.kind != "COUNT":
+        return converted
+
+    def folded(numbers: np.ndarray) -> np.ndarray:
+        for axis, bins in enumerate(converted.axes):
+            if not bins.traits.underflow:
+                under, inner, over = np.split(numbers, [1, -1], axis)
+                numbers = np.concatenate([inner, under + over], axis)
+        return numbers
+
+    view = converted.view(flow=True)
+    if source.weighted:
+        view.value, view.variance = folded(source.values(flow=True)), folded(source.variances(flow=True))
+    else:
+        view[...] = folded(source.values(flow=True))
+    return converted
 
 
 def _spelled_out(items: tuple[Any, ...], axes: int) -> tuple[Any, ...]:

@@ -155,6 +155,29 @@ def test_the_round_trip_through_root_files(tmp_path: Path) -> None:
     assert numbers.axes[0].label == "x [cm]"
 
 
+def test_root_files_keep_the_flow_bins_of_every_kind_of_axis(tmp_path: Path) -> None:
+    ours = both()[0]
+    with uproot.recreate(tmp_path / "h.root") as file:
+        file["jets"], file["mixed"] = ours.project("jets"), ours.project("flavour", "jets", "x")
+        file["regions"] = ours.project("region", "jets")
+        for name, labelled in [("counts", hist.storage.Double()), ("weights", hist.storage.Weight())]:
+            model = uproot.to_writable(hist.Hist(hist.axis.Integer(2, 5), storage=labelled).fill(JETS))
+            model.member("fXaxis")._members["fLabels"] = (
+                uproot.to_writable(ours.project("region")).axis().member("fLabels")
+            )
+            file[name] = model
+    with uproot.open(tmp_path / "h.root") as file:
+        jets, mixed, regions, *labelled = (Histogram.from_uhi(file[name]) for name in file)
+    assert jets.axes[0].edges.tolist() == [2, 3, 4, 5]
+    for part in ("values", "variances"):
+        found, expected = (lambda h, part=part: getattr(h, part)(flow=True).tolist()), ours.project
+        assert found(jets) == found(expected("jets"))
+        assert found(mixed) == found(expected("flavour", "jets", "x"))
+        assert found(regions) == [*found(expected("region", "jets")), [0] * 5]
+        for histogram in labelled:
+            assert found(histogram) == [*np.bincount(JETS)[2:5], np.sum((JETS < 2) | (JETS >= 5))]
+
+
 def test_mplhep_draws_them() -> None:
     import mplhep
     from matplotlib.figure import Figure

@@ -9,9 +9,9 @@ from functools import cache, partial
 from typing import Any
 
 from .._fallback import Unsupported
-from . import awkward, coffea, correctionlib, vector
+from . import awkward, coffea, correctionlib, uproot, vector
 
-__all__ = ["awkward", "bases_for", "coffea", "correctionlib", "transform", "vector"]
+__all__ = ["awkward", "bases_for", "coffea", "correctionlib", "transform", "uproot", "vector"]
 
 # For a class, by its module and name, the methods that replace its own on gawky's arrays.
 _OVERRIDES = vector.OVERRIDES | coffea.OVERRIDES
