@@ -13,6 +13,7 @@ from . import _classes, _handles, _hooks, _interchange, _named_axes, _native, _p
 from ._context import Attrs, Behavior, inherited
 from ._handles import Holder, device_of, handle, to_host
 from ._native import Device, Handle
+from ._statistics import noted_length
 from ._value import Container, Value
 
 
@@ -172,7 +173,7 @@ class Array(_Convertible, _interchange.Shareable, ak.Array, metaclass=_classes.M
         return ak.to_numpy(self, allow_missing=allow_missing)
 
     def __len__(self) -> int:
-        return self._handle.length()
+        return noted_length(self._handle.length())
 
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1 and not self.fields and not _handles.is_tracing():

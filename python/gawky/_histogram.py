@@ -14,6 +14,7 @@ from . import _array, _hooks, _native
 from ._array import Array
 from ._bins import Bins
 from ._handles import handle, operand, optional_operand, refuse_if_tracing, to_host
+from ._statistics import noted_scaling
 
 
 class _Contents(Array):
@@ -205,7 +206,7 @@ class Histogram:
         return (
             NotImplemented
             if isinstance(factor, Histogram)
-            else Histogram._of(self._native.scaled(operand(factor), False))
+            else noted_scaling("multiply", Histogram._of(self._native.scaled(operand(factor), False)), factor)
         )
 
     __rmul__ = __mul__
@@ -214,7 +215,7 @@ class Histogram:
         return (
             NotImplemented
             if isinstance(divisor, Histogram)
-            else Histogram._of(self._native.scaled(operand(divisor), True))
+            else noted_scaling("divide", Histogram._of(self._native.scaled(operand(divisor), True)), divisor)
         )
 
     def __getstate__(self) -> dict[str, Any]:

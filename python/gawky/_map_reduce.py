@@ -16,11 +16,10 @@ from . import _samples
 from ._chunks import Chunk, Reader
 from ._files import Options, Writer
 from ._handles import device_of, field_path
-from ._merge import merged, refuse_ambiguous, settled
+from ._merge import accepted, merged, settled, watched
 from ._native import Device
 from ._samples import Files
 from ._sources import File
-from ._statistics import watching
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -59,15 +58,15 @@ def map_reduce(
 
     Unless `merge` is given, arrays of gawky and Awkward and plain lists are concatenated; dicts, tuples and lists of
     histograms are merged item by item; sets are united; and histograms, numbers and NumPy's arrays are added. Booleans,
-    strings, maxima, means and medians need a `merge`. The last five options are `gawky.open`'s.
+    strings, maxima, means and ratios need a `merge`. The last five options are `gawky.open`'s.
     """
     options = Options(format, None if columns is None else field_path(columns), group_by_prefix, tree)
     jobs, devices = _jobs(function, files, with_chunk, chunk_rows, options, storage_options), _listed(device)
     if client is not None:
-        return _on_cluster(jobs, merge, [str(device) for device in devices], progress, client)
+        return accepted(_on_cluster(jobs, merge, [str(device) for device in devices], progress, client))
     tasks = _tasks(jobs, merge is None)
     with closing(_in_order(tasks, devices, progress)) as results:
-        return _tree(results, len(tasks), partial(_combine, merge))
+        return accepted(_tree(results, len(tasks), partial(_combine, merge)))
 
 
 def skim(
@@ -114,15 +113,16 @@ class _Job:
         rows = chunk.entries if chunk.rows is None else chunk.rows
         is_told = self.reader.counts_rows and rows is not None
         origin = [_samples.Chunk(self.sample, self.metadata, chunk.file.name, cast(range, rows))] * is_told
+
+        def result(events: Any) -> Any:
+            compute = partial(self.function, events, *origin)
+            return settled(watched(compute) if self.merges_by_type else compute())
+
         try:
-            with watching() as statistics:
-                result = self.reader.apply(lambda rows: settled(self.function(rows, *origin)), chunk, device)
+            return self.reader.apply(result, chunk, device)
         except Exception as error:
             error.add_note(f"in {chunk}")
             raise
-        if self.merges_by_type:
-            refuse_ambiguous(result, statistics)
-        return result
 
 
 _Task: TypeAlias = tuple[_Job, Chunk]

@@ -2,9 +2,9 @@
 
 import copy
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import awkward as ak
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from . import _array
 from ._array import Array
 from ._histogram import Histogram
-from ._statistics import Seen
+from ._statistics import is_real, plain, watching
 
 # Their `+` aligns or adds rows, where the chunks' rows should follow one another.
 _TABLE_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray")
@@ -56,17 +56,52 @@ def _merged_lists(lists: Sequence[list[Any]]) -> list[Any]:
     return [item for items in lists for item in items]
 
 
-def refuse_ambiguous(result: Any, statistics: Seen) -> None:
-    """For what could be merged, but probably not as it is meant."""
-    if id(result) in statistics:
-        raise TypeError(f"what {statistics[id(result)][1]} gives for each chunk cannot be added; {_WAY_OUT}")
-    # `[ak.sum(a), ak.sum(b)]` would be concatenated.
-    if isinstance(result, list) and not _holds_histogram(result):
-        if sum(isinstance(item, np.ndarray | np.number | np.bool_ | Array | ak.Array) for item in result) > 1:
-            raise TypeError(f"a list of totals or arrays is ambiguous; return a tuple, or {_WAY_OUT}")
-    elif isinstance(result, dict | list | tuple):
-        for item in result.values() if isinstance(result, dict) else result:
-            refuse_ambiguous(item, statistics)
+class Watched(NamedTuple):
+    """The result of some chunks, which merges as any tuple does."""
+
+    result: Any
+    # For a number's place in it, how many chunks gave the value of each kind of statistic, or of none.
+    resemblances: dict[tuple[Any, ...], dict[str | None, int]]
+
+
+def watched(compute: Callable[[], Any]) -> Watched:
+    """Refuses a chunk's result if it could be merged, but probably not as it is meant."""
+    with watching() as seen:
+        result = compute()
+    resemblances = {}
+    for place, value in _leaves(result, ()):
+        if what := seen.known(value):
+            raise TypeError(f"{what} for each chunk cannot be added{_at(place)}; {_WAY_OUT}")
+        # `[ak.sum(a), ak.sum(b)]` would be concatenated.
+        if isinstance(value, list):
+            if sum(isinstance(item, np.ndarray | np.number | np.bool_ | Array | ak.Array) for item in value) > 1:
+                raise TypeError(f"a list of totals or arrays is ambiguous; return a tuple, or {_WAY_OUT}")
+        elif (type(value) in (int, float) or is_real(value)) and seen.is_telling(plain(value)):
+            resemblances[place] = {seen.resembled(value): 1}
+    return Watched(_mapped(result, plain), resemblances)
+
+
+def accepted(whole: Any) -> Any:
+    """The result of all chunks, unless one of its numbers had the value of a statistic in every one of them."""
+    if not isinstance(whole, Watched):
+        return whole
+    for place, counts in whole.resemblances.items():
+        if None not in counts and sum(counts.values()) > 1:
+            raise TypeError(f"{next(iter(counts))} for each chunk cannot be added{_at(place)}; {_WAY_OUT}")
+    return whole.result
+
+
+def _at(place: tuple[Any, ...]) -> str:
+    return f" (at {''.join(f'[{key!r}]' for key in place)} of the result)" if place else ""
+
+
+def _leaves(value: Any, place: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """What is not merged item by item, with the keys that lead to it."""
+    if isinstance(value, dict | tuple) or isinstance(value, list) and _holds_histogram(value):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, (*place, key))
+    else:
+        yield place, value
 
 
 def _holds_histogram(value: Any) -> bool:

@@ -203,11 +203,54 @@ def test_uproot_reads_only_the_used_branches_that_gawky_cannot(tmp_path: Path, m
             marks=pytest.mark.filterwarnings("ignore::gawky.FallbackWarning"),
         ),
         lambda events: events.MET.to_pandas(),
+        lambda events: ak.sum(events.Jet.pt) / ak.count(events.Jet.pt),
+        lambda events: {"percent": round(100 * ak.sum(events.MET.pt > 20) / ak.num(events, axis=0), 1)},
+        lambda events: np.sqrt(ak.sum(events.MET.pt**2)),
+        lambda events: (ak.max(events.MET.pt) - ak.min(events.MET.pt)) / 1000,
+        lambda events: np.ones(3) / ak.sum(events.MET.pt),
+        lambda events: gawky.Histogram((events.MET.pt, BINS)) / ak.sum(events.MET.pt),
+        lambda events: gawky.Histogram((events.MET.pt, BINS)) * (0.3 / ak.sum(events.MET.pt)),
+        lambda events: ak.sum(events.MET.pt) / 1000 / len(events),
+        lambda events: (len(events), len(events[events.MET.pt > 20]) / len(events)),
+        lambda events: float(ak.sum(events.MET.pt)) / len(events),
+        lambda events: ak.sum(events.MET.pt > 20) / len(events) * 100,
+        lambda events: float(ak.mean(events.MET.pt)),
+        lambda events: int(ak.max(ak.num(events.Jet))),
     ],
 )
 def test_what_has_no_sum_asks_for_a_merge(files: list[Path], each: Any) -> None:
     with pytest.raises(TypeError, match="merge="):
         run(each, files[2])
+
+
+def test_arithmetic_that_keeps_a_sum_is_added(files: list[Path], client: Client) -> None:
+    def each(events: gawky.Array) -> Any:
+        met, rows = events.MET.pt, len(events)
+        total, passed = ak.sum(met), ak.sum(met > 20)
+        assert (repr(passed), hash(passed), passed.dtype) == (repr(np.int64(passed)), hash(int(passed)), np.int64)
+        assert ak.sum(ak.Array([1, 2]) * passed) == ak.sum(passed * gawky.Array([1, 2])) == np.sum([passed] * 3)
+        if not rows:
+            return None
+        # Most chunks have 200 rows.
+        scaled = total / 200, float(total) * 0.25, rows - passed, 0.5 * (passed + 2 * passed), np.ones(2) * total
+        return *scaled, ak.mean(met) * rows, passed * ak.max(met * 0 + 3), ak.sum(met / ak.max(met) <= 1)
+
+    for where in (None, client):
+        found = run(each, files, client=where)
+        assert [type(x) for x in found[:3]] == [np.float64, float, np.int64]
+        for number, expected in zip(found, each(run(lambda events: events, files)), strict=True):
+            np.testing.assert_allclose(number, expected, rtol=1e-5)
+
+
+def test_a_literal_is_not_taken_for_the_length_of_a_chunk(tmp_path: Path) -> None:
+    ak.to_parquet(ak.Array({"mev": np.arange(2000.0)}), tmp_path / "a.parquet", row_group_size=1000)
+    found = run(lambda rows: (len(rows), ak.sum(rows.mev) / 1000), tmp_path / "a.parquet", chunk_rows=1000)
+    assert found == (2000, 1999)
+
+
+def test_a_mean_over_a_length_is_named_on_a_cluster_too(files: list[Path], client: Client) -> None:
+    with pytest.raises(TypeError, match=r"a ratio of totals .* \(at \['met'\]\[1\] of the result\)"):
+        run(lambda x: {"met": (len(x), ak.sum(x.MET.pt) / max(len(x), 1))}, files, client=client)
 
 
 def test_lists_of_histograms_sets_and_narrow_numbers_merge_rightly(files: list[Path]) -> None:
