@@ -30,6 +30,8 @@ CALLS: list[Callable[[Any], Any]] = [
     lambda x: np.interp(x, [0, 2, 2, 6], [10, 20, 30, 0]),
     lambda x: np.interp(x, [1, 5], [1, 3j], left=-1, right=-2),
     lambda x: np.interp(x, [5, 1, -1], [1, 2, 4], period=5),
+    lambda x: np.interp(x, [0, 1, 2.5, 4, 6, 8], [INF, 1, -INF, 2, INF, -INF]),
+    lambda x: np.interp(x, [-INF, 1, 4], [3, 2, complex(INF, 1)]),
 ]
 
 

@@ -161,7 +161,10 @@ fn interpolate(cx: &Context, operands: &[Shaped]) -> Result<Shaped> {
         let [before, after] = places.each_ref().map(|place| ys.at(place).promoted(dtype));
         let is_on_point = places[0].equal(&places[1]).or(&x.equal(&x0));
         let mut parts = before.parts().zip(after.parts()).map(|(y0, y1)| {
-            let between = y1.sub(y0).div(&x1.sub(&x0)).mul(&x.sub(&x0)).add(y0);
+            let slope = y1.sub(y0).div(&x1.sub(&x0));
+            let [forward, backward] = [(&x0, y0), (&x1, y1)].map(|(at, y)| slope.mul(&x.sub(at)).add(y));
+            // From an infinite point the line is NaN, and from the other one it is not.
+            let between = forward.is_nan().select(&backward, &forward);
             // Between equal infinities the slope is NaN.
             let is_level = is_on_point.or(&between.is_nan().and(&y0.equal(y1)));
             x.is_nan().select(&x, &is_level.select(y0, &between))
