@@ -169,6 +169,24 @@ def test_only_a_value_that_reaches_a_strict_node_fails(device: gawky.Device) -> 
         sf.evaluate("up", pt, pt)
 
 
+def test_the_greatest_uint64_is_not_the_category_minus_one(device: gawky.Device) -> None:
+    def correction(data: Any) -> Any:
+        return gawky.CorrectionSet.from_string(document(data, ["pt", "event"]))["sf"].evaluate
+
+    top, few = 2**64 - 1, category("event", {-1: 2, 3: 4}, 1)
+    pt, events = [0.5, 1.5, 0.5], gawky.Array(np.array([top, top, 3], np.uint64), device=device)
+    many = category("event", {key: key + 1 for key in range(-9, 9)}, 1)
+    for data in (few, many, binning([0, 1, 2], [few, many], "clamp")):
+        assert correction(data)(pt, events).to_list() == [1, 1, 4]
+        assert correction(data)(pt, top).to_list() == [1, 1, 1]
+    with pytest.raises(ValueError, match=f"is {top}, which is none of its categories"):
+        correction(category("event", {-1: 2, 3: 4}))(pt, events).to_list()
+    transform = {"nodetype": "transform", "input": "event", "rule": 3.0, "content": few}
+    assert correction(transform)(pt, events).to_list() == [4, 4, 4]
+    with pytest.raises(ValueError, match=r"at \[1\] is too large for int64"):
+        correction(binning([0, 1, 2], [transform, few], "clamp"))(pt, events).to_list()
+
+
 def test_a_correction_fuses_and_has_a_gradient() -> None:
     data = binning([0, 1, 2], [formula("[0]*x*x", parameters=[p]) for p in (1, 5)], "clamp", "eta")
     sf = gawky.CorrectionSet.from_string(document(data, ["pt", "eta", "rho"]))["sf"]

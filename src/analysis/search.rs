@@ -186,8 +186,15 @@ pub(super) fn place_among(keys: &[i64], integers: &Node) -> Node {
         let nearest = count_not_above(&keys, &x).sub(&absent.like(1)).max_int(0);
         x.equal(&Node::from_host(keys).take(&nearest)).select(&Node::from_host(places).take(&nearest), &absent)
     };
-    // The greatest uint64 have wrapped to negative numbers.
-    if integers.storage() == Storage::U64 { x.lt(&x.like(0)).select(&absent, &place) } else { place }
+    fits_int64(integers).select(&place, &absent)
+}
+
+/// False for the greatest uint64, which a cast to int64 wraps to negative numbers.
+pub(super) fn fits_int64(integers: &Node) -> Node {
+    match integers.storage() {
+        Storage::U64 => integers.le(&integers.like(i64::MAX)),
+        _ => Node::constant(integers.domain(), true),
+    }
 }
 
 /// The int32 place of each string among distinct keys, or their number if it is none of them. One string by itself is

@@ -77,8 +77,8 @@ impl Axis {
 
 impl Category {
     /// The place of a key's content. It is out of range if there is neither that key nor a default.
-    pub fn place_of(&self, key: i64) -> usize {
-        self.keys.binary_search(&key).unwrap_or(self.keys.len())
+    pub fn place_of(&self, key: i128) -> usize {
+        self.keys.binary_search_by_key(&key, |&own| own.into()).unwrap_or(self.keys.len())
     }
 }
 

@@ -17,7 +17,7 @@ use super::content::{Binning, Category, Content, Flow, HashPrng};
 use super::formula::{self, Instruction};
 use super::{Correction, VariableType, hashprng};
 use crate::analysis::real::Real;
-use crate::analysis::search::{bisect, ceiling, comparable, place_among};
+use crate::analysis::search::{bisect, ceiling, comparable, fits_int64, place_among};
 use crate::error::{Result, error, fail};
 use crate::layout::Context;
 use crate::plan::{Binary, HostBuffer, Node, Scalar, Unary};
@@ -125,6 +125,7 @@ impl Evaluation<'_> {
                 let new = if self.correction.inputs[first.input].kind == VariableType::Real {
                     new.0
                 } else {
+                    self.require_int64(first.input, &active.and(&group.is_member.not()), &inputs)?;
                     nearest_integer(&new)
                 };
                 inputs[first.input] = group.is_member.select(&new, &inputs[first.input].cast(new.storage()));
@@ -216,29 +217,45 @@ impl Evaluation<'_> {
 
     /// The int32 place of each element's key among its node's [`children`].
     fn choose(&self, nodes: &[&Category], rank: &Node, active: &Node, inputs: &[Node]) -> Result<Node> {
-        let (input, x) = (nodes[0].input, &inputs[nodes[0].input].cast(Storage::I64));
+        let (input, x) = (nodes[0].input, &inputs[nodes[0].input]);
         let place = match x.known() {
-            Some(key) => look_up(nodes.iter().map(|node| node.place_of(key.as_int() as i64) as i32), rank),
+            Some(key) => look_up(nodes.iter().map(|node| node.place_of(key.as_int()) as i32), rank),
             None if nodes.iter().all(|node| node.keys == nodes[0].keys) => place_among(&nodes[0].keys, x),
             None => {
                 let tables = nodes.iter().map(|node| node.keys.iter().map(|&key| key.into()).collect());
-                let (passed, start, keys) = search_each(tables.collect(), rank, x);
+                let signed = x.cast(Storage::I64);
+                let (passed, start, keys) = search_each(tables.collect(), rank, &signed);
                 let last = passed.sub(&passed.like(1));
-                let is_found = passed.gt(&passed.like(0)).and(&keys.take(&start.add(&last)).equal(x));
-                is_found.select(&last, &look_up(nodes.iter().map(|node| node.keys.len() as i32), rank))
+                let is_found = passed.gt(&passed.like(0)).and(&keys.take(&start.add(&last)).equal(&signed));
+                is_found
+                    .and(&fits_int64(x))
+                    .select(&last, &look_up(nodes.iter().map(|node| node.keys.len() as i32), rank))
             }
         };
         let is_known = place.lt(&look_up(nodes.iter().map(|node| node.content.len() as i32), rank));
         let (what, string) = (self.about(input), self.strings[input].clone());
         let is_integer = self.correction.inputs[input].kind == VariableType::Integer;
+        let is_unsigned = x.storage() == Storage::U64;
         self.cx.require(&is_known.or(&active.not()), &[x], move |culprit| match &string {
             Some(string) => error!(Value, "{what} is {string:?}, which is none of its categories"),
             None if is_integer => {
-                error!(Value, "{what} at {} is {}, which is none of its categories", culprit.path, culprit.details[0])
+                let key = if is_unsigned { i128::from(culprit.details[0] as u64) } else { culprit.details[0].into() };
+                error!(Value, "{what} at {} is {key}, which is none of its categories", culprit.path)
             }
             None => error!(Value, "{what} at {} is none of its categories", culprit.path),
         })?;
         Ok(if x.known().is_some() { place.like(0) } else { place })
+    }
+
+    /// An input that is transformed for some elements becomes int64 for the others too.
+    fn require_int64(&self, input: usize, active: &Node, inputs: &[Node]) -> Result<()> {
+        let (what, x) = (self.about(input), &inputs[input]);
+        if x.storage() != Storage::U64 {
+            return Ok(());
+        }
+        self.cx.require(&fits_int64(x).or(&active.not()), &[], move |culprit| {
+            error!(Value, "{what} at {} is too large for int64, which a transform makes of it", culprit.path)
+        })
     }
 
     fn about(&self, input: usize) -> String {
@@ -252,7 +269,7 @@ fn children<'a>(node: &'a Content, inputs: &[Node]) -> &'a [Content] {
     match node {
         Content::Binning(binning) => &binning.content,
         Content::Category(category) => match inputs[category.input].known() {
-            Some(key) => category.content.get(category.place_of(key.as_int() as i64)).map_or(&[], std::slice::from_ref),
+            Some(key) => category.content.get(category.place_of(key.as_int())).map_or(&[], std::slice::from_ref),
             None => &category.content,
         },
         Content::Transform(transform) => std::slice::from_ref(&transform.content),
