@@ -47,6 +47,7 @@ np.concatenate([x, x]); np.where(x > 2, x, 0); np.where(flags); np.round(x); np.
 np.isclose(x, 2); np.nan_to_num(x); np.ravel(x); np.array_equal(x, x); np.broadcast_arrays(x, flat); np.any(x > 9)
 np.asarray(flat); np.asarray(matrix); np.array(flat, dtype="f4"); np.asarray(days)
 np.asarray(text); optional.to_numpy(); np.repeat(flat, 2); np.repeat(text, flat); np.repeat(flat, [0, 2, 1], axis=0)
+np.repeat(flat, flat.mask[flat >= 0]); np.repeat(flat, flags.mask[flat >= 0])
 np.repeat(flat, flags); np.repeat(np.arange(3.0), flat); np.histogram(flat, 2); np.shape(matrix)
 np.searchsorted([1, 2, 2.5], flat, side="right"); np.searchsorted(flat, 2); np.select([flat > 2, flags], [flat, 0.5], 7)
 """
@@ -78,7 +79,7 @@ MISTAKES = """
 x[5]; x[1, 0]; x[:, 0]; x[1.0]; x[::0]; x[[True] * 4]; records.c; records["c"]; records[0].c; len(records[0]); hash(x)
 x + x[::-1]; x + [1, 2]; x == None; records + 1; bool(flat); np.asarray(x); np.asarray(optional); np.add.reduce(x)
 ak.num(x, axis=2); ak.sum(records); ak.flatten(records); ak.unflatten(flat, [1, 1]); ak.where(flags, flat)
-list(np.repeat(flat, -1)); list(np.repeat(flat, [1, 2]))
+list(np.repeat(flat, -1)); list(np.repeat(flat, [1, 2])); list(np.repeat(flat, flat.mask[flat < 0]))
 """
 
 

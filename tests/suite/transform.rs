@@ -44,6 +44,13 @@ fn items_are_repeated() {
     let repeat = |[items, counts]: [Array; 2]| items.repeat(counts);
     assert_gives(["[[1], null, []]", "[2, 1, 0]"], repeat, "[[1], [1], null]", "3 * option[var * int64]");
     assert_gives(["[1, 2]"], |[items]| items.repeat(2), "[1, 1, 2, 2]", "4 * int64");
+    assert_gives(
+        ["[1, 2]", "[null, 2, 1]"],
+        |[items, counts]| items.repeat(counts.slice(1..)),
+        "[1, 1, 2]",
+        "3 * int64",
+    );
+    assert_fails(["[1, 2]", "[1, null]"], repeat, "repeat: the count at [1] is missing");
     assert_fails(["[1, 2]", "[1, -1]"], repeat, "repeat: the count at [1] is -1");
 }
 

@@ -15,7 +15,7 @@ impl Array {
     /// # Ok::<(), gawky::Error>(())
     /// ```
     ///
-    /// Evaluation fails with [`ErrorKind::Value`](crate::ErrorKind::Value) if a count is negative.
+    /// Evaluation fails with [`ErrorKind::Value`](crate::ErrorKind::Value) if a count is negative or missing.
     #[track_caller]
     pub fn repeat(&self, counts: impl Into<Operand>) -> Array {
         Array::record_all("repeat", &[self, &counts.into().array], |cx, operands| {
@@ -24,10 +24,14 @@ impl Array {
             let lined_up = Broadcaster { right: false, ..Broadcaster::new(cx) }
                 .many(operands, &|level| Ok(Some(level.inputs.clone())))?;
             let (items, counts) = (&lined_up[0].layout, &lined_up[1].layout);
-            let picks = Picks::of(counts).ok().filter(|picks| picks.kept().is_none() && picks.present.is_none());
-            let Some(Picks { values: given, .. }) = picks else {
+            let picks = Picks::of(counts).ok().filter(|picks| picks.kept().is_none());
+            let Some(Picks { values: mut given, present }) = picks else {
                 fail!(Type, "the counts must be integers, not {}", counts.item_type());
             };
+            if let Some(present) = present {
+                cx.require(&present, &[], |culprit| error!(Value, "the count at {} is missing", culprit.path))?;
+                given = present.select(&given, &given.like(0));
+            }
             let valid = given.ge(&given.like(0)).and(&given.le(&given.like(MAX_LIST_LENGTH)));
             cx.require(&valid, &[&given], |culprit| {
                 error!(Value, "the count at {} is {}", culprit.path, culprit.details[0])
