@@ -13,7 +13,7 @@ from ._native import Handle
 def _differentiate(
     name: str, function: Callable[[Any], Any], at: Any, vector: Operand | None = None
 ) -> tuple[list[Handle], Any]:
-    """The value and a derivative, and what the function gave, whose behaviours they may inherit."""
+    """The results of that name, and what the function gave, whose behaviours they may inherit."""
     given = None
 
     def traced(variable: Handle) -> Handle:
@@ -43,7 +43,7 @@ def grad(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def gradient(at: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return wrap(_differentiate("grad", lambda x: function(x, *args, **kwargs), at)[0][1], at)
+        return wrap(_differentiate("grad", lambda x: function(x, *args, **kwargs), at)[0][0], at)
 
     return gradient
 
@@ -53,7 +53,7 @@ def value_and_grad(function: Callable[..., Any]) -> Callable[..., tuple[Any, Any
 
     @wraps(function)
     def both(at: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        return _pair("grad", lambda x: function(x, *args, **kwargs), at)
+        return _pair("value_and_grad", lambda x: function(x, *args, **kwargs), at)
 
     return both
 

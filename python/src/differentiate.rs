@@ -11,7 +11,8 @@ crate::exports! {
     fn differentiate;
 }
 
-/// The function's value and a derivative. `vector` is the weights of `vjp`, or the direction of `jvp`.
+/// The function's value, which `grad` leaves out, and a derivative. `vector` is the weights of `vjp`, or the direction
+/// of `jvp`.
 #[pyfunction]
 fn differentiate(
     py: Python,
@@ -29,7 +30,8 @@ fn differentiate(
         })
     };
     let results = match (name, vector.0) {
-        ("grad", None) => record_all(py, || Ok(gawky::value_and_grad(traced, &at.0))),
+        ("grad", None) => record_all(py, || Ok([gawky::grad(traced, &at.0)])),
+        ("value_and_grad", None) => record_all(py, || Ok(gawky::value_and_grad(traced, &at.0))),
         ("vjp", Some(weights)) => record_all(py, || Ok(gawky::vjp(traced, &at.0, weights))),
         ("jvp", Some(direction)) => record_all(py, || Ok(gawky::jvp(traced, &at.0, direction))),
         _ => unknown(name),

@@ -68,6 +68,12 @@ def test_a_gradient_has_the_structure_of_its_argument(device: gawky.Device) -> N
     assert (gradient.to_list(), gradient.device) == ([[6, 0], [], [4]], device)
 
 
+@pytest.mark.parametrize("transform", [gawky.grad, gawky.value_and_grad])
+def test_an_error_names_the_kind_of_gradient(transform: Any) -> None:
+    with pytest.raises(TypeError, match=f"^{transform.__name__}: the function must give one number"):
+        transform(lambda x: x)([1.0, 2.0])
+
+
 def test_totals_items_and_fields_keep_their_derivatives() -> None:
     def loss(parameters: Any) -> Any:
         first, second = parameters.x
