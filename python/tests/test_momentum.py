@@ -63,6 +63,19 @@ def test_fewer_dimensions_agree_too(kind: str, fields: str) -> None:
     assert_agree(formulas, a=particles(fields, 1, kind), b=particles(fields, 2, kind), c=particles("x y z t", 3))
 
 
+@pytest.mark.parametrize(("dtype", "unit"), [("i4", 2e4), ("u4", 2e4), ("i8", 1e9), ("i1", 10), ("f2", 100)])
+def test_integer_and_float16_fields_do_not_overflow(dtype: str, unit: float) -> None:
+    def at(*components: int) -> Any:
+        columns = {name: np.array([x * unit]).astype(dtype) for name, x in zip("xyzt", components, strict=True)}
+        return ak.zip(columns, with_name="Momentum4D", behavior=BEHAVIOR)
+
+    narrow = {"a": at(3, 4, 1, 12), "b": at(5, 1, 2, 9)}
+    for formula in "a.pt a.pt2 a.mass a.eta a.dot(b) (a+b).mass (a-b).x (a*10**5).t -a a.boost_p4(b)".split():
+        found = eval(formula, {name: gawky.Array(v) for name, v in narrow.items()})
+        expected = eval(formula, {name: ak.values_astype(v, np.float64) for name, v in narrow.items()})
+        np.testing.assert_allclose(numbers(found), numbers(expected), rtol=1e-5, err_msg=formula)
+
+
 def test_a_missing_vector_gives_a_missing_result() -> None:
     formulas = ["ak.is_none(a + b)", "ak.drop_none(a * 2)", "ak.is_none(ak.sum(c, axis=1, mask_identity=True))"]
     lists = particles("pt eta phi mass", 1)

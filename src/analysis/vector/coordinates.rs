@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use crate::analysis::real::{Real, on_floats};
 use crate::array::Array;
 use crate::plan::{Binary, Unary};
-use crate::types::Storage;
+use crate::types::{DType, Family, Storage};
 
 /// A coordinate that the vectors lack is a failed array, so it fails only what needs it.
 #[derive(Clone, Debug)]
@@ -218,6 +218,17 @@ impl Coordinates {
             stored => stored.clone(),
         };
         Coordinates { temporal, ..self.clone() }
+    }
+}
+
+/// A stored coordinate in a dtype that its square does not overflow, as it would an integer or float16.
+pub(super) fn widened(coordinate: impl Into<Array>) -> Array {
+    let coordinate = coordinate.into();
+    match coordinate.dtype() {
+        Ok(Some(dtype)) if dtype.family() < Family::Float || dtype == DType::Float16 => {
+            coordinate.values_astype(if dtype.inexact() == DType::Float64 { DType::Float64 } else { DType::Float32 })
+        }
+        _ => coordinate,
     }
 }
 

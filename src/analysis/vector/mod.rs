@@ -6,7 +6,7 @@ mod records;
 mod sums;
 mod transforms;
 
-use self::coordinates::{Coordinates, Longitudinal, Temporal, Transverse};
+use self::coordinates::{Coordinates, Longitudinal, Temporal, Transverse, widened};
 use self::records::Origin;
 use crate::array::Array;
 use crate::error::{Call, error};
@@ -16,7 +16,7 @@ use crate::error::{Call, error};
 ///
 /// It only records formulas, so a coordinate that is never used is never computed, nor its column read. Pairs and
 /// triplets of particles have their sines and cosines computed once for each particle. Where the records have a field
-/// with the name of a method, such as `et`, the method gives that field.
+/// with the name of a method, such as `et`, the method gives that field. Formulas compute in floats, even of integers.
 ///
 /// ```
 /// use gawky::{Array, P4};
@@ -104,15 +104,15 @@ impl P4 {
     /// From transverse momentum, pseudorapidity, azimuth and mass.
     pub fn polar(pt: impl Into<Array>, eta: impl Into<Array>, phi: impl Into<Array>, mass: impl Into<Array>) -> P4 {
         P4::new(Coordinates {
-            transverse: Transverse::Polar { pt: pt.into(), phi: phi.into() },
-            longitudinal: Longitudinal::Eta(eta.into()),
-            temporal: Temporal::Mass(mass.into()),
+            transverse: Transverse::Polar { pt: widened(pt), phi: widened(phi) },
+            longitudinal: Longitudinal::Eta(widened(eta)),
+            temporal: Temporal::Mass(widened(mass)),
         })
     }
 
     /// From the components of momentum, and energy.
     pub fn cartesian(px: impl Into<Array>, py: impl Into<Array>, pz: impl Into<Array>, energy: impl Into<Array>) -> P4 {
-        P4::new(Coordinates::cartesian([px.into(), py.into(), pz.into()], Temporal::Energy(energy.into())))
+        P4::new(Coordinates::cartesian([widened(px), widened(py), widened(pz)], Temporal::Energy(widened(energy))))
     }
 
     /// 2, 3 or 4. What is made of two vectors has the lesser of their dimensions.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::coordinates::{Coordinates, Longitudinal, Temporal, Transverse};
+use super::coordinates::{Coordinates, Longitudinal, Temporal, Transverse, widened};
 use super::{P4, VALUES};
 use crate::array::Array;
 use crate::error::{Call, Result, error};
@@ -98,7 +98,7 @@ impl P4 {
         let names = [across, around, along, fourth.unwrap_or(if is_polar { "mass" } else { "energy" })];
 
         let [a, b, c, d] =
-            [records.field(across), records.field(around), records.field(along), records.field(names[3])];
+            [records.field(across), records.field(around), records.field(along), records.field(names[3])].map(widened);
         let coordinates = Coordinates {
             transverse: if is_polar {
                 Transverse::Polar { pt: a, phi: b }
