@@ -59,14 +59,15 @@ def _conversion(name: str) -> Callable[[Momentum], Handle]:
     return lambda self: self.native.converted(name)
 
 
-def _boost(name: str) -> Callable[..., Handle]:
+def _boost(axis: str) -> Callable[..., Handle]:
     def boost(self: Momentum, beta: Any = None, gamma: Any = None) -> Handle:
         """A negative gamma stands for the opposite direction."""
         if (beta is None) == (gamma is None):
             raise TypeError("a boost takes either beta or gamma")
         if beta is None:
-            beta = (gamma * gamma - 1) ** 0.5 / gamma
-        return self.native.moved(name, operand(beta))
+            beta_gamma = ((gamma - 1.0) * (gamma + 1.0)) ** 0.5 * (gamma / abs(gamma))
+            return self.native.boosted_along(axis, operand(beta_gamma))
+        return self.native.moved(f"boost_{axis}", operand(beta))
 
     return boost
 
@@ -95,7 +96,7 @@ class Momentum:
     deltaRapidityPhi = _distance("delta_rapidity_phi", 4)
     deltaRapidityPhi2 = _distance("delta_rapidity_phi2", 4)
     rotateX, rotateY, rotateZ = map(_rotation, ("rotate_x", "rotate_y", "rotate_z"))
-    boostX, boostY, boostZ = map(_boost, ("boost_x", "boost_y", "boost_z"))
+    boostX, boostY, boostZ = map(_boost, "xyz")
     unit, to_beta3, to_2D, to_3D, to_4D = map(_conversion, ("unit", "to_beta3", "to_2d", "to_3d", "to_4d"))
 
     def _alike(self, other: Any) -> Vectors:

@@ -1,6 +1,6 @@
 //! Vectors. Operations with the same arguments share a method, and are chosen by name.
 
-use gawky::{Array, Axis, Operand, P4, Reduce};
+use gawky::{Array, Axis, Operand, P4, Reduce, Zip, zip};
 use pyo3::prelude::*;
 
 use crate::arguments::Arg;
@@ -54,6 +54,17 @@ impl Vectors {
             _ => named!(name, P4: boost boost_to_rest_of cross),
         };
         record(py, || Ok(combine(&self.0, &other.0).to_records()))
+    }
+
+    /// Boosts along `x`, `y` or `z` by a signed βγ, which unlike β tells high speeds apart.
+    fn boosted_along(&self, py: Python, axis: &str, beta_gamma: Arg<Operand>) -> PyResult<Handle> {
+        record(py, || {
+            let along = self.0.p2().ones_like(None) * beta_gamma.0;
+            let momentum =
+                ["x", "y", "z"].map(|name| (name, if name == axis { along.clone() } else { along.zeros_like(None) }));
+            let fields = momentum.into_iter().chain([("tau", along.ones_like(None))]);
+            Ok(self.0.boost(&P4::of(zip(Zip::new(fields).optiontype_outside_record(true)))).to_records())
+        })
     }
 
     fn rotate_axis(&self, py: Python, axis: &Vectors, angle: Arg<Operand>) -> PyResult<Handle> {

@@ -156,6 +156,31 @@ def test_the_mass_of_a_fast_particle_survives_scaling_and_boosting() -> None:
     assert muons.boost_p4(frames).mass.to_list() == [0.125]
 
 
+def test_float32_boosts_into_a_fast_frame_do_not_cancel(device: gawky.Device) -> None:
+    def muons(pt: float, step: float) -> Any:
+        fields = {"pt": pt, "eta": np.array([-2.3, 0, 1.1]) + step, "phi": 0.5 - step, "mass": 0.10566}
+        return ak.values_astype(ak.zip(fields, with_name="Momentum4D", behavior=BEHAVIOR), np.float32)
+
+    single = {"a": muons(310, 0), "b": muons(270, 1e-3)}
+    for formula in ("a.boostCM_of(a + b)", "b.boost(-(a + b))", "a.boostCM_of(b)"):
+        found = eval(formula, {name: gawky.Array(v, device=device) for name, v in single.items()})
+        expected = eval(formula, {name: ak.values_astype(v, np.float64) for name, v in single.items()})
+        assert found.x.typestr == "3 * float32"
+        np.testing.assert_allclose(numbers(found), numbers(expected), rtol=0, atol=2e-3, err_msg=formula)
+
+
+def test_float32_boosts_along_an_axis_keep_a_high_speed(device: gawky.Device) -> None:
+    def along_z(pz: float) -> Any:
+        fields = {"x": np.float32([0.5]), "y": np.float32([0]), "z": np.float32([pz]), "tau": np.float32([1])}
+        return gawky.Array(ak.zip(fields, with_name="Momentum4D"), device=device)
+
+    for speed in ({"beta": -((1 - 1e-8) ** 0.5)}, {"gamma": -(10**4)}, {"gamma": np.float32([-1e4])}):
+        fast, slow = along_z(0).boostZ(**speed), along_z(2e4).boostZ(**speed)
+        assert fast.z.typestr == "1 * float32"
+        np.testing.assert_allclose(fast.z.to_list(), [-1e4 * 1.25**0.5], rtol=1e-6)
+        np.testing.assert_allclose(slow.z.to_list(), [1 - 1.25 / 4], atol=5e-3)
+
+
 def test_awkwards_vectors_may_be_the_other_operand() -> None:
     a, b = particles("pt eta phi mass", 1), particles("x y z t", 2)
     ours = gawky.from_awkward(a)

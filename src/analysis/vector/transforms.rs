@@ -8,6 +8,7 @@ use super::P4;
 use super::between::{cross, space_dot};
 use super::coordinates::{Coordinates, Longitudinal, Temporal, Transverse, turned};
 use super::records::is_optional;
+use crate::analysis::real::on_floats;
 use crate::array::{Array, Operand, Plain};
 use crate::error::Call;
 use crate::ops::ufunc;
@@ -57,9 +58,12 @@ impl Coordinates {
     }
 
     /// From the rest frame of something with this energy, momentum and mass, to where it has them.
-    fn boosted(&self, energy: &Operand, momentum: &[Array; 3], mass: &Array) -> Coordinates {
+    fn boosted(&self, energy: &Array, momentum: &[Array; 3], mass: &Array) -> Coordinates {
         let (own, own_energy) = (self.momentum(), self.energy());
-        let new_energy = (&own_energy * energy + space_dot(&own, momentum)) / mass;
+        let new_energy = match self.temporal {
+            Temporal::Energy(_) => (&own_energy * energy + space_dot(&own, momentum)) / mass,
+            _ => self.boosted_energy(energy, momentum, mass),
+        };
         let push = (own_energy + &new_energy) / (mass + energy);
         let temporal = match self.settled().temporal {
             kept @ Temporal::Mass(_) => kept,
@@ -68,13 +72,37 @@ impl Coordinates {
         Coordinates::cartesian([0, 1, 2].map(|axis| &own[axis] + &push * &momentum[axis]), temporal)
     }
 
+    /// `γ (E + p·β)`, of vectors whose mass is known. Against the motion that sum cancels, and would lose ε γ² of the
+    /// result. There it is this quotient, in which nothing does:
+    ///
+    /// ```text
+    /// E + p·β = (m² + p² / γ² + |p × β|²) / (E - p·β)
+    /// ```
+    fn boosted_energy(&self, energy: &Array, momentum: &[Array; 3], mass: &Array) -> Array {
+        let (own, beta) = (self.momentum(), momentum.each_ref().map(|component| component / energy));
+        let (along, across) = (space_dot(&own, &beta), cross(&own, &beta));
+        let operands = [&self.energy(), &self.mass2(), &self.p2(), &along, &space_dot(&across, &across), energy, mass];
+        let [boosted] = on_floats("boost", operands, |[own_energy, mass2, p2, along, across2, energy, mass]| {
+            let over_gamma = mass / energy;
+            let quotient = (mass2 + p2 * &over_gamma * over_gamma.abs() + across2) / (&own_energy - &along);
+            [quotient.when(&(&own_energy * &along).lt(0.0), &(own_energy + along)) / over_gamma]
+        });
+        boosted
+    }
+
     fn boosted_by(&self, beta: &[Array; 3]) -> Coordinates {
-        self.boosted(&1.0.into(), beta, &(1.0 - space_dot(beta, beta)).sqrt())
+        self.boosted(&beta[0].ones_like(None), beta, &(1.0 - space_dot(beta, beta)).sqrt())
     }
 
     fn boosted_along(&self, axis: usize, beta: &Operand) -> Coordinates {
-        let ones = (self.px() * 1.0).ones_like(None);
-        self.boosted_by(&[0, 1, 2].map(|other| if other == axis { &ones * beta } else { ones.zeros_like(None) }))
+        let ones = self.px().ones_like(None);
+        let velocity = [0, 1, 2].map(|other| if other == axis { &ones * beta } else { ones.zeros_like(None) });
+        // A plain speed is not rounded to float32 first, where it might be 1.
+        let over_gamma = match beta.plain {
+            Some(Plain::Float(beta)) => &ones * ((1.0 - beta) * (1.0 + beta)).sqrt(),
+            _ => ((1.0 - &velocity[axis]) * (1.0 + &velocity[axis])).sqrt(),
+        };
+        self.boosted(&ones, &velocity, &over_gamma)
     }
 }
 
@@ -190,7 +218,7 @@ impl P4 {
             if frame.dimension < 4 {
                 own.boosted_by(&momentum)
             } else {
-                own.boosted(&other.energy().into(), &momentum, &other.mass())
+                own.boosted(&other.energy(), &momentum, &other.mass())
             }
         })
     }
