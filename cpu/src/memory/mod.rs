@@ -8,7 +8,7 @@ mod prefetch;
 pub use self::budget::MemoryBudget;
 pub use self::column::Column;
 pub use self::pool::{Block, prefer_huge_pages};
-pub use self::prefetch::{CACHE_LINE, PREFETCH_DISTANCE, Prefetcher, prefetch};
+pub use self::prefetch::{CACHE_LINE, PREFETCH_DISTANCE, Pace, Prefetcher, prefetch};
 
 /// Removes the first `len` elements from a slice, and returns them.
 pub fn split_front<'a, T>(slice: &mut &'a mut [T], len: usize) -> &'a mut [T] {

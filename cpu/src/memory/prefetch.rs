@@ -26,49 +26,68 @@ pub fn prefetch<T>(first: *const T, count: usize) {
     }
 }
 
-/// The inputs that a piece reads first, up to about so many bytes, were prefetched by the piece before it.
-const HEAD_BYTES: usize = 256 << 10;
+/// Past this, what is prefetched would leave the caches before it is read.
+const MAX_BYTES: usize = 8 << 20;
 
-/// Past this, what is prefetched would leave the second-level cache before it is read.
-const MAX_BYTES: usize = 2 << 20;
+/// Cache lines. A processor keeps track of a few dozen misses, and more prefetches would only wait for those.
+const MAX_BURST: usize = 48;
 
-/// Prefetches a piece's inputs a few cache lines at a time, so that memory works while the maps do.
-#[derive(Default)]
+/// How many cache lines to prefetch for each [`Pace::ELEMENTS`] of work, so that memory is busy for all of a piece. It is
+/// learnt from the piece before, on any thread.
+pub struct Pace(AtomicUsize);
+
+impl Pace {
+    const ELEMENTS: usize = 1 << 16;
+}
+
+impl Default for Pace {
+    fn default() -> Pace {
+        Pace(AtomicUsize::new(Pace::ELEMENTS / 32))
+    }
+}
+
+/// Prefetches the next piece's inputs a few cache lines at a time, so that memory works while the maps do.
 pub struct Prefetcher<'a> {
-    /// The rest of this piece's inputs, and then the head of the next piece's.
     parts: Vec<&'a [u8]>,
-    /// The current part, and the bytes of it that have been prefetched. Threads may race for them, which is harmless.
+    pace: usize,
+    /// The current part, the bytes of it that have been prefetched, and all elements of work so far. Threads may race for
+    /// them, which is harmless.
     part: AtomicUsize,
     done: AtomicUsize,
+    work: AtomicUsize,
 }
 
 impl<'a> Prefetcher<'a> {
     /// Takes each input in the order of first use: its bytes from the piece's on, and how many are the piece's.
-    pub fn new(inputs: impl Iterator<Item = (&'a [u8], usize)>) -> Prefetcher<'a> {
-        let (mut parts, mut next, mut total) = (Vec::new(), Vec::new(), 0);
-        for (bytes, len) in inputs {
-            let (own, later) = bytes.split_at(len.min(bytes.len()));
-            if total < HEAD_BYTES {
-                next.push(&later[..len.min(later.len())]);
-            } else {
-                parts.push(own);
-            }
-            total += len;
+    pub fn new(inputs: impl Iterator<Item = (&'a [u8], usize)>, pace: &Pace) -> Prefetcher<'a> {
+        let next = |(bytes, len): (&'a [u8], usize)| &bytes[len.min(bytes.len())..(2 * len).min(bytes.len())];
+        let mut parts: Vec<&[u8]> = inputs.map(next).collect();
+        if parts.iter().map(|part| part.len()).sum::<usize>() > MAX_BYTES {
+            parts.clear();
         }
-        parts.append(&mut next);
-        if total > MAX_BYTES { Prefetcher::default() } else { Prefetcher { parts, ..Prefetcher::default() } }
+        let [part, done, work] = Default::default();
+        Prefetcher { parts, pace: pace.0.load(Relaxed), part, done, work }
     }
 
     /// Is called before some work on so many elements.
     #[inline]
     pub fn advance(&self, elements: usize) {
-        // About what memory delivers meanwhile. More would only wait for it.
-        let lines = (elements / 32).min(32);
+        self.work.store(self.work.load(Relaxed).wrapping_add(elements), Relaxed);
         let (part, done) = (self.part.load(Relaxed), self.done.load(Relaxed));
         let Some(bytes) = self.parts.get(part) else { return };
-        prefetch(bytes.as_ptr().wrapping_add(done), lines * CACHE_LINE);
-        let done = done + lines * CACHE_LINE;
-        self.part.store(part + usize::from(done >= bytes.len()), Relaxed);
-        self.done.store(if done >= bytes.len() { 0 } else { done }, Relaxed);
+        let burst = (elements.saturating_mul(self.pace) / Pace::ELEMENTS + 1).min(MAX_BURST) * CACHE_LINE;
+        prefetch(bytes.as_ptr().wrapping_add(done), burst);
+        self.part.store(part + usize::from(done + burst >= bytes.len()), Relaxed);
+        self.done.store(if done + burst >= bytes.len() { 0 } else { done + burst }, Relaxed);
+    }
+
+    /// Is called at the end of the piece.
+    pub fn teach(&self, pace: &Pace) {
+        let lines = self.parts.iter().map(|part| part.len() / CACHE_LINE).sum::<usize>() as u64;
+        // A quarter faster, since pieces differ and bursts are capped.
+        let wanted = (lines + lines / 4) * Pace::ELEMENTS as u64;
+        if let Some(learnt) = wanted.checked_div(self.work.load(Relaxed) as u64) {
+            pace.0.store(learnt.min(Pace::ELEMENTS as u64) as usize, Relaxed);
+        }
     }
 }

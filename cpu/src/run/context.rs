@@ -4,7 +4,7 @@ use gawky_kernels::{Arguments, Failure, HostBuffer, InputId, ParamId, Result, St
 
 use crate::graph::{Sink, Work};
 use crate::lower::Program;
-use crate::memory::{Block, Column, MemoryBudget};
+use crate::memory::{Block, Column, MemoryBudget, Pace};
 use crate::processor::{Parallel, Simd, StorePolicy, Workers};
 
 /// A morsel's columns fit the second-level cache, and its fixed costs are a few percent of the cheapest stage.
@@ -34,6 +34,7 @@ pub struct Run<'a> {
     /// The elements in a piece.
     pub morsel: usize,
     pub budget: &'a MemoryBudget,
+    pub pace: &'a Pace,
     /// Whether the outputs are too long for the caches.
     pub is_streaming: bool,
     /// For each kept node, its final buffer if its domain is addressable.

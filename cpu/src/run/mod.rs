@@ -26,7 +26,7 @@ use self::extent::Extent;
 use self::partial::{OutputChunks, Partial};
 use crate::graph::{NodeId, Work};
 use crate::lower::Program;
-use crate::memory::{Block, Column, MemoryBudget};
+use crate::memory::{Block, Column, MemoryBudget, Pace};
 use crate::primitives::concatenate::concatenate;
 use crate::primitives::scan;
 use crate::processor::MAX_CACHED_BYTES;
@@ -53,6 +53,7 @@ pub fn run(
         arguments,
         morsel: cpu.morsel,
         budget: &MemoryBudget::default(),
+        pace: &Pace::default(),
         is_streaming: false,
         finals: Vec::new(),
     };

@@ -52,7 +52,7 @@ impl<'a> Piece<'a> {
         let mut piece = Piece {
             run,
             extent,
-            prefetcher: Prefetcher::new(run.program.streams.iter().filter_map(stream)),
+            prefetcher: Prefetcher::new(run.program.streams.iter().filter_map(stream), run.pace),
             lens: vec![0; run.stage.domains.len()],
             columns: vec![Column::default(); nodes.len()],
             blocks: nodes.iter().map(|_| Block::default()).collect(),
@@ -157,6 +157,7 @@ impl<'a> Piece<'a> {
 
     /// Adds what it has made to its task's outputs.
     pub fn commit(&self, partial: &mut Partial) {
+        self.prefetcher.teach(self.run.pace);
         partial.chunks.iter_mut().for_each(|chunks| chunks.commit());
         partial.lens.iter_mut().zip(&self.lens).for_each(|(total, len)| *total += len);
     }
