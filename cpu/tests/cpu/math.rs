@@ -1,4 +1,6 @@
-//! Powers, roots and logarithms against their definitions, with each instruction set.
+//! Powers, roots, logarithms and remainders against their definitions, with each instruction set.
+
+use std::f64::consts::TAU;
 
 use fastrand::Rng;
 use gawky_cpu::InstructionSet;
@@ -86,6 +88,22 @@ fn powers_are_within_one_unit_from_underflow_to_overflow() {
             }
         }
         assert_near(dtype, &pairs, pow, Expected::Within(1));
+    }
+}
+
+#[test]
+fn remainders_are_exact_within_a_period_of_their_range_and_beyond() {
+    let mut rng = Rng::with_seed(5);
+    for &dtype in DType::FLOATS {
+        let edges = edges(dtype);
+        let angles: Vec<_> = (0..20).map(|_| [(3.0 * rng.f64() - 1.0) * TAU, TAU]).collect();
+        // One pair decides for its whole tile, so each has a run of its own.
+        for y in edges.iter().copied().chain([TAU]) {
+            for x in edges.iter().copied().chain([-y, 2.0 * y, -1.5 * y, 2.5 * y]) {
+                let pairs = [&angles[..], &[[x, y]]].concat();
+                assert_near(dtype, &pairs, |x, y| Op::Binary(Binary::Mod, x, y), Expected::Within(0));
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, LOG10_2, L
 use super::pair::Pair;
 use super::real::Real;
 use crate::primitives::map::divide::signs_differ;
+use crate::processor::element::{blend, mask_of};
 
 /// `sign^k / (first + step k)`, or the same over the factorial, for each `k` from 0.
 pub const fn series(sign: f64, first: usize, step: usize, factorial: bool) -> [f64; 20] {
@@ -269,6 +270,13 @@ pub fn fmod<T: Real>(x: T, y: T) -> (T, bool) {
 pub fn modulo<T: Real>(x: T, y: T) -> (T, bool) {
     let (_, rest, ordinary) = divide(x, y);
     (if signs_differ(rest, y) { rest + y } else { rest }.copysign(y), ordinary)
+}
+
+/// [`modulo`], for `x` between `-y` and `2 y`. The subtraction is exact there, and adding 0 turns -0 into 0.
+#[inline(always)]
+pub fn wrapped<T: Real>(x: T, y: T) -> (T, bool) {
+    let (below, above) = (blend(mask_of(x < T::ZERO), y, T::ZERO), blend(mask_of(x >= y), y, T::ZERO));
+    (x - above + below, x.abs() - above < y)
 }
 
 #[inline(always)]

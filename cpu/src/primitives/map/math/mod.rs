@@ -6,13 +6,14 @@ mod pair;
 mod powers;
 mod real;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 use gawky_kernels::{Binary, Unary};
 
 use self::functions::*;
 use self::powers::{cbrt, pow};
 use self::real::Real;
 use super::kernel::{MapKernel, Operands};
+use crate::processor::element::{Element, mask_of};
 use crate::processor::{Simd, vectorized};
 
 pub fn unary<T: Real>(op: Unary) -> MapKernel {
@@ -39,6 +40,9 @@ pub fn binary<T: Real>(op: Binary) -> MapKernel {
         ($($name:ident: $function:ident),*) => {
             match op {
                 $(Binary::$name => |simd, out, operands| {
+                    if Binary::$name == Binary::Mod && wraps_once::<T>(simd, out, operands) {
+                        return;
+                    }
                     let exact = |x: T, y: T| T::narrow(Binary::$name.apply(x.into(), y.into()).as_float());
                     apply(simd, out, operands, #[inline(always)] |x, y| $function(x, y), exact)
                 },)*
@@ -47,6 +51,24 @@ pub fn binary<T: Real>(op: Binary) -> MapKernel {
         };
     }
     kernels!(Pow: pow, Atan2: atan2, Hypot: hypot, Fmod: fmod, Mod: modulo, FloorDiv: floor_div)
+}
+
+/// Takes the remainders without dividing, and says so, if all are less than one period out of range, as angles are.
+fn wraps_once<T: Real>(simd: Simd, out: &mut [u8], [x, y, _]: &Operands) -> bool {
+    /// Trying so few costs little if they fail.
+    const SAMPLE: usize = 8;
+    let (out, x, y): (&mut [T], &[T], &[T]) = (cast_slice_mut(out), cast_slice(x), cast_slice(y));
+    vectorized!(simd => {
+        if !x.iter().zip(y).take(SAMPLE).all(|(&x, &y)| wrapped(x, y).1) {
+            return false;
+        }
+        let mut any_far = T::Bits::ZERO;
+        for ((out, &x), &y) in out.iter_mut().zip(x).zip(y) {
+            let (result, is_near) = wrapped(x, y);
+            (*out, any_far) = (result, any_far | mask_of(!is_near));
+        }
+        any_far == T::Bits::ZERO
+    })
 }
 
 /// Marks with NaN the results that `fast` cannot give, and then asks `exact` for those.
@@ -65,13 +87,14 @@ fn apply<T: Real>(
             results.fill(unknown);
             return false;
         }
-        let mut all_ordinary = true;
+        let mut any_marked = T::Bits::ZERO;
         for ((out, &x), &y) in results.iter_mut().zip(x).zip(y) {
             let (result, ordinary) = fast(x, y);
-            *out = if ordinary { result } else { unknown };
-            all_ordinary &= ordinary;
+            // A float whose bits are all set is NaN.
+            let mark: T::Bits = mask_of(!ordinary);
+            (*out, any_marked) = (cast(cast::<T, T::Bits>(result) | mark), any_marked | mark);
         }
-        all_ordinary
+        any_marked == T::Bits::ZERO
     });
     if !all_ordinary {
         complete(out, x, y, exact);
