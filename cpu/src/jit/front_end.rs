@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::formula::{Address, Formula, Value};
 use super::function::Loop;
-use super::workspace::MAX_POINTERS;
 use crate::graph::{Lookup, Map, Members, Node, NodeId, Work};
 use crate::processor::Processor;
 
@@ -96,7 +95,7 @@ pub fn compile(processor: Processor, members: &Members, group: &[NodeId], width:
             outs.push(id);
         }
     }
-    let code = (translator.pointees.len() <= MAX_POINTERS).then(|| Loop::compile(processor, &translator.formula))??;
+    let code = Loop::compile(processor, &translator.formula, translator.pointees.len())?;
     Some(NativeLoop { code, pointees: translator.pointees, members: group.to_vec(), reads: translator.reads, outs })
 }
 

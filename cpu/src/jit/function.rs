@@ -27,6 +27,7 @@ pub struct Loop {
     /// Where a second version begins in the code, which writes results that are too long for the caches.
     streaming: usize,
     streamed: Vec<Pointer>,
+    pointers: usize,
     /// The pointers that move with the position.
     moving: Vec<Moving>,
 }
@@ -39,8 +40,8 @@ struct Moving {
 
 impl Loop {
     /// `None` if none [is available](is_available), the formula is too large, or the system refuses to run new code.
-    pub fn compile(Processor { simd, stores }: Processor, formula: &Formula) -> Option<Loop> {
-        let mut bytes = is_available(simd).then(|| emit(formula, &[], stores))??;
+    pub fn compile(Processor { simd, stores }: Processor, formula: &Formula, pointers: usize) -> Option<Loop> {
+        let mut bytes = (is_available(simd) && pointers <= MAX_POINTERS).then(|| emit(formula, &[], stores))??;
         let (mut streaming, streamed) = (0, formula.streamed.clone());
         if !streamed.is_empty() {
             streaming = bytes.len();
@@ -60,20 +61,22 @@ impl Loop {
             _ => None,
         };
         let moving = formula.instructions.iter().filter_map(moving).collect();
-        Some(Loop { code: code.make_exec().ok()?, streaming, streamed, moving })
+        Some(Loop { code: code.make_exec().ok()?, streaming, streamed, pointers, moving })
     }
 
     /// Computes `len` positions. If it may stream, it does so where the results are aligned.
     ///
     /// # Safety
     ///
-    /// There is a pointer for each of the formula's. Elements number `len`, a uniform value fills 32 bytes, and every
+    /// `pointer` gives each of the formula's. Elements number `len`, a uniform value fills 32 bytes, and every
     /// row is in its table. Nothing else uses what is written. With tables, `len` is a multiple of [`STEP`]. If it may
     /// stream, [`store_fence`](crate::processor::store_fence) is called before anything else touches what was streamed.
     #[inline(always)]
-    pub unsafe fn run(&self, pointers: impl Iterator<Item = *mut u8>, len: usize, may_stream: bool) {
+    pub unsafe fn run(&self, pointer: impl Fn(Pointer) -> *mut u8, len: usize, may_stream: bool) {
         let mut workspace = Workspace { slots: MaybeUninit::uninit(), pointers: [MaybeUninit::uninit(); MAX_POINTERS] };
-        workspace.pointers.iter_mut().zip(pointers).for_each(|(place, pointer)| _ = place.write(pointer));
+        for (number, place) in workspace.pointers[..self.pointers].iter_mut().enumerate() {
+            place.write(pointer(number));
+        }
         let whole = len / STEP * STEP;
         // SAFETY: the caller promises the same.
         unsafe {

@@ -39,6 +39,11 @@ impl<'a> Starts<'a> {
         self.0.windows(2).map(move |list| (list[0] - first) as usize..(list[1] - first) as usize)
     }
 
+    /// The length of the longest list.
+    pub fn longest(self, simd: Simd) -> usize {
+        vectorized!(simd => self.iter().zip(&self[1..]).fold(0, |most, (start, end)| most.max(end - start))) as usize
+    }
+
     /// Whether a branch that skips eight empty lists would seldom be missed.
     pub fn are_mostly_empty(self) -> bool {
         self.len() - 1 > 32 * (self[self.len() - 1] - self[0]) as usize

@@ -129,7 +129,7 @@ impl Pass {
 
         let tiles = pass.locations.iter().filter(|location| matches!(location.storage, Storage::Tile));
         let bytes_per_position = tiles.map(|location| location.size).sum::<usize>().max(1);
-        pass.tile = (TILE_BYTES / bytes_per_position / 128 * 128).clamp(256, 1024);
+        pass.tile = (TILE_BYTES / bytes_per_position / 128 * 128).clamp(512, 1024);
         // A lone instruction that only writes hands nothing on, so nothing has to stay in the cache.
         if pass.locations.len() == 1 && pass.sinks.is_empty() {
             pass.tile *= 16;

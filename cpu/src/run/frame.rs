@@ -144,7 +144,7 @@ impl<'a> Frame<'a> {
         unsafe {
             let term = |lookup: &Lookup| (self.tables[lookup.table].bytes(), rows(lookup.slot));
             let operand = |k: usize| instruction.operands.get(k).map_or(&[][..], |&location| window(location).bytes());
-            let (out, operands) = (|| window(instruction.outs[0]).bytes_mut(), || [0, 1, 2].map(operand));
+            let (out, operands) = (|| window(instruction.outs[0]).bytes_mut(), || [operand(0), operand(1), operand(2)]);
             match &instruction.code {
                 Code::Plain(kernel) => kernel(self.simd, out(), &operands()),
                 Code::Lookup(kernel, lookups) => {
@@ -157,20 +157,20 @@ impl<'a> Frame<'a> {
                     tables::deposit(self.simd, dtype, sums, term(present), operand(0));
                 }
                 Code::Native(NativeLoop { code, pointees, .. }) => {
-                    let pointer = |pointee: &Pointee| match *pointee {
+                    let pointer = |number: usize| match pointees[number] {
                         Pointee::Operand(k) => window(instruction.operands[k]).address(),
                         Pointee::Out(k) => window(instruction.outs[k]).address(),
                         Pointee::Table(table) => self.tables[table].address(),
                         Pointee::Rows(slot) => <[u32]>::as_ptr(rows(slot)).cast_mut().cast(),
                     };
-                    code.run(pointees.iter().map(pointer), len, self.streamed.is_some());
+                    code.run(pointer, len, self.streamed.is_some());
                 }
                 Code::Bundle(members) => {
                     let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand(0));
                     match members.len() {
-                        2 => self.context.bundle::<2>(members, first, from_fn(out), cast_slice(index)),
-                        3 => self.context.bundle::<3>(members, first, from_fn(out), cast_slice(index)),
-                        _ => self.context.bundle::<4>(members, first, from_fn(out), cast_slice(index)),
+                        2 => self.context.bundle(members, first, [out(0), out(1)], cast_slice(index)),
+                        3 => self.context.bundle(members, first, [out(0), out(1), out(2)], cast_slice(index)),
+                        _ => self.context.bundle(members, first, [out(0), out(1), out(2), out(3)], cast_slice(index)),
                     }
                 }
                 Code::InContext => self.context.map(instruction, first, out(), &operands()),

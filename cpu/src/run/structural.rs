@@ -39,12 +39,14 @@ impl<'a> TileContext<'a> {
     #[inline(never)]
     pub fn bundle<const N: usize>(&self, members: &[NodeId], first: usize, outs: [&mut [u32]; N], index: &[u32]) {
         let (piece, nodes) = (self.piece, &self.piece.run.program.nodes);
-        let (Node { work, whole, .. }, sources) =
-            (&nodes[members[0]], || from_fn(|k| piece.elements(nodes[members[k]].whole[0])));
+        let (Node { work, whole, .. }, mut sources) = (&nodes[members[0]], [&[][..]; N]);
+        for k in 0..N {
+            sources[k] = piece.elements(nodes[members[k]].whole[0]);
+        }
         let (simd, n) = match *work {
             Work::Map(Map::Slot { n, .. }) => (piece.run.cpu.simd, n),
-            Work::Map(Map::Spread) => return gather::several::<true, N>(piece.run.cpu.simd, outs, sources(), index),
-            _ => return gather::several::<false, N>(piece.run.cpu.simd, outs, sources(), index),
+            Work::Map(Map::Spread) => return gather::several::<true, N>(piece.run.cpu.simd, outs, sources, index),
+            _ => return gather::several::<false, N>(piece.run.cpu.simd, outs, sources, index),
         };
         let slots = from_fn(|k| if let Work::Map(Map::Slot { slot, .. }) = nodes[members[k]].work { slot } else { 0 });
         let lists = TupleLists { starts: piece.starts(whole[0]), items: piece.elements(whole[1]), n };

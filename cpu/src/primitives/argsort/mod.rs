@@ -48,6 +48,9 @@ fn sort<W: Word>(parallel: Parallel, mut out: &mut [u32], keys: Keys, starts: St
         if starts.ranges().any(|list| list.len() <= max_short::<W>()) {
             sort_short(keys.simd, out, padded, starts)?;
         }
+        if starts.longest(keys.simd) <= max_short::<W>() {
+            return Ok(());
+        }
         starts
             .ranges()
             .filter(|list| list.len() > max_short::<W>())

@@ -17,6 +17,9 @@ const TILE: usize = 1024;
 /// Lists with fewer items on average are so short that writing each as whole vectors would mostly write excess.
 pub const MIN_MEAN_FOR_VECTORS: usize = 3;
 
+/// From this mean length on, so many lists pass a stride of eight that one of sixteen is quicker.
+const MIN_MEAN_FOR_SIXTEEN: usize = 6;
+
 fn are_tiny(window: Window) -> bool {
     MIN_MEAN_FOR_VECTORS * (window.lists().len() - 1) > window.positions().len()
 }
@@ -84,7 +87,9 @@ fn fill_lists<T, const STRIDE: usize>(out: &mut [T], window: Window, element: im
                 if len > 4 * STRIDE || start + 3 * STRIDE >= roomy {
                     break;
                 }
-                (1..4).for_each(|stride| write(stride * STRIDE));
+                write(STRIDE);
+                write(2 * STRIDE);
+                write(3 * STRIDE);
             }
             (start, list) = (end as usize, list + 1);
         }
@@ -101,7 +106,7 @@ pub fn locals(simd: Simd, out: &mut [u32], window: Window) {
             label_lists(simd, out, window, |_, start| start);
             starts_to_places(simd, out, window.positions().start);
         }
-        ..6 => vectorized!(simd => fill_lists::<_, 8>(out, window, |_, place| place)),
+        ..MIN_MEAN_FOR_SIXTEEN => vectorized!(simd => fill_lists::<_, 8>(out, window, |_, place| place)),
         _ => vectorized!(simd => fill_lists::<_, 16>(out, window, |_, place| place)),
     }
 }
@@ -142,6 +147,9 @@ pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], window: W
     }
     with_bits!(dtype, T => {
         let (out, values): (&mut [T], &[T]) = (cast_slice_mut(out), &cast_slice(values)[..window.starts().len() - 1]);
+        if size_of::<T>() == 8 && out.len() >= MIN_MEAN_FOR_SIXTEEN * window.lists().len() {
+            return vectorized!(simd => fill_lists::<_, 16>(out, window, move |list, _| values[list]));
+        }
         vectorized!(simd => fill_lists::<_, { runs::stride::<T>() }>(out, window, move |list, _| values[list]));
     });
 }

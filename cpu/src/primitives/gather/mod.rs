@@ -139,10 +139,8 @@ fn anywhere<T: Pod, I: Pod + Ord + Into<u64>, const N: usize>(
         return outs.into_iter().zip(sources).for_each(|(out, source)| clamped(out, source, index));
     }
     let outs = outs.map(|out| out[..index.len()].as_mut_ptr());
-    let copy = |place: usize, index: I| {
-        // SAFETY: no index is greater than `greatest`, which is in range, and each result has room for all of them.
-        (0..N).for_each(|k| unsafe { outs[k].add(place).write(*sources[k].get_unchecked(index.into() as usize)) })
-    };
+    // SAFETY: no index is greater than `greatest`, which is in range.
+    let read = |column: usize, index: I| unsafe { *sources[column].get_unchecked(index.into() as usize) };
     let (chunks, tail) = index.as_chunks::<8>();
     let stride = sweep_stride(sources[0], index);
     for (first, chunk) in (0..).step_by(8).zip(chunks) {
@@ -150,9 +148,19 @@ fn anywhere<T: Pod, I: Pod + Ord + Into<u64>, const N: usize>(
             let ahead = index[0].into() as usize + first / 8 * stride + PREFETCH_DISTANCE / size_of::<T>();
             sources.iter().for_each(|source| prefetch(source.as_ptr().wrapping_add(ahead), stride));
         }
-        (0..8).for_each(|step| copy(first + step, chunk[step]));
+        for step in [0, 4] {
+            let [a, b, c, d] = [chunk[step], chunk[step + 1], chunk[step + 2], chunk[step + 3]];
+            for (column, out) in outs.into_iter().enumerate() {
+                let items = [read(column, a), read(column, b), read(column, c), read(column, d)];
+                // SAFETY: each result has room for all the indexes.
+                vector::write_four(unsafe { &mut *out.add(first + step).cast() }, items);
+            }
+        }
     }
-    (8 * chunks.len()..).zip(tail).for_each(|(place, &index)| copy(place, index));
+    for (place, &index) in (8 * chunks.len()..).zip(tail) {
+        // SAFETY: as above.
+        (0..N).for_each(|column| unsafe { outs[column].add(place).write(read(column, index)) });
+    }
 }
 
 /// The index of a selection sweeps through a column, with gaps that defeat the processor's own prefetcher. For such an

@@ -16,6 +16,9 @@ use crate::processor::{Simd, vectorized};
 /// The items of a longer list that one turn of a loop takes.
 const STRIDE: usize = 4 * LANES;
 
+/// Among lists that are shorter on average, few reach past half a stride, and a turn takes only that.
+const MIN_MEAN_FOR_STRIDE: usize = 12;
+
 /// Longer lists are folded alone, in their wide type.
 const LONG: usize = 256;
 
@@ -108,6 +111,7 @@ fn fold_longer<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], s
     let (mut partials, mut halves, mut found) =
         ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0; BATCH + LANES]);
     let (partials, halves, found, first) = (&mut partials, &mut halves, &mut found, starts[0]);
+    let stride = if values.len() < MIN_MEAN_FOR_STRIDE * out.len() { 2 * LANES } else { STRIDE };
     vectorized!(simd => {
         for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
             let starts = &starts[batch..=batch + out.len()];
@@ -119,12 +123,16 @@ fn fold_longer<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], s
                     continue;
                 }
                 let mut totals = [F::identity(); LANES];
-                for position in (start..end).step_by(STRIDE) {
-                    let masks = &T::Bits::STEP[STRIDE - (end - position).min(STRIDE)..][..STRIDE];
-                    let items = &values[position..][..STRIDE];
-                    for (&items, &mask) in items.as_chunks().0.iter().zip(masks.as_chunks().0) {
-                        totals = fold_masked::<F, T>(simd, totals, items, mask);
+                let mut position = start;
+                while position < end {
+                    let masks = T::Bits::STEP[STRIDE - (end - position).min(STRIDE)..][..STRIDE].as_chunks().0;
+                    let items = values[position..][..STRIDE].as_chunks().0;
+                    for k in 0..STRIDE / LANES {
+                        if k < 2 || stride == STRIDE {
+                            totals = fold_masked::<F, T>(simd, totals, items[k], masks[k]);
+                        }
                     }
+                    position += stride;
                 }
                 *partial = totals;
             }

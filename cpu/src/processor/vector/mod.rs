@@ -13,6 +13,7 @@ mod native;
 
 use std::array::from_fn;
 
+use bytemuck::Pod;
 use gawky_kernels::Fold;
 
 use super::dispatch::Simd;
@@ -188,6 +189,20 @@ pub fn narrow<W: Word>(simd: Simd, x: Vector<W>) -> Vector<u32> {
 pub fn ones_below(simd: Simd, words: Vector<u32>, places: Vector<u32>) -> Vector<u32> {
     return_native!(ones_below(simd, words, places));
     from_fn(|lane| (words[lane] & ((1 << (places[lane] % u32::BITS)) - 1)).count_ones())
+}
+
+/// Writes four numbers with one store, or two. Stores that take turns among cache lines go one to a cycle.
+#[inline(always)]
+pub fn write_four<T: Pod>(out: &mut [T; 4], items: [T; 4]) {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<T>() == 4 {
+        let [a, b, c, d] = recast(items);
+        // SAFETY: every x86-64 processor has SSE2, and `out` has these 16 bytes.
+        return unsafe {
+            std::arch::x86_64::_mm_storeu_si128(out.as_mut_ptr().cast(), std::arch::x86_64::_mm_setr_epi32(a, b, c, d))
+        };
+    }
+    *out = items;
 }
 
 /// Eight booleans as the bits of a byte.
