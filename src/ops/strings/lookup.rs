@@ -142,9 +142,10 @@ impl Set {
 /// They keep most strings from being compared with those of a small set.
 const SPARE_BUCKETS: i64 = 1021;
 
-/// The int64 bucket of each string.
+/// The int64 bucket of each string. Scaling the hash to their number spares a division.
 fn bucket_of(text: &Text, buckets: &Domain) -> Node {
-    hashes(text).cast(Storage::I64).modulo(&buckets.length().everywhere(text.domain()))
+    let scaled = hashes(text).cast(Storage::U64).mul(&buckets.length().cast(Storage::U64).everywhere(text.domain()));
+    scaled.binary(Binary::Shr, &scaled.like(32)).cast(Storage::I64)
 }
 
 /// A uint32 for each string: the sum of its bytes, each mixed with its place. The seed is random, so that no data is
