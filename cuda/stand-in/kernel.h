@@ -39,6 +39,17 @@ extern "C" float fmaf(float, float, float);
 #define __uint_as_float(x) __builtin_bit_cast(float, unsigned(x))
 #define __double_as_longlong(x) __builtin_bit_cast(long long, double(x))
 #define __longlong_as_double(x) __builtin_bit_cast(double, (long long)(x))
+// `highest` may not be a float, but half of the power of two above it is.
+#define TRUNCATE(name, T, lowest, highest)                                                         \
+    ONE_STEP T __double2##name##_rz(double x) {                                                    \
+        return x >= 2.0 * (highest / 2 + 1) ? highest : x > double(lowest) ? (T)x : lowest;        \
+    }                                                                                              \
+    ONE_STEP T __float2##name##_rz(float x) { return __double2##name##_rz(x); }
+TRUNCATE(int, int, -__INT_MAX__ - 1, __INT_MAX__)
+TRUNCATE(uint, unsigned, 0u, ~0u)
+TRUNCATE(ll, long long, -__LONG_LONG_MAX__ - 1, __LONG_LONG_MAX__)
+TRUNCATE(ull, unsigned long long, 0ull, ~0ull)
+
 #define __ldg(address) (*(address))
 #define __popc __builtin_popcount
 ONE_STEP int __clz(unsigned x) { return x ? __builtin_clz(x) : 32; }

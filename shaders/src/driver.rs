@@ -74,8 +74,8 @@ pub struct Capabilities {
     pub float64: bool,
     /// Exchanges of 64-bit words, in storage and in workgroup memory.
     pub atomic64: bool,
-    /// Whether a quotient of floats is always the nearest one.
-    pub rounded_division: bool,
+    /// Whether floats follow IEEE 754: NaN compares as it should, and quotients, roots and whole parts are the nearest.
+    pub ieee_floats: bool,
     /// Storage buffers in one launch.
     pub bindings: u32,
     /// Bytes in one binding.
@@ -106,9 +106,9 @@ impl Capabilities {
 
 /// A validated module with one compute entry point, whose workgroups and grid have one dimension.
 ///
-/// Its storage buffers are runtime-sized arrays of scalars, `vec2<u32>` or atomics, in group 0 with bindings numbered
-/// from 0. It may have one `var<immediate>`, a struct of `u32`. It writes workgroup memory before reading it. All the
-/// threads of a subgroup reach each subgroup operation together.
+/// Its storage buffers are runtime-sized arrays of scalars, atomics, `vec2<u32>` or `vec4<u32>`, in group 0 with
+/// bindings numbered from 0. It may have one `var<immediate>`, a struct of `u32`. It writes workgroup memory before
+/// reading it. All the threads of a subgroup reach each subgroup operation together.
 pub struct Shader {
     pub name: String,
     pub wgsl: String,

@@ -27,7 +27,7 @@ impl Translator {
         let capabilities = Capabilities {
             float64: wide,
             atomic64: wide,
-            rounded_division: false,
+            ieee_floats: false,
             bindings: 8,
             largest_binding: 1 << 27,
             binding_alignment: 256,

@@ -77,7 +77,7 @@ pub(super) fn find(index: usize) -> Result<Found> {
     let capabilities = Capabilities {
         float64: true,
         atomic64: true,
-        rounded_division: true,
+        ieee_floats: true,
         bindings: BINDINGS,
         largest_binding: MAX_BINDING_BYTES.min(memory / 4),
         binding_alignment: 16,

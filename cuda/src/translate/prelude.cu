@@ -12,8 +12,8 @@ typedef double f64;
 #define WARP_LANES 32u
 #endif
 
-// A pair is aligned so that one instruction moves it.
-template <class T, int N> struct alignas(N == 2 ? 2 * sizeof(T) : sizeof(T)) Vector { T at[N]; };
+// Two or four are aligned so that one instruction moves them.
+template <class T, int N> struct alignas(N == 3 ? sizeof(T) : N * sizeof(T)) Vector { T at[N]; };
 template <class T, int N> struct Array { T at[N]; };
 template <class T> struct Storage { T* at; u32 length; };
 
@@ -23,12 +23,6 @@ template <class T> ONE_STEP T greatest(T x, T y) { return x < y ? y : x; }
 // WGSL divides by 1 where C++ would be undefined.
 template <class T> ONE_STEP T divisor(T x, T y, T lowest) {
     return y == 0 || (x == lowest && lowest != 0 && y == T(-1)) ? 1 : y;
-}
-
-// `highest` may not be a float, but half of the power of two above it is.
-template <class T, class F> ONE_STEP T saturate(F x, T lowest, T highest) {
-    F half = F(highest / 2 + 1);
-    return x >= 2 * half ? highest : x > F(lowest) ? T(x) : lowest;
 }
 
 // Loads through the read-only cache, which also tells the compiler that no store changes the value.

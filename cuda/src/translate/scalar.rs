@@ -30,15 +30,14 @@ pub(super) fn literal(literal: Literal) -> Translated {
     })
 }
 
-/// The least and greatest value of an integer type.
-fn range(of: Scalar) -> Result<(String, String), String> {
-    let (lowest, highest) = match of {
-        Scalar::I32 => (Literal::I32(i32::MIN), Literal::I32(i32::MAX)),
-        Scalar::U32 => (Literal::U32(0), Literal::U32(u32::MAX)),
-        Scalar::I64 => (Literal::I64(i64::MIN), Literal::I64(i64::MAX)),
-        _ => (Literal::U64(0), Literal::U64(u64::MAX)),
-    };
-    Ok((literal(lowest)?, literal(highest)?))
+/// The least value of an integer type.
+fn lowest(of: Scalar) -> Translated {
+    literal(match of {
+        Scalar::I32 => Literal::I32(i32::MIN),
+        Scalar::U32 => Literal::U32(0),
+        Scalar::I64 => Literal::I64(i64::MIN),
+        _ => Literal::U64(0),
+    })
 }
 
 /// Signed overflow is undefined in C++, so signed arithmetic passes through this type.
@@ -82,7 +81,7 @@ pub(super) fn binary(op: BinaryOperator, of: Scalar, x: &str, y: &str) -> Transl
         (Modulo, ScalarKind::Float) => return Err("a float remainder".into()),
         (_, ScalarKind::Float) => format!("({x} {symbol} {y})"),
         (Add | Subtract | Multiply, ScalarKind::Sint) => format!("{ty}({0}({x}) {symbol} {0}({y}))", unsigned(of)?),
-        (Divide | Modulo, _) => format!("({x} {symbol} divisor<{ty}>({x}, {y}, {}))", range(of)?.0),
+        (Divide | Modulo, _) => format!("({x} {symbol} divisor<{ty}>({x}, {y}, {}))", lowest(of)?),
         (ShiftLeft, _) => format!("{ty}({}({x}) << ({y} & {last_bit}))", unsigned(of)?),
         (ShiftRight, _) => format!("({x} >> ({y} & {last_bit}))"),
         _ => format!("({x} {symbol} {y})"),
@@ -118,9 +117,12 @@ pub(super) fn math(function: MathFunction, of: Scalar, arguments: &[String]) -> 
 }
 
 pub(super) fn convert(from: Scalar, to: Scalar, x: &str) -> Translated {
+    // These saturate as WGSL does, where a cast would be undefined.
     if from.kind == ScalarKind::Float && matches!(to.kind, ScalarKind::Sint | ScalarKind::Uint) {
-        let (lowest, highest) = range(to)?;
-        return Ok(format!("saturate<{}>({x}, {lowest}, {highest})", name(to)?));
+        let float = if from == Scalar::F32 { "float" } else { "double" };
+        let (sign, integer) =
+            (if to.kind == ScalarKind::Uint { "u" } else { "" }, if to.width == 4 { "int" } else { "ll" });
+        return Ok(format!("__{float}2{sign}{integer}_rz({x})"));
     }
     Ok(format!("{}({x})", name(to)?))
 }

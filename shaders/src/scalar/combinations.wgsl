@@ -3,8 +3,14 @@
 // Counted from the last tuple and the last item, the rank of a tuple is C(a, n) + C(b, n - 1) + ... for its items
 // a > b > ...: the combinatorial number system. So each item is the greatest whose binomial fits in the rest.
 
-// It overflows, and so ends, within 17 steps.
+// The loop overflows, and so ends, within 17 steps.
 fn binomial_T(items: i32, n: i32) -> i32 {
+    // These are the most items whose pairs and triples fit.
+    if n == 2 {
+        return select(i32(pairs_T(u32(max(items, 0)))), -1, items > 65536);
+    } else if n == 3 {
+        return select(i32(triples_T(u32(max(items, 0)))), -1, items > 2345);
+    }
     if (n < 0) | (n > items) {
         return 0;
     }

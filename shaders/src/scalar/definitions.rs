@@ -33,13 +33,19 @@ static NATIVE: Definitions = LazyLock::new(|| {
     instances.flat_map(|(file, dtype)| split(&instantiate(file, dtype, register_type(dtype)))).collect()
 });
 
+/// On a device whose floats follow IEEE 754, these take the place of their namesakes.
+static IEEE: Definitions = LazyLock::new(|| {
+    let instance = |&dtype| split(&instantiate(include_str!("ieee.wgsl"), dtype, register_type(dtype)));
+    DType::FLOATS.iter().flat_map(instance).collect()
+});
+
 /// On a device without float64, these take the place of the definitions that end in `_f64`.
 static SOFTWARE: Definitions =
     LazyLock::new(|| split(&instantiate(include_str!("software.wgsl"), F64, register_type(U64))).collect());
 
 /// And these of the remaining ones.
 static REWRITTEN: Definitions = LazyLock::new(|| {
-    let mut native = Selection::new(true);
+    let mut native = Selection::new(true, false);
     NATIVE.keys().filter(|name| name.ends_with("_f64")).for_each(|name| _ = native.add(name));
     split(&software::rewrite(&native.text())).collect()
 });
@@ -52,20 +58,21 @@ struct Definition {
 /// Some definitions, with all that they use.
 pub(super) struct Selection {
     float64: bool,
+    ieee_floats: bool,
     texts: BTreeMap<&'static str, &'static str>,
 }
 
 impl Selection {
-    /// For a device with float64, or for one without.
-    pub fn new(float64: bool) -> Selection {
-        Selection { float64, texts: BTreeMap::new() }
+    /// For a device with these [`Capabilities`](crate::Capabilities).
+    pub fn new(float64: bool, ieee_floats: bool) -> Selection {
+        Selection { float64, ieee_floats, texts: BTreeMap::new() }
     }
 
     /// Tells whether the library has the name.
     pub fn add(&mut self, name: &str) -> bool {
         let found = match name.ends_with("_f64") && !self.float64 {
             true => SOFTWARE.get(name).or_else(|| REWRITTEN.get(name)),
-            false => NATIVE.get(name),
+            false => IEEE.get(name).filter(|_| self.ieee_floats).or_else(|| NATIVE.get(name)),
         };
         if let Some(Definition { name, text }) = found
             && self.texts.insert(name, text).is_none()
@@ -140,7 +147,7 @@ mod tests {
 
     #[test]
     fn the_whole_library_is_valid_without_64_bit_types() {
-        let mut selection = Selection::new(false);
+        let mut selection = Selection::new(false, false);
         assert!(NATIVE.keys().filter(|name| name.starts_with(char::is_lowercase)).all(|name| selection.add(name)));
         let wgsl = selection.text() + "fn opaque_zero() -> u32 { return 0u; }";
         let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| error.emit_to_string(&wgsl));

@@ -19,14 +19,13 @@ use crate::Capabilities;
 /// through it stops a compiler from reordering, fusing or folding arithmetic.
 pub(crate) struct Library {
     float64: bool,
-    rounded_division: bool,
     used: Selection,
 }
 
 impl Library {
     pub fn new(capabilities: &Capabilities) -> Library {
-        let Capabilities { float64, rounded_division, .. } = *capabilities;
-        Library { float64, rounded_division, used: Selection::new(float64) }
+        let Capabilities { float64, ieee_floats, .. } = *capabilities;
+        Library { float64, used: Selection::new(float64, ieee_floats) }
     }
 
     /// The directives and helper functions that the expressions so far need. It goes first in the shader.
@@ -116,7 +115,7 @@ impl Library {
             Binary::Eq if is_native => "==",
             Binary::Lt if is_native => "<",
             Binary::Le if is_native => "<=",
-            Binary::Div if !self.rounded_division => return self.call("corrected_div", dtype, &[x, y]),
+            Binary::Div => return self.call("corrected_div", dtype, &[x, y]),
             Binary::Ne => return Ok(format!("(!{})", self.binary(Binary::Eq, dtype, x, y)?)),
             _ => return self.call(&snake_case(op), dtype, &[x, y]),
         };
@@ -213,7 +212,7 @@ impl Library {
 
 /// The definitions that a fixed kernel names, with float64 in software.
 pub(crate) fn software_definitions(kernel: &str) -> String {
-    let mut used = Selection::new(false);
+    let mut used = Selection::new(false, false);
     used.add_used_by(kernel);
     used.text()
 }

@@ -79,7 +79,7 @@ pub(super) fn capabilities(adapter: &Adapter) -> Capabilities {
     Capabilities {
         float64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
         atomic64: features.contains(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS),
-        rounded_division: false,
+        ieee_floats: false,
         bindings: limits
             .max_storage_buffers_per_shader_stage
             .min(limits.max_buffers_and_acceleration_structures_per_shader_stage),
