@@ -15,10 +15,12 @@ use crate::emit::Step;
 use crate::limits::{GpuOptions, Limits};
 use crate::lower::{Estimates, Facts, Interval, ListStats, Lowering, Strategy};
 use crate::memory::{Lease, Pool, Resident};
-use crate::{Allocation, Binding, Driver, Launch, Program, Shader, concatenate, run, sharing};
+use crate::{Allocation, Binding, Driver, Launch, Program, Shader, bins, concatenate, run, sharing};
 
 /// A cache starts afresh when it has this many entries.
 const CACHE_ENTRIES: usize = 1024;
+
+const KEPT_EDGES_BYTES: usize = 8 << 10;
 
 type Cache<K, V> = Mutex<FxHashMap<K, V>>;
 
@@ -32,7 +34,7 @@ pub struct Gpu {
     lowerings: Cache<Stage, Vec<(Strategy, Arc<Lowering>)>>,
     /// Each is locked while it is compiled, so that other threads wait for it and do not compile it too.
     programs: Cache<String, Arc<Mutex<Option<Program>>>>,
-    edges: Cache<(u32, u64, u64), HostBuffer>,
+    edges: Cache<(u32, u64, u64), Buffer>,
     /// The work of the blocks since the driver was last flushed.
     unflushed_work: AtomicU64,
 }
@@ -122,16 +124,19 @@ impl Gpu {
         });
     }
 
-    /// The table that `bin.wgsl` searches: the edges as ordered integers, between two sentinels.
+    /// A small table stays on the device, outside the budget: sending it takes as long as binning a million values.
     pub(crate) fn edges(&self, bins: &RegularBins) -> Result<Buffer> {
-        let ordered = |edge: f32| edge.abs().to_bits() as i32 * if edge.is_sign_negative() { -1 } else { 1 };
-        let table = || {
-            let edges = bins.float32_edges().into_iter().map(ordered);
-            HostBuffer::from([i32::MIN].into_iter().chain(edges).chain([i32::MAX]).collect::<Vec<i32>>())
-        };
         let key = (bins.count, bins.low.to_bits(), bins.scale.to_bits());
-        let table = lock(&self.edges).entry(key).or_insert_with(table).clone();
-        self.upload(&table)
+        let known = lock(&self.edges).entry(key).or_insert_with(|| bins::edges(bins).into()).clone();
+        let Buffer::Host(table) = known else { return Ok(known) };
+        if table.bytes().len() > KEPT_EDGES_BYTES {
+            return self.upload(&table);
+        }
+        let allocation = self.driver.allocate(Pool::rounded(table.bytes().len() as u64))?;
+        self.write(&allocation, 0, table.bytes())?;
+        let kept = Resident::new(self.pool.outside_budget(allocation)).into_buffer(table.dtype(), table.len() as u64);
+        lock(&self.edges).insert(key, kept.clone());
+        Ok(kept)
     }
 
     pub(crate) fn lease(&self, bytes: u64) -> Result<Lease> {

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to gawky and promises no stable interface.
 
+mod bins;
 mod concatenate;
 mod disk_cache;
 mod driver;

@@ -102,6 +102,16 @@ impl Limits {
         }
     }
 
+    /// Whether there are bindings enough to spare one for records.
+    pub fn has_records(&self) -> bool {
+        self.device.bindings >= 8
+    }
+
+    /// The bindings that are left for inputs and outputs, after scratch, state and records.
+    pub fn free_bindings(&self) -> usize {
+        self.device.bindings as usize - 2 - usize::from(self.has_records())
+    }
+
     /// The likeliest size of a subgroup. A kernel finds out the true one as it runs.
     pub fn lanes(&self) -> u64 {
         self.device.subgroups.as_ref().map_or(1, |sizes| 32.clamp(*sizes.start(), *sizes.end())).into()

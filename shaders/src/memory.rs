@@ -72,7 +72,7 @@ impl Pool {
         Ok(Lease { allocation, bytes, pool: self.clone() })
     }
 
-    /// Another library's memory, which takes none of the budget and is never reused.
+    /// Memory that takes none of the budget and is never reused, such as another library's.
     pub fn outside_budget(self: &Arc<Pool>, allocation: Allocation) -> Lease {
         Lease { allocation, bytes: 0, pool: self.clone() }
     }

@@ -227,7 +227,7 @@ fn queries_move_little_more_than_hand_written_cuda() -> Fallible<()> {
         assert_close(&found, &expected, number);
         let (bytes, lanes) = (by_hand.bytes(), by_hand.lanes_at_work());
         counter.require(counts.bytes() <= 3.0 * bytes, "few bytes", &of);
-        counter.require(counts.lanes_at_work() >= lanes / 2.0, "lanes at work", &of);
+        counter.require(counts.lanes_at_work() >= lanes * if number < 5 { 0.95 } else { 1.5 }, "lanes at work", &of);
         let [own, bytes] = [counts.bytes(), bytes].map(|bytes| bytes / EVENTS as f64);
         println!(
             "| {of} | {} | {own:.1} | {bytes:.1} | {:.2} | {lanes:.2} |",

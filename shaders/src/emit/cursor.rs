@@ -5,6 +5,7 @@
 use gawky_kernels::{Binary, DType, Domain, DomainId, Result, ValueId};
 use rustc_hash::FxHashMap;
 
+use super::ahead::Ahead;
 use super::module::Scope;
 use super::{Argument, Array, Emitter, Source, Word};
 use crate::lower::{Counted, Job, Lengths, is_filter, parent, space};
@@ -31,8 +32,11 @@ pub(super) struct Cursor {
     pub mirrors: Option<(At, String)>,
     pub values: FxHashMap<ValueId, String>,
     pub slots: Vec<String>,
+    pub ahead: Option<Ahead>,
+    /// Whether the active lanes of a subgroup come first, and are at consecutive positions.
+    pub consecutive: bool,
+    pub position: Option<String>,
     parent: Option<At>,
-    position: Option<String>,
     local: Option<String>,
     /// Whether a thread meets its positions in order, so that each search can start where the last ended.
     ordered: bool,
@@ -67,6 +71,8 @@ impl Emitter<'_> {
             mirrors: None,
             values: FxHashMap::default(),
             slots: Vec::new(),
+            ahead: None,
+            consecutive: false,
             parent: None,
             position: None,
             local: None,
@@ -233,7 +239,7 @@ impl Emitter<'_> {
         Ok(at)
     }
 
-    fn start(&mut self, list: At, child: DomainId) -> Result<String> {
+    pub(super) fn start(&mut self, list: At, child: DomainId) -> Result<String> {
         if !self[list].starts.contains_key(&child) {
             let start = match self.mirrored(list, |emitter, origin| emitter.start(origin, child))? {
                 Some(start) => start,

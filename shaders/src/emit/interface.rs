@@ -71,8 +71,9 @@ impl Grid {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bound {
-    /// Holds every [`Array`] of a block.
+    /// Holds every [`Array`] of a block but its records.
     Scratch,
+    Records,
     /// Holds every [`Tally`] of a block.
     State,
     Source(Source),
@@ -112,6 +113,8 @@ impl Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Array {
     Value(ValueId),
+    /// Several values side by side, of which this is the first. Its address counts records, in their own binding.
+    Record(ValueId),
     /// A zero, then the counts, which the running sum turns into offsets in place.
     Offsets(Counted),
     /// A bit for each position of a filter's space. Its offsets then count the survivors of each word.
@@ -192,4 +195,6 @@ pub(crate) enum Argument {
     /// The bins' low edge and scale, as float64 and rounded to float32.
     BinLow(BinsId, DType, Word),
     BinScale(BinsId, DType, Word),
+    /// How near the middle of a slot a float32 estimate must be to be right, in slots.
+    BinCertainty(BinsId),
 }

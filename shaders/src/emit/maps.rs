@@ -32,6 +32,8 @@ impl Emitter<'_> {
         let visit = self.module.function(&format!("visit_position(position: u32{parameter})"));
         let root = self.root(host, visit);
         self[root].active = in_step.then(|| "is_active".into());
+        let may_regroup = jobs.iter().all(|&job| self.takes_any_order(host, job, in_step));
+        self[root].consecutive = in_step && !may_regroup;
         if !ahead.is_empty() {
             self.load_ahead(root, &ahead)?;
         }
@@ -51,11 +53,17 @@ impl Emitter<'_> {
         }
 
         self.declare_chunks();
+        let regrouped = may_regroup && self.regroups(host)?;
         if in_step {
             let limit = self.walks_medium.then(|| self.module.argument(Argument::PositionsPerTurn(host)));
             self.module.expression_function("positions_per_turn() -> u32", limit.as_deref().unwrap_or("lanes"));
-            self.module.declare(include_str!("subgroups.wgsl"));
+            self.module.declare(match regrouped {
+                true => include_str!("regrouped_subgroups.wgsl"),
+                false => include_str!("subgroups.wgsl"),
+            });
             self.module.uses_subgroups = true;
+        } else if regrouped {
+            self.module.declare(include_str!("regrouped_map.wgsl"));
         } else if ahead.is_empty() {
             self.module.declare(if self.owns_words {
                 include_str!("words.wgsl")
@@ -85,7 +93,7 @@ impl Emitter<'_> {
     }
 
     /// Whether a job writes values that are smaller than a word.
-    fn is_narrow(&self, job: Job) -> bool {
+    pub(super) fn is_narrow(&self, job: Job) -> bool {
         let Job::Output(output) = job else { return false };
         matches!(self.stage.outputs[output], Output::Values(value) if self.stage[value].dtype.size() < 4)
     }
@@ -133,8 +141,8 @@ impl Emitter<'_> {
             if matches!(job, Job::Running(_) | Job::Count(_)) || self.is_narrow(job) { at } else { self.if_active(at) };
         match job {
             Job::Store(id) => {
-                let (value, position) = (self.value(at, id)?, self.position(at)?);
-                self.module.store(self[at].scope, Array::Value(id), self.stage[id].dtype, &position, &value)
+                let (value, words) = (self.value(at, id)?, self.stored_words(at, id)?);
+                self.module.store_words(self[at].scope, words, self.stage[id].dtype, &value)
             }
             Job::Page(id) => self.gather_from_page(at, id),
             Job::Running(id) => self.running(at, id),

@@ -1,5 +1,6 @@
 //! Writes jobs as WGSL: the fixed skeletons are in `.wgsl` files, and the functions that they call are generated.
 
+mod ahead;
 mod cursor;
 mod folds;
 mod interface;
@@ -8,6 +9,7 @@ mod module;
 mod offsets;
 mod outputs;
 mod ranks;
+mod regroup;
 mod scatter;
 mod sort;
 mod subgroup_folds;
@@ -20,8 +22,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::cursor::Cursor;
 pub(crate) use self::folds::columns;
 pub(crate) use self::interface::{Argument, Array, Bound, Grid, Source, Step, Tally, Word};
+pub(crate) use self::module::immediate_words;
 use self::module::{Module, Scope};
-pub(crate) use self::module::{RESERVED_BINDINGS, immediate_words};
 pub(crate) use self::sort::{RadixPhase, key_dtype};
 use crate::lower::{Job, Plan, Sorting};
 

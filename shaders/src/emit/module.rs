@@ -8,10 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{Argument, Array, Bound, Grid, Source, Step, Word};
 use crate::Capabilities;
 use crate::limits::Limits;
+use crate::lower::Field;
 use crate::scalar::Library;
-
-/// Scratch and state.
-pub(crate) const RESERVED_BINDINGS: usize = 2;
 
 pub(crate) fn immediate_words(device: &Capabilities) -> usize {
     device.immediates.min(256) as usize / 4
@@ -50,7 +48,7 @@ impl Module {
             blocks: Vec::new(),
             names: 0,
             bindings: Vec::new(),
-            free_bindings: device.bindings as usize - RESERVED_BINDINGS,
+            free_bindings: limits.free_bindings(),
             arguments: Vec::new(),
             places: FxHashMap::default(),
             immediates: immediate_words(device),
@@ -183,13 +181,14 @@ impl Module {
         let place = known.unwrap_or(self.bindings.len());
         let (name, access) = match bound {
             Bound::Scratch => ("scratch".into(), "read_write"),
+            Bound::Records => ("records".into(), "read_write"),
             Bound::State => ("state".into(), "read_write"),
             Bound::Output(_) => (format!("output{place}"), "read_write"),
             Bound::Source(_) | Bound::Page => (format!("input{place}"), "read"),
         };
         if known.is_none() {
             self.bindings.push(bound);
-            self.free_bindings -= usize::from(!matches!(bound, Bound::Scratch | Bound::State));
+            self.free_bindings -= usize::from(!matches!(bound, Bound::Scratch | Bound::Records | Bound::State));
             self.declare(format!("@group(0) @binding({place}) var<storage, {access}> {name}: array<{element}>;"));
         }
         name
@@ -244,7 +243,11 @@ impl Module {
     }
 
     pub fn store_at(&mut self, scope: Scope, address: &str, dtype: DType, index: &str, value: &str) -> Result<()> {
-        let [low, high] = self.words_at(address, dtype, index);
+        let words = self.words_at(address, dtype, index);
+        self.store_words(scope, words, dtype, value)
+    }
+
+    pub fn store_words(&mut self, scope: Scope, [low, high]: [String; 2], dtype: DType, value: &str) -> Result<()> {
         if dtype.size() == 8 {
             let words = self.library.words_of(dtype, value)?;
             let words = self.bind(scope, words);
@@ -257,7 +260,14 @@ impl Module {
         Ok(())
     }
 
-    fn words_at(&mut self, address: &str, dtype: DType, index: &str) -> [String; 2] {
+    /// The places of a field's low word and, if it has 64 bits, of its high one.
+    pub fn field_words(&mut self, Field { record, word }: Field, index: &str) -> [String; 2] {
+        let records = self.binding(Bound::Records, "vec4<u32>");
+        let address = self.argument(Argument::Address(Array::Record(record)));
+        [word, word + 1].map(|word| format!("{records}[{address} + {index}][{word}]"))
+    }
+
+    pub fn words_at(&mut self, address: &str, dtype: DType, index: &str) -> [String; 2] {
         let scratch = self.scratch();
         let at = if dtype.size() == 8 { format!("{address} + 2u * ({index})") } else { format!("{address} + {index}") };
         [format!("{scratch}[{at}]"), format!("{scratch}[{at} + 1u]")]

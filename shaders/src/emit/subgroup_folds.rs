@@ -7,7 +7,7 @@ use super::cursor::At;
 use super::folds::{Order, Totals, columns};
 use super::module::Scope;
 use super::subgroups::Tiles;
-use crate::lower::listed;
+use crate::lower::{Lengths, listed};
 
 /// A float sum starts afresh after this many terms, and adds up those batches apart, which keeps its error small.
 const BATCH: u32 = 64;
@@ -69,15 +69,9 @@ impl Emitter<'_> {
             let item = self.walk(list, child, scope, &first, &stop)?;
             (item, self.local(item)?)
         } else {
-            // Neighbouring lanes take neighbouring items. A compiler can unroll a counted loop.
-            self.walks(child);
+            // Neighbouring lanes take neighbouring items.
             let turns = self.module.bind(scope, format!("({count} + {sharers} - 1u - {place}) >> {shift}"));
-            let turn = self.module.name("turn");
-            let inner = self.module.open(scope, &format!("for (var {turn} = 0u; {turn} < {turns}; {turn}++)"));
-            let local = self.module.bind(inner, format!("{place} + {turn} * {sharers}"));
-            let item = self.child(list, child, inner, &local);
-            self[item].repeated = false;
-            (item, turn)
+            self.walk_strided(list, child, group, scope, [&place, sharers, &turns])?
         };
         let inner = self[item].scope;
         self.accumulate(item, group, &parts)?;
@@ -87,7 +81,7 @@ impl Emitter<'_> {
         if !sums.is_empty() {
             self.end_batch(inner, &turn, &sums, &batches, &recent)?;
         }
-        self.module.close(inner);
+        self.module.close_within(scope, inner);
         self.add(scope, &sums, &recent, &batches)?;
         Ok(parts)
     }
@@ -95,7 +89,10 @@ impl Emitter<'_> {
     /// Stores the running totals of each lane's list: a scan within each tile of the strip, after the total of the
     /// list's earlier tiles.
     pub(super) fn scan_together(&mut self, list: At, id: ValueId) -> Result<()> {
-        let (outer, group, sums) = (self[list].scope, &[id], self.float_sums(&[id]));
+        let (outer, group) = (self[list].scope, &[id]);
+        // A short list ends within its first batch.
+        let is_short = self.plan.strategy.lengths(self.stage[id].domain) == Lengths::Short;
+        let sums = if is_short { Vec::new() } else { self.float_sums(group) };
         let (recent, batches) = (self.accumulators(outer, group)?, self.accumulators(outer, &sums)?);
         let item = self.strip(list, self.stage[id].domain, Tiles::AlignedToLists)?;
         let (scope, local) = (self[item].scope, self.local(item)?);

@@ -5,12 +5,12 @@
 //! on another's list sees that lane's position through a *mirror*: a cursor that computes nothing itself, and fetches
 //! each value from its owner by a shuffle.
 
-use gawky_kernels::{DType, DomainId, Result};
+use gawky_kernels::{DType, Domain, DomainId, Result};
 
 use super::Emitter;
 use super::cursor::At;
 use super::module::Scope;
-use crate::lower::is_filter;
+use crate::lower::{Lengths, is_filter};
 
 /// How a strip is cut into tiles of one item for each lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,11 +60,37 @@ impl Emitter<'_> {
         let end = self.module.bind(outer, format!("subgroupInclusiveAdd({count})"));
         let items = self.module.bind(outer, format!("subgroupShuffle({end}, lanes - 1u)"));
 
+        // Stored lists at consecutive positions lie end to end in memory too, so an item's place needs no search.
+        let base = match self.stage[child] {
+            Domain::Stored { .. } if self[list].consecutive => {
+                let start = self.start(list, child)?;
+                Some(self.shuffled_word(outer, &start, "0u"))
+            }
+            _ => None,
+        };
+        let last_list = (self.plan.strategy.lengths(child) == Lengths::Medium)
+            .then(|| ["vec2(0u)", "0u"].map(|none| self.module.variable(outer, none)));
+
         let tile = self.module.name("tile");
         let scope = self.module.open(outer, &format!("for (var {tile} = 0u; {tile} < {items};)"));
         let item = self.module.bind(scope, format!("min({tile} + lane, {items} - 1u)"));
-        let owner = self.module.bind(scope, format!("owner_of({item}, {end})"));
-        let local = self.module.bind(scope, format!("{item} - subgroupShuffle({end} - {count}, {owner})"));
+        let search = format!("list_of({item}, {end} - {count}, {end})");
+        let list_of_item = match last_list {
+            None => self.module.bind(scope, search),
+            // A tile that lies within the list of the last one's last lane needs no search.
+            Some([last, last_end]) => {
+                let found = self.module.variable(scope, &last);
+                let crosses = self.module.open(scope, &format!("if {tile} + lanes > {last_end}"));
+                self.module.line(crosses, format!("{found} = {search};"));
+                let [owner, start] = ["x", "y"].map(|part| format!("subgroupShuffle({found}.{part}, lanes - 1u)"));
+                self.module.line(crosses, format!("{last} = vec2({owner}, {start});"));
+                self.module.line(crosses, format!("{last_end} = subgroupShuffle({end}, {last}.x);"));
+                self.module.close(crosses);
+                found
+            }
+        };
+        let owner = format!("{list_of_item}.x");
+        let local = self.module.bind(scope, format!("{item} - {list_of_item}.y"));
         let parent = self.mirror(list, scope, &owner);
         let taken = match tiles {
             Tiles::Full => "lanes".into(),
@@ -78,6 +104,11 @@ impl Emitter<'_> {
         self.module.end_with(scope, format!("{tile} += {taken};"));
         let at = self.child(parent, child, scope, &local);
         self[at].repeated = false;
+        if let Some(base) = base {
+            let position = |tile: &str| format!("{base} + min({tile} + lane, max({items}, 1u) - 1u)");
+            self[at].position = Some(self.module.bind(scope, format!("{base} + {item}")));
+            self.load_ahead_of(at, (vec![position("0u")], outer), Some(position(&format!("{tile} + {taken}"))));
+        }
         self[at].active = Some(self.module.bind(scope, format!("lane < min({taken}, {items} - {tile})")));
         Ok(at)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gawky_kernels::{Binary, BinsId, DType, Domain, Failure, Op, Result, Scalar, Unary, Value, ValueId};
+use gawky_kernels::{Binary, BinsId, DType, Domain, DomainId, Failure, Op, Result, Scalar, Unary, Value, ValueId};
 
 use super::cursor::At;
 use super::{Argument, Array, Emitter, Need, Source};
@@ -80,9 +80,21 @@ impl Emitter<'_> {
     fn load(&mut self, at: At, id: ValueId) -> Result<String> {
         let job = self.plan.producer(id);
         self.usage.needs.insert(Need { job, by_same_thread: self[at].own && matches!(job, Job::Store(_)) });
-        let position = self.position(at)?;
-        let element = self.module.load(Array::Value(id), self.stage[id].dtype, &position)?;
+        let [low, high] = self.stored_words(at, id)?;
+        let element = self.module.library.value_of(self.stage[id].dtype, &low, &high)?;
         Ok(self.module.bind(self[at].scope, element))
+    }
+
+    /// Where a stored value's element lies: its low word, and its high one if it has 64 bits.
+    pub(super) fn stored_words(&mut self, at: At, id: ValueId) -> Result<[String; 2]> {
+        let position = self.position(at)?;
+        Ok(match self.plan.fields.get(&id) {
+            Some(&field) => self.module.field_words(field, &position),
+            None => {
+                let address = self.module.argument(Argument::Address(Array::Value(id)));
+                self.module.words_at(&address, self.stage[id].dtype, &position)
+            }
+        })
     }
 
     /// Whether two values of one domain make the same move to another.
@@ -113,6 +125,11 @@ impl Emitter<'_> {
             Op::Pick { from, within, local } => {
                 let place = format!("bitcast<u32>({})", self[at].values[&local]);
                 let (place, top) = (self.module.bind(scope, place), self.ancestor(at, within)?);
+                if self.is_slot_of(local, stage[from].domain, within) {
+                    let found = self.child(top, stage[from].domain, scope, &place);
+                    self[found].repeated = false;
+                    return self.values(found, &sources);
+                }
                 let results: Vec<_> =
                     group.iter().map(|&id| self.module.zero_variable(scope, stage[id].dtype)).collect();
                 let (found, inner) = self.pick(top, stage[from].domain, &place, scope)?;
@@ -130,6 +147,24 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether an index is an item of a tuple that was chosen from these very lists, and so lies inside one.
+    fn is_slot_of(&self, index: ValueId, lists: DomainId, within: DomainId) -> bool {
+        let stage = self.stage;
+        let (Op::Slot(_), Domain::Choose { mut items, .. }) = (stage[index].op, stage[stage[index].domain]) else {
+            return false;
+        };
+        while let Op::Spread(above) = stage[items].op {
+            items = above;
+        }
+        stage[lists].parent() == Some(within)
+            && match stage[lists] {
+                Domain::Stored { .. } => stage[items].op == Op::Count(lists),
+                // Lists that have offsets of their own are left empty if they outgrow their room.
+                Domain::Expand { counts, .. } => counts == items && !self.plan.indexed.contains(&lists),
+                _ => false,
+            }
+    }
+
     fn expression(&mut self, at: At, value: Value) -> Result<String> {
         let Value { domain, dtype, op } = value;
         let stage = self.stage;
@@ -137,8 +172,12 @@ impl Emitter<'_> {
         let library = &mut self.module.library;
         match op {
             Op::Input(input) => {
+                let source = Source::Elements(input, domain);
+                if let Some(element) = self.loaded_ahead(at, source)? {
+                    return Ok(element);
+                }
                 let position = self.position(at)?;
-                self.source(Source::Elements(input, domain), &position)
+                self.source(source, &position)
             }
             Op::Param(param) => self.module.typed_argument(dtype, |word| Argument::Param(param, word)),
             Op::Const(constant) => library.literal(constant),
@@ -194,7 +233,15 @@ impl Emitter<'_> {
         let element = self.source(Source::Edges(bins), "slot")?;
         self.module.expression_function(&format!("{edge}(slot: u32) -> i32"), &element);
         let [count, low, scale] = self.bin_arguments(bins, DType::F32)?;
-        let fillings = [("BIN", &name), ("EDGE", &edge), ("COUNT", &count), ("LOW", &low), ("SCALE", &scale)];
+        let certain = self.module.typed_argument(DType::F32, |_| Argument::BinCertainty(bins))?;
+        let fillings = [
+            ("BIN", &name),
+            ("EDGE", &edge),
+            ("COUNT", &count),
+            ("LOW", &low),
+            ("SCALE", &scale),
+            ("CERTAIN", &certain),
+        ];
         self.module.instantiate(include_str!("bin.wgsl"), &fillings.map(|(hole, text)| (hole, text.as_str())));
         Ok(format!("{name}({x})"))
     }

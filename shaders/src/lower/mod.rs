@@ -4,6 +4,7 @@ mod estimate;
 mod facts;
 mod job;
 mod plan;
+mod records;
 mod schedule;
 mod strategy;
 
@@ -14,6 +15,7 @@ pub(crate) use self::estimate::{Estimates, Interval};
 pub(crate) use self::facts::{Facts, InputFacts, ListStats};
 pub(crate) use self::job::{Counted, Job, is_filter, listed, output_domain, parent, space};
 pub(crate) use self::plan::{Plan, weight};
+pub(crate) use self::records::{Field, RECORD_WORDS};
 pub(crate) use self::strategy::{Lengths, Sorting, Strategy};
 use crate::emit::{self, Argument, Array, Bound, Source, Step, Tally, Usage};
 use crate::limits::Limits;
@@ -57,6 +59,10 @@ impl Lowering {
                 plan = Plan::new(stage, strategy, limits, &stored);
             }
         }
+    }
+
+    pub fn has_records(&self) -> bool {
+        self.arrays.iter().any(|array| matches!(array, Array::Record(_)))
     }
 
     fn of(steps: Vec<Step>) -> Lowering {

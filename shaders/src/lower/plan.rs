@@ -1,9 +1,9 @@
 //! Which values are stored, and which are computed again wherever they are used.
 
 use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, Op, Output, Stage, Unary, ValueId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Counted, Job, Lengths, Sorting, Strategy, is_filter, listed, parent, space};
+use super::{Counted, Field, Job, Lengths, Sorting, Strategy, is_filter, listed, parent, records, space};
 use crate::limits::Limits;
 
 /// The most [`weight`] that one kernel is given: about 200 kB of CUDA C++. Compilers take more than linear time, and at
@@ -23,6 +23,8 @@ pub(crate) struct Plan<'a> {
     /// The domains whose counts are read from their offsets, so that all kernels agree on them.
     pub indexed: FxHashSet<DomainId>,
     pub values: Vec<Traits>,
+    /// Of the stored values that are in records.
+    pub fields: FxHashMap<ValueId, Field>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,7 +52,7 @@ impl<'a> Plan<'a> {
         let chain = |id| stage.lineage(id).take_while(|&id| is_filter(stage, id)).count();
         let ranked = |&id: &DomainId| is_filter(stage, id) && chain(id) % MAX_FILTER_CHAIN == 0;
         let indexed = stage.domain_ids().filter(ranked).collect();
-        let mut plan = Plan { stage, strategy, limits, indexed, values: Vec::new() };
+        let mut plan = Plan { stage, strategy, limits, indexed, values: Vec::new(), fields: FxHashMap::default() };
         let mut weight_before = vec![0];
         for id in stage.value_ids() {
             plan.store_repeated_operand(id);
@@ -65,6 +67,7 @@ impl<'a> Plan<'a> {
                 || traits.nesting > MAX_NESTING;
             plan.values.push(traits);
         }
+        plan.fields = records::fields(&plan);
         plan
     }
 

@@ -125,7 +125,7 @@ impl Group {
     }
 
     fn has_room_for(&self, plan: &Plan, next: &Placed) -> bool {
-        let bindings = plan.limits.device.bindings as usize - emit::RESERVED_BINDINGS;
+        let bindings = plan.limits.free_bindings();
         let outputs = self.outputs + next.usage.outputs;
         let sources = self.sources.union(&next.usage.sources).count();
         // Sources past the last binding are copied into scratch, which is better than reading them all twice.

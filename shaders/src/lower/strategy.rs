@@ -176,8 +176,7 @@ fn paged_inputs(stage: &Stage, facts: &Facts, limits: &Limits) -> Vec<bool> {
     let share = 4 * taken.iter().filter(|&&taken| taken).count().max(1) as u64;
     let device = &limits.device;
     // When bindings run out, inputs are copied into scratch, which is one binding.
-    let crowded =
-        stage.inputs.len() + stage.outputs.len().min(device.bindings as usize / 2) + 2 > device.bindings as usize;
+    let crowded = stage.inputs.len() + stage.outputs.len().min(device.bindings as usize / 2) > limits.free_bindings();
     let room = if crowded { device.largest_binding / share } else { device.largest_binding };
     let is_paged = |input: usize| {
         let bytes = facts.inputs[input].len * stage.inputs[input].size() as u64;

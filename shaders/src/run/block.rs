@@ -12,7 +12,7 @@ use crate::concatenate::bind;
 use crate::emit::{Argument, Array, Bound, Grid, Source, Step, Tally, Word, immediate_words};
 use crate::lower::{Counted, ListStats, output_domain};
 use crate::memory::{Lease, Resident};
-use crate::{Binding, Gpu};
+use crate::{Binding, Gpu, bins};
 
 pub(super) enum Outcome {
     /// One for each output.
@@ -34,6 +34,7 @@ pub(super) struct Block<'a> {
     /// For each output, what the offsets of earlier blocks add up to.
     bases: &'a [u64],
     scratch: Lease,
+    records: Option<Lease>,
     state: Lease,
     uploads: FxHashMap<Source, Lease>,
     parts: Vec<Option<Lease>>,
@@ -69,7 +70,8 @@ impl<'a> Block<'a> {
             |output: usize| run.targets[output].is_none().then(|| gpu.lease(layout.part_bytes(output))).transpose();
         let parts = (0..layout.parts.len()).map(part).collect::<Result<_>>()?;
         let (scratch, state) = (gpu.lease(layout.scratch_bytes)?, gpu.lease(layout.state_bytes)?);
-        Ok(Block { run, layout, bases, scratch, state, uploads, parts })
+        let records = run.lowering.has_records().then(|| gpu.lease(layout.records_bytes)).transpose()?;
+        Ok(Block { run, layout, bases, scratch, records, state, uploads, parts })
     }
 
     pub fn launch_all(self) -> Result<Launched<'a>> {
@@ -211,6 +213,8 @@ impl<'a> Block<'a> {
                 None => None,
             },
             Bound::Scratch => Some((&self.scratch, layout.scratch_bytes)),
+            // A binding has room for one element at least.
+            Bound::Records => self.records.as_ref().map(|records| (records, layout.records_bytes.max(16))),
             Bound::State => Some((&self.state, layout.state_bytes)),
             Bound::Output(output) => match &run.targets[output] {
                 Some(target) => Some((&target.sums, target.bytes)),
@@ -261,6 +265,7 @@ impl<'a> Block<'a> {
             Argument::BinLow(bins, dtype, word) => {
                 half(Scalar::float(dtype, arguments.bins[bins.index()].low).bits(), word)
             }
+            Argument::BinCertainty(bins) => bins::certainty(&arguments.bins[bins.index()]).to_bits().into(),
             Argument::BinScale(bins, dtype, word) => {
                 half(Scalar::float(dtype, arguments.bins[bins.index()].scale).bits(), word)
             }

@@ -9,7 +9,7 @@ use super::StageRun;
 use super::extent::{Extent, len};
 use crate::emit::{Argument, Array, Grid, RadixPhase, Source, Tally, columns, immediate_words, key_dtype};
 use crate::limits::{MAX_POSITIONS, RADIX, SUBGROUP_SIZES};
-use crate::lower::{Counted, is_filter, listed, output_domain, parent, space};
+use crate::lower::{Counted, RECORD_WORDS, is_filter, listed, output_domain, parent, space};
 use crate::memory::Pool;
 
 /// What earlier attempts at a block have shown of its computed domains.
@@ -31,9 +31,10 @@ pub(super) struct Layout<'a> {
     pub likely: Vec<f64>,
     /// Whether a domain may outgrow its room.
     pub may_overflow: bool,
-    /// In words.
+    /// In words, or in records.
     pub addresses: FxHashMap<Array, u64>,
     pub scratch_bytes: u64,
+    pub records_bytes: u64,
     /// In pairs of words.
     pub tallies: FxHashMap<Tally, u64>,
     pub state_bytes: u64,
@@ -58,6 +59,7 @@ impl<'a> Layout<'a> {
             may_overflow: false,
             addresses: FxHashMap::default(),
             scratch_bytes: 0,
+            records_bytes: 0,
             tallies: FxHashMap::default(),
             state_bytes: 0,
             report_bytes: 0,
@@ -68,11 +70,14 @@ impl<'a> Layout<'a> {
 
         let arguments = run.lowering.steps.iter().map(|step| step.arguments.len()).max().unwrap_or(0);
         let mut address = arguments.saturating_sub(immediate_words(&run.gpu.limits.device)) as u64;
+        let mut record_address = 0;
         for &array in &run.lowering.arrays {
-            layout.addresses.insert(array, address);
-            address = address.saturating_add(layout.words(array));
+            let (next, unit) =
+                if let Array::Record(_) = array { (&mut record_address, RECORD_WORDS) } else { (&mut address, 1) };
+            layout.addresses.insert(array, *next / unit as u64);
+            *next = next.saturating_add(layout.words(array));
         }
-        layout.scratch_bytes = address.saturating_mul(4);
+        [layout.scratch_bytes, layout.records_bytes] = [address, record_address].map(|words| words.saturating_mul(4));
         for &tally in &run.lowering.tallies {
             layout.tallies.insert(tally, layout.state_bytes / 8);
             match tally {
@@ -163,9 +168,11 @@ impl<'a> Layout<'a> {
     fn domain_of(&self, array: Array) -> Option<DomainId> {
         let stage = self.run.stage;
         match array {
-            Array::Value(id) | Array::Keys(id, _) | Array::SparePlaces(id) | Array::Totals(id, _) => {
-                Some(stage[id].domain)
-            }
+            Array::Value(id)
+            | Array::Record(id)
+            | Array::Keys(id, _)
+            | Array::SparePlaces(id)
+            | Array::Totals(id, _) => Some(stage[id].domain),
             Array::Offsets(counted) => Some(counted.over(stage)),
             Array::Bits(filter) => Some(space(stage, filter)),
             Array::Length(_) | Array::Carries(..) | Array::Partials(_) | Array::DigitCounts(_) | Array::Copy(_) => None,
@@ -179,6 +186,7 @@ impl<'a> Layout<'a> {
         let column = |id, column: usize| words(columns(stage, id)[column].dtype());
         match array {
             Array::Value(id) => positions.saturating_mul(words(stage[id].dtype)),
+            Array::Record(_) => positions.saturating_mul(RECORD_WORDS as u64),
             Array::Offsets(counted) => self.counts(counted).saturating_add(1),
             Array::Bits(filter) => self.counts(Counted::Domain(filter)),
             Array::Length(_) => 1,
@@ -284,7 +292,8 @@ impl<'a> Layout<'a> {
         let sources = sources.map(|(buffer, bytes)| (len(&bytes), matches!(buffer, Buffer::Host(_))));
         let parts = (0..self.parts.len()).map(|output| (self.part_bytes(output), true));
         let (mut largest, mut memory) = (0, Pool::rounded(self.state_bytes));
-        for (bytes, is_leased) in sources.chain(parts).chain([(self.scratch_bytes, true)]) {
+        let temporaries = [(self.scratch_bytes, true), (self.records_bytes, self.run.lowering.has_records())];
+        for (bytes, is_leased) in sources.chain(parts).chain(temporaries) {
             largest = largest.max(bytes);
             memory += if is_leased { Pool::rounded(bytes.min(1 << 40)) } else { 0 };
         }

@@ -126,3 +126,78 @@ fn lists_on_both_sides_of_a_tile_s_length_are_sorted_stably() -> Result<()> {
     // With few workgroups, whole long lists lie inside one chunk.
     job.assert_matches_the_interpreter(GpuOptions { workgroups: Some(2), threads: Some(128), ..Default::default() })
 }
+
+/// Rows of very unequal work: the pairs of those that have three items or more, over four values that are costly.
+fn pairs_of_costly_items(lengths: impl Iterator<Item = i32>) -> Job {
+    let (mut job, lists, elements) = lists_of(lengths);
+    let (x, count) = (job.column(lists, scrambled(elements, 1000)), job.stage.add_value(ROWS, I32, Op::Count(lists)));
+    let (mask, power) = (job.with(Binary::Lt, count, 3), job.with(Binary::And, x, 3));
+    let mask = job.value(mask, Bool, Op::Unary(Unary::Not, mask));
+    let chosen = job.stage.add_domain(Domain::Filter { parent: ROWS, mask });
+    let items = job.stage.add_value(chosen, I32, Op::Spread(count));
+    let pairs = job.stage.add_domain(Domain::Choose { parent: chosen, items, n: 2 });
+    let slots = [0, 1].map(|slot| job.stage.add_value(pairs, I32, Op::Slot(slot)));
+    let mut term = slots[0];
+    for shift in 0..4 {
+        let base = job.with(Binary::Add, x, shift);
+        let from = job.binary(Binary::Pow, base, power);
+        for (local, op) in slots.into_iter().zip([Binary::Add, Binary::Xor]) {
+            let member = job.value(local, I32, Op::Pick { from, within: ROWS, local });
+            let (scaled, offset) = (job.with(Binary::Mul, term, 31), job.with(Binary::Sub, member, shift));
+            term = job.binary(op, scaled, offset);
+        }
+    }
+    let per_chosen = job.reduce(Fold::Sum, term);
+    let per_row = job.reduce(Fold::Sum, per_chosen);
+    job.stage.outputs = vec![Output::Values(per_row), Output::Total { fold: Fold::Max, value: per_row }];
+    job
+}
+
+#[test]
+fn rows_that_are_sorted_by_their_work_keep_their_own_results() -> Result<()> {
+    for driver in drivers() {
+        let kernels = Gpu::new(driver, GpuOptions::default()).kernels(&pairs_of_costly_items([3].into_iter()).stage)?;
+        for name in ["regroup", "records"] {
+            assert!(kernels.iter().any(|kernel| kernel.source.contains(name)), "no kernel has `{name}`");
+        }
+    }
+    // Some rows have more items than there are classes of work, and the last tile is partly empty.
+    let length = |(row, draw)| if row % 500 == 7 { 60 + draw } else { draw * draw / 12 };
+    for (rows, workgroups) in [(1, 8), (300, 8), (5000, 1), (5000, 3)] {
+        let job = pairs_of_costly_items(scrambled(rows, 12).enumerate().map(length));
+        for options in both_strategies() {
+            job.assert_matches_the_interpreter(GpuOptions { workgroups: Some(workgroups), ..options })?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_float32_gets_its_exact_slot_at_any_distance_from_an_edge() -> Result<()> {
+    let ranges: [(u32, f64, f64); 8] = [
+        (100, 0.0, 200.0),
+        (7, -0.3, 0.4),
+        (1, -1.0, 1.0),
+        (3000, 0.1, 1e4),
+        (50, 1e4, 1e4 + 0.7),
+        (50, 1e7, 1e7 + 20.0),
+        (10, -1e-40, 1e-40),
+        (10, -3e38, 3e38),
+    ];
+    for (count, low, high) in ranges {
+        let bins = RegularBins { count, low, scale: f64::from(count) / (high - low) };
+        let mut values = vec![0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, -f32::INFINITY, f32::MAX, f32::MIN];
+        for edge in bins.float32_edges() {
+            values.extend([edge, edge.next_down(), edge.next_up()]);
+            let gaps = (1..24).map(|halvings| 0.5f64.powi(halvings) / bins.scale);
+            values.extend(gaps.flat_map(|gap| [-gap, gap].map(|gap| (f64::from(edge) + gap) as f32)));
+        }
+        let mut job = Job::new(values.len());
+        let value = job.column(ROWS, values.into_iter());
+        job.arguments.bins.push(bins);
+        let slot = job.value(value, I32, Op::Bin { value, bins: BinsId(0) });
+        job.store(slot);
+        job.assert_matches_the_interpreter(GpuOptions::default())?;
+    }
+    Ok(())
+}
