@@ -1,12 +1,15 @@
 """Single calls from Python, where nothing fuses and gawky has least to gain, beside Awkward Array."""
 
 import argparse
-from functools import cache
+import tempfile
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import awkward as ak
 import numpy as np
 
+import gawky
 from race import side_by_side
 from race.report import Report
 
@@ -39,7 +42,37 @@ def strings() -> Any:
     return ak.to_packed(ak.zip({name: words[random.integers(0, len(words), ROWS)] for name in "st"}, depth_limit=1))
 
 
-CALLS = {
+@cache
+def folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+def write(rows: Any, suffix: str, name: str = "written") -> Path:
+    """With each engine's own writer. Neither compresses, since they would by different methods."""
+    path = Path(folder().name, name).with_suffix(suffix)
+    if isinstance(rows, gawky.Array):
+        gawky.save(rows, path, compression="none")
+    elif suffix == ".parquet":
+        ak.to_parquet(rows, path, compression=None)
+    else:
+        ak.to_feather(rows, path, compression="uncompressed")
+    return path
+
+
+@cache
+def written(make: Any, suffix: str) -> Path:
+    return write(make(), suffix, make.__name__)
+
+
+def read(make: Any, suffix: str, like: Any) -> tuple[Any, ...]:
+    """All the columns of a file that Awkward wrote."""
+    reader = (
+        gawky.open if isinstance(like, gawky.Array) else ak.from_parquet if suffix == ".parquet" else ak.from_feather
+    )
+    return tuple(ak.unzip(reader(written(make, suffix))))
+
+
+CALLS: dict[str, tuple[Any, side_by_side.Work]] = {
     "min on an outer axis": (numbers, lambda a: ak.min(a.x, axis=0)),
     "max on a middle axis": (numbers, lambda a: ak.max(a.nested, axis=1)),
     "prod on an outer axis": (numbers, lambda a: ak.prod(1 + (a.x - 1) / 1000, axis=0)),
@@ -55,6 +88,11 @@ CALLS = {
     "str.lpad": (strings, lambda a: ak.str.lpad(a.s, 12, " ")),
     "str.is_in": (strings, lambda a: ak.str.is_in(a.s, a.t[:100])),
     "str.to_categorical": (strings, lambda a: ak.str.to_categorical(a.s)),
+    "to_list": (numbers, lambda a: len(a.x.to_list())),
+    "reading strings from Parquet": (strings, partial(read, strings, ".parquet")),
+    "reading numbers from Parquet": (numbers, partial(read, numbers, ".parquet")),
+    "reading an Arrow file": (numbers, partial(read, numbers, ".arrow")),
+    "writing an Arrow file": (numbers, lambda a: write(a, ".arrow").exists()),
 }
 
 
