@@ -231,7 +231,7 @@ fn vectors_follow_the_conventions_of_scikit_hep() -> Result<()> {
     let plane = (vectors.to_2d() - &vectors * 2).to_records();
     assert_eq!(
         (&*plane.item_type()?.to_string(), &*plane.field("x").to_json()?),
-        ("Momentum2D[x: int64, y: int64]", "[0,-3]")
+        ("Momentum2D[x: float64, y: float64]", "[0.0,-3.0]")
     );
     assert!(failure(&P4::of(plane).eta()).contains("2 dimensions have no pz"));
     Ok(())
