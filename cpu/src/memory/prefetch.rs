@@ -32,26 +32,28 @@ const MAX_BYTES: usize = 8 << 20;
 /// Cache lines. A processor keeps track of a few dozen misses, and more prefetches would only wait for those.
 const MAX_BURST: usize = 48;
 
-/// How many cache lines to prefetch for each [`Pace::ELEMENTS`] of work, so that memory is busy for all of a piece. It is
-/// learnt from the piece before, on any thread.
+/// How many elements of work go with each cache line that is prefetched, so that memory is busy for all of a piece. It
+/// is learnt from the piece before, on any thread.
 pub struct Pace(AtomicUsize);
 
 impl Pace {
-    const ELEMENTS: usize = 1 << 16;
+    /// A line for each tile.
+    const SLOWEST: usize = 1024;
 }
 
 impl Default for Pace {
     fn default() -> Pace {
-        Pace(AtomicUsize::new(Pace::ELEMENTS / 32))
+        Pace(AtomicUsize::new(32))
     }
 }
 
 /// Prefetches the next piece's inputs a few cache lines at a time, so that memory works while the maps do.
 pub struct Prefetcher<'a> {
     parts: Vec<&'a [u8]>,
+    lines: usize,
     pace: usize,
-    /// The current part, the bytes of it that have been prefetched, and all elements of work so far. Threads may race for
-    /// them, which is harmless.
+    /// The current part, the bytes of it that have been prefetched, and the elements of work so far. Threads may race
+    /// for them, which is harmless.
     part: AtomicUsize,
     done: AtomicUsize,
     work: AtomicUsize,
@@ -61,21 +63,24 @@ impl<'a> Prefetcher<'a> {
     /// Takes each input in the order of first use: its bytes from the piece's on, and how many are the piece's.
     pub fn new(inputs: impl Iterator<Item = (&'a [u8], usize)>, pace: &Pace) -> Prefetcher<'a> {
         let next = |(bytes, len): (&'a [u8], usize)| &bytes[len.min(bytes.len())..(2 * len).min(bytes.len())];
-        let mut parts: Vec<&[u8]> = inputs.map(next).collect();
-        if parts.iter().map(|part| part.len()).sum::<usize>() > MAX_BYTES {
-            parts.clear();
-        }
+        let parts: Vec<&[u8]> = inputs.map(next).collect();
+        let bytes: usize = parts.iter().map(|part| part.len()).sum();
+        let lines = if bytes > MAX_BYTES { 0 } else { bytes / CACHE_LINE };
         let [part, done, work] = Default::default();
-        Prefetcher { parts, pace: pace.0.load(Relaxed), part, done, work }
+        Prefetcher { parts, lines, pace: pace.0.load(Relaxed), part, done, work }
     }
 
     /// Is called before some work on so many elements.
     #[inline]
     pub fn advance(&self, elements: usize) {
-        self.work.store(self.work.load(Relaxed).wrapping_add(elements), Relaxed);
-        let (part, done) = (self.part.load(Relaxed), self.done.load(Relaxed));
+        let (part, done, work) = (self.part.load(Relaxed), self.done.load(Relaxed), self.work.load(Relaxed));
+        // The count stops, so that threads which share a heavy piece do not keep writing to one cache line.
+        if work >= 4 * self.lines * self.pace {
+            return;
+        }
+        self.work.store(work + elements, Relaxed);
         let Some(bytes) = self.parts.get(part) else { return };
-        let burst = (elements.saturating_mul(self.pace) / Pace::ELEMENTS + 1).min(MAX_BURST) * CACHE_LINE;
+        let burst = (elements / self.pace + 1).min(MAX_BURST) * CACHE_LINE;
         prefetch(bytes.as_ptr().wrapping_add(done), burst);
         self.part.store(part + usize::from(done + burst >= bytes.len()), Relaxed);
         self.done.store(if done + burst >= bytes.len() { 0 } else { done + burst }, Relaxed);
@@ -83,11 +88,9 @@ impl<'a> Prefetcher<'a> {
 
     /// Is called at the end of the piece.
     pub fn teach(&self, pace: &Pace) {
-        let lines = self.parts.iter().map(|part| part.len() / CACHE_LINE).sum::<usize>() as u64;
         // A quarter faster, since pieces differ and bursts are capped.
-        let wanted = (lines + lines / 4) * Pace::ELEMENTS as u64;
-        if let Some(learnt) = wanted.checked_div(self.work.load(Relaxed) as u64) {
-            pace.0.store(learnt.min(Pace::ELEMENTS as u64) as usize, Relaxed);
+        if let Some(learnt) = self.work.load(Relaxed).checked_div(self.lines + self.lines / 4) {
+            pace.0.store(learnt.clamp(1, Pace::SLOWEST), Relaxed);
         }
     }
 }
