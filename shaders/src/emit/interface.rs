@@ -34,6 +34,8 @@ pub(crate) enum Grid {
         /// Whether it walks medium lists, of which a subgroup may take fewer than one for each lane.
         walks_medium: bool,
     },
+    /// Either of those, for a kernel over short lists that sorts tiles of positions by their work.
+    Regrouped(DomainId),
     /// A launch for each page of an input.
     Pages {
         host: DomainId,
@@ -56,7 +58,7 @@ pub(crate) enum Grid {
 impl Grid {
     pub fn name(self) -> &'static str {
         match self {
-            Grid::Map { .. } | Grid::Subgroups { .. } => "map",
+            Grid::Map { .. } | Grid::Subgroups { .. } | Grid::Regrouped(_) => "map",
             Grid::Pages { .. } => "gather",
             Grid::Fold(_) => "reduce",
             Grid::Scan(_) => "scan",

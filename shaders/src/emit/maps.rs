@@ -14,7 +14,8 @@ const MAX_INPUTS_LOADED_AHEAD: usize = 4;
 
 impl Emitter<'_> {
     /// The functions that `map.wgsl`, `map_loading_ahead.wgsl` or `subgroups.wgsl` calls.
-    pub(super) fn map_kernel(&mut self, host: DomainId, jobs: &[Job]) -> Result<()> {
+    /// Tells whether the kernel regroups its positions.
+    pub(super) fn map_kernel(&mut self, host: DomainId, jobs: &[Job]) -> Result<bool> {
         let stage = self.stage;
         jobs.iter().for_each(|&job| self.announce(job));
         let length = self.length(host)?;
@@ -74,7 +75,7 @@ impl Emitter<'_> {
         } else {
             self.module.declare(include_str!("map_loading_ahead.wgsl"));
         }
-        Ok(())
+        Ok(regrouped)
     }
 
     /// Notes what a job stores. What cannot be copied into scratch takes its binding, before any input does.

@@ -125,10 +125,11 @@ impl<'a> Emitter<'a> {
                 self.fold_kernel(host, &jobs.iter().filter_map(value).collect::<Vec<_>>()).map(|()| Grid::Fold(host))
             }
             first => {
-                self.map_kernel(host, jobs)?;
+                let is_regrouped = self.map_kernel(host, jobs)?;
                 let run = if self.loops { 1 } else { self.plan.limits.run() };
                 Ok(match first.paged_input(self.stage) {
                     Some(input) => Grid::Pages { host, input },
+                    None if is_regrouped && !self.walks_medium => Grid::Regrouped(host),
                     None if self.module.uses_subgroups => {
                         Grid::Subgroups { host, run, walks_medium: self.walks_medium }
                     }

@@ -259,6 +259,11 @@ impl<'a> Layout<'a> {
             Grid::Map { host, run } | Grid::Subgroups { host, run, walks_medium: false } => {
                 limits.groups(self.most[host.index()], run)
             }
+            // Tiles differ in their work, which more workgroups even out.
+            Grid::Regrouped(host) => {
+                let (positions, few) = (self.most[host.index()], u64::from(limits.device.workgroups));
+                limits.groups(positions, 1).max(positions.div_ceil(limits.threads * limits.run()).min(4 * few))
+            }
             Grid::Subgroups { host, run, walks_medium: true } => {
                 let threads_per_position = (limits.lanes() / self.positions_per_turn(host)).max(1);
                 limits.groups(self.most[host.index()].saturating_mul(threads_per_position), run)

@@ -11,6 +11,7 @@ mod tests;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use gawky_kernels::{DeviceInfo, Failure, Result, cancel};
 use wgpu::{BufferUsages, ErrorFilter, SubmissionIndex};
@@ -172,9 +173,13 @@ impl WgpuDriver {
 
     /// Work that is cancelled is left to finish, since a device cannot be made to drop it.
     fn wait(&self, submission: SubmissionIndex) -> Result<()> {
-        let timeout = cancel::current().map(|_| cancel::POLL_INTERVAL);
+        /// Waking from a sleep takes as long as a light query does, so a GPU is first polled for this long.
+        const SPIN: Duration = Duration::from_millis(1);
+        let start = Instant::now();
         loop {
             cancel::check()?;
+            let spins = !self.info.software && start.elapsed() < SPIN;
+            let timeout = if spins { Some(Duration::ZERO) } else { cancel::current().map(|_| cancel::POLL_INTERVAL) };
             match self.device.poll(wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout }) {
                 Err(wgpu::PollError::Timeout) if timeout.is_some() => {}
                 Err(error) => return Err(self.lose(error)),
