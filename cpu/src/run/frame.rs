@@ -144,6 +144,7 @@ impl<'a> Frame<'a> {
         unsafe {
             let term = |lookup: &Lookup| (self.tables[lookup.table].bytes(), rows(lookup.slot));
             let operand = |k: usize| instruction.operands.get(k).map_or(&[][..], |&location| window(location).bytes());
+            // Arrays are written out here, since `map` and `from_fn` are not inlined, which shows on short tiles.
             let (out, operands) = (|| window(instruction.outs[0]).bytes_mut(), || [operand(0), operand(1), operand(2)]);
             match &instruction.code {
                 Code::Plain(kernel) => kernel(self.simd, out(), &operands()),

@@ -8,7 +8,7 @@ use super::module::Scope;
 use super::{Emitter, Source};
 
 /// Each takes a register for each turn that it is ahead.
-const MAX_INPUTS: usize = 4;
+pub(super) const MAX_INPUTS_LOADED_AHEAD: usize = 4;
 
 /// The turns whose inputs a fold loads at once.
 const TURNS_AT_ONCE: usize = 4;
@@ -39,7 +39,9 @@ impl Emitter<'_> {
 
     /// An input's element at a cursor, if that has been loaded ahead.
     pub(super) fn loaded_ahead(&mut self, at: At, source: Source) -> Result<Option<String>> {
-        let Some(ahead) = self[at].ahead.as_mut().filter(|ahead| ahead.inputs < MAX_INPUTS) else { return Ok(None) };
+        let Some(ahead) = self[at].ahead.as_mut().filter(|ahead| ahead.inputs < MAX_INPUTS_LOADED_AHEAD) else {
+            return Ok(None);
+        };
         ahead.inputs += 1;
         let Ahead { first: (positions, before), body, next, .. } = ahead.clone();
         let mut queue = Vec::new();

@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 
 use gawky_kernels::{Binary, DType, DomainId, Op, Output, Result, ValueId};
 
+use super::ahead::MAX_INPUTS_LOADED_AHEAD;
 use super::cursor::At;
 use super::{Argument, Array, Bound, Emitter, values};
 use crate::lower::Job;
 
-/// Bounds on a kernel that loads ahead: its operations, and the inputs that it keeps in registers for each position.
+/// The most operations of a kernel that loads ahead.
 const MAX_OPERATIONS_LOADING_AHEAD: usize = 32;
-const MAX_INPUTS_LOADED_AHEAD: usize = 4;
 
 impl Emitter<'_> {
-    /// The functions that `map.wgsl`, `map_loading_ahead.wgsl` or `subgroups.wgsl` calls.
-    /// Tells whether the kernel regroups its positions.
+    /// Writes `visit_position` and the skeleton that calls it, and tells whether that regroups the positions.
     pub(super) fn map_kernel(&mut self, host: DomainId, jobs: &[Job]) -> Result<bool> {
         let stage = self.stage;
         jobs.iter().for_each(|&job| self.announce(job));

@@ -191,7 +191,7 @@ pub fn ones_below(simd: Simd, words: Vector<u32>, places: Vector<u32>) -> Vector
     from_fn(|lane| (words[lane] & ((1 << (places[lane] % u32::BITS)) - 1)).count_ones())
 }
 
-/// Writes four numbers with one store, or two. Stores that take turns among cache lines go one to a cycle.
+/// Writes four words with one store, since stores that take turns among cache lines go one to a cycle.
 #[inline(always)]
 pub fn write_four<T: Pod>(out: &mut [T; 4], items: [T; 4]) {
     #[cfg(target_arch = "x86_64")]
