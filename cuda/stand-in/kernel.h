@@ -68,6 +68,7 @@ ONE_STEP unsigned existing_lane(unsigned lane) {
         return old;                                                               \
     }
 ATOMIC(atomicAdd, T((unsigned long long)old + x))
+ATOMIC(atomicMax, old < x ? x : old)
 ATOMIC(atomicOr, old | x)
 ATOMIC(atomicExch, x)
 template <class T> __device__ static inline T atomicCAS(T* address, T expected, T x) {

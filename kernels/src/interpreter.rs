@@ -175,11 +175,11 @@ impl Evaluation<'_> {
             Output::Total { fold, value } => {
                 primitives::reduce(fold, dtype, self.elements(value), &[0, self.elements(value).len()])
             }
-            Output::Scatter { index, weight, length } => {
+            Output::Scatter { fold, index, weight, length } => {
                 let ones = vec![Scalar::int(DType::I64, 1); self.elements(index).len()];
                 let weights = weight.map_or(&ones[..], |weight| self.elements(weight));
                 let length = self.arguments.params[length.index()].as_int() as usize;
-                primitives::scatter(dtype, self.elements(index), weights, length)
+                primitives::scatter(fold, dtype, self.elements(index), weights, length)
             }
         }
     }

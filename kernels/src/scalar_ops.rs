@@ -76,6 +76,8 @@ macro_rules! operations {
     };
     (@same $argument:ident) => { $argument };
     (@bool $argument:ident) => { DType::Bool };
+    (@unsigned $argument:ident) => { if $argument.size() == 4 { DType::U32 } else { DType::U64 } };
+    (@float $argument:ident) => { if $argument.size() == 4 { DType::F32 } else { DType::F64 } };
 }
 
 const FLOATS: &[DType] = DType::FLOATS;
@@ -109,6 +111,12 @@ operations! {
             "float32: -2.5 -0.5 0.5 1.5 2.75 -> -2 -0 0 2 3";
         IsNan: FLOATS => bool, 0, ONE_STEP, x.is_nan().into(), "float32: nan inf 1 -> 1 0 0";
         IsInf: FLOATS => bool, 0, ONE_STEP, x.as_float().is_infinite().into(), "float32: nan -inf 1 -> 0 1 0";
+        /// The float's place in the order of all floats, in which -0 comes just before 0. NaN is 0, before every number.
+        Ordinal: FLOATS => unsigned, 0, FEW_STEPS, ordinal(x),
+            "float32: nan -inf -0 0 inf -> 0 8388607 2147483647 2147483648 4286578688";
+        /// The inverse of `Ordinal`.
+        FromOrdinal: &[DType::U32, DType::U64] => float, 0, FEW_STEPS, from_ordinal(x),
+            "uint32: 0 8388607 2147483647 3212836864 -> nan -inf -0 1";
         Sqrt: FLOATS => same, 3, DIVISION, real(x, f64::sqrt), "float64: 2 -1 -0 -> 1.4142135623730951 nan -0";
         Cbrt: FLOATS => same, 4, LIBRARY, real(x, f64::cbrt), "float64: 2 -27 -> 1.2599210498948732 -3";
         Exp: FLOATS => same, 4, LIBRARY, real(x, f64::exp), "float64: 1 -inf 710 -> 2.718281828459045 0 inf";
@@ -217,6 +225,15 @@ impl Fold {
         }
     }
 
+    /// Those that a scatter can fold with it.
+    pub fn scattered_dtypes(self) -> &'static [DType] {
+        match self {
+            Fold::Sum => &[DType::I64, DType::F32, DType::F64],
+            Fold::Max => &[DType::U32],
+            Fold::Product | Fold::Min => &[],
+        }
+    }
+
     pub fn identity(self, dtype: DType) -> Scalar {
         match self {
             Fold::Sum => Scalar::zero(dtype),
@@ -251,6 +268,18 @@ impl Extreme {
     pub fn prefers(self, item: Scalar, other: Scalar) -> bool {
         item.compare(other) == Some(if self == Extreme::Min { Ordering::Less } else { Ordering::Greater })
     }
+}
+
+fn ordinal(x: Scalar) -> Scalar {
+    let sign = 1 << (8 * x.dtype().size() - 1);
+    let flipped = if x.bits() & sign == 0 { sign } else { sign | (sign - 1) };
+    Scalar::from_bits(Unary::Ordinal.result(x.dtype()), if x.is_nan() { 0 } else { x.bits() ^ flipped })
+}
+
+fn from_ordinal(x: Scalar) -> Scalar {
+    let sign = 1 << (8 * x.dtype().size() - 1);
+    let flipped = if x.bits() & sign != 0 { sign } else { sign | (sign - 1) };
+    Scalar::from_bits(Unary::FromOrdinal.result(x.dtype()), x.bits() ^ flipped)
 }
 
 fn real(x: Scalar, function: impl Fn(f64) -> f64) -> Scalar {

@@ -248,9 +248,10 @@ pub enum Output {
     Offsets(ValueId),
     /// One element: the fold of a whole value.
     Total { fold: Fold, value: ValueId },
-    /// `length` (int64) zeros, with each weight added at its int32 or int64 index. An index out of range adds
-    /// nothing. Weights are int64, float32 or float64; without them each counts as an int64 1.
-    Scatter { index: ValueId, weight: Option<ValueId>, length: ParamId },
+    /// `length` (int64) zeros, with each weight folded in at its int32 or int64 index. An index out of range changes
+    /// nothing. The fold is a `Sum` of int64, float32 or float64, in which no weight means an int64 1; or a `Max` of
+    /// uint32, which every GPU can do atomically.
+    Scatter { fold: Fold, index: ValueId, weight: Option<ValueId>, length: ParamId },
 }
 
 impl Output {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{BinsId, Domain, DomainId, InputId, Op, Output, ParamId, Stage, ValueId};
+use crate::{BinsId, Domain, DomainId, Fold, InputId, Op, Output, ParamId, Stage, ValueId};
 
 macro_rules! prefixes {
     ($($id:ty => $prefix:literal),*) => {
@@ -70,8 +70,9 @@ impl Display for Output {
             Output::Values(value) => write!(f, "store {value}"),
             Output::Offsets(counts) => write!(f, "offsets of {counts}"),
             Output::Total { fold, value } => write!(f, "total {} {value}", lower(fold)),
-            Output::Scatter { index, weight, length } => {
-                write!(f, "scatter into {length} at {index}{}", after("adding", weight))
+            Output::Scatter { fold, index, weight, length } => {
+                let verb = if fold == Fold::Sum { "adding" } else { "raising to" };
+                write!(f, "scatter into {length} at {index}{}", after(verb, weight))
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The rules of a stage and of its arguments.
 
-use crate::DType::{Bool, F32, F64, I32, I64, U32};
+use crate::DType::{Bool, I32, I64, U32};
 use crate::{Arguments, DType, Domain, DomainId, Failure, InputId, Op, Output, ParamId, Result, Stage, Value, ValueId};
 
 /// The rule that was broken.
@@ -122,10 +122,11 @@ impl Stage {
             Output::Values(_) => Ok(()),
             Output::Offsets(counts) => one_of(self[counts].dtype, &[I32]),
             Output::Total { fold, value } => one_of(self[value].dtype, fold.dtypes()),
-            Output::Scatter { index, weight, length } => {
+            Output::Scatter { fold, index, weight, length } => {
                 one_of(self[index].dtype, &[I32, I64])?;
                 one_of(self.param_dtype(length)?, &[I64])?;
-                weight.map_or(Ok(()), |weight| one_of(self.dtype_on(self[index].domain, weight)?, &[I64, F32, F64]))
+                let dtype = weight.map_or(Ok(I64), |weight| self.dtype_on(self[index].domain, weight))?;
+                one_of(dtype, fold.scattered_dtypes())
             }
         }
     }

@@ -203,7 +203,7 @@ fn the_shader_that_rounds_exact_sums_translates() -> Result<()> {
     let mut stage = Stage::default();
     let index = stage.add_value(DomainId::ROWS, DType::I64, Op::Position);
     let (weight, length) = (stage.add_value(DomainId::ROWS, DType::F64, Op::Cast(index)), stage.add_param(DType::I64));
-    stage.outputs.push(Output::Scatter { index, weight: Some(weight), length });
+    stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: Some(weight), length });
     gpu.run(&stage, &Arguments { rows: 1, params: vec![5000i64.into()], ..Default::default() })?;
     assert_eq!(gpu.counters().compilations.get(), 2);
     Ok(())

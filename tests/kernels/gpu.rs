@@ -253,7 +253,12 @@ fn an_expansion_that_outgrows_its_room_is_scattered_once() -> Result<()> {
     let lists = job.stage.add_domain(Domain::Expand { parent: ROWS, counts });
     let (index, length) = (job.stage.add_value(lists, I32, Op::Local), job.param(50i64));
     job.stage.outputs = vec![Output::Offsets(counts), Output::Values(index)];
-    job.stage.outputs.extend([counts, index].map(|index| Output::Scatter { index, weight: None, length }));
+    job.stage.outputs.extend([counts, index].map(|index| Output::Scatter {
+        fold: Fold::Sum,
+        index,
+        weight: None,
+        length,
+    }));
     job.assert_matches_the_interpreter(GpuOptions::default())?;
     job.assert_matches_the_interpreter(small(1 << 17, 1 << 14))
 }
@@ -268,7 +273,7 @@ fn gathers_scatters_and_outputs_may_exceed_the_budget() -> Result<()> {
     let odd = job.with(Binary::And, index, 1);
     let odd = job.value(odd, Bool, Op::Cast(odd));
     job.stage.outputs = [taken, weight, odd].map(Output::Values).to_vec();
-    job.stage.outputs.push(Output::Scatter { index, weight: Some(weight), length });
+    job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: Some(weight), length });
     job.stage.outputs.push(Output::Total { fold: Fold::Sum, value: weight });
     job.assert_matches_the_interpreter(small(1 << 16, 1 << 13))?;
     job.assert_matches_the_interpreter(small(1 << 24, 1 << 13))
@@ -282,7 +287,7 @@ fn a_crowded_slot_of_a_large_target_is_summed_in_each_workgroup() -> Result<()> 
     let index = job.column(ROWS, (0..400_000).map(|row| if row % 1000 == 999 { row / 100 } else { 0 }));
     let weight = job.column(ROWS, (0..400_000).map(|row| if row % 200_000 == 0 { LARGE } else { 1.0 }));
     let length = job.param(5000i64);
-    job.stage.outputs.push(Output::Scatter { index, weight: Some(weight), length });
+    job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: Some(weight), length });
     let expected = job.run(&Interpreter::default())?;
     for gpu in gpus(GpuOptions::default()) {
         let outputs = job.run(&gpu)?;

@@ -87,8 +87,9 @@ pub enum Sink {
     Reduce(Fold),
     ArgReduce(Extreme),
     Total(Fold),
-    /// Its weights may be booleans, which count as int64.
-    Scatter(ParamId),
+    /// Its weights may be booleans, which count as int64. If its index is each item's place, it reads the starts of the
+    /// lists instead.
+    Scatter(Fold, ParamId),
     /// Counts the slots of the float32 values, or only of those where a mask is true.
     Histogram(BinsId, ParamId),
     /// The reverse of a gather: adds its second operand at the positions of `onto` in its first. If those are the
@@ -143,7 +144,7 @@ impl Node {
 
     /// Whether it ends in a partial output, and not in a column.
     pub fn is_summary(&self) -> bool {
-        matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(_) | Sink::Histogram(..)))
+        matches!(self.work, Work::Sink(Sink::Total(_) | Sink::Scatter(..) | Sink::Histogram(..)))
     }
 
     /// Whether it takes several times as long as copying its result, or the inputs.

@@ -136,6 +136,14 @@ impl Formula {
                 let (size, infinity) = (self.of_two(Op::AndNot, sign, x), self.bits(Scalar::highest(dtype).bits()));
                 self.of_two(Op::FloatEqual, size, infinity)
             }
+            Unary::Ordinal => {
+                let zero = self.bits(0);
+                let (is_negative, is_nan) =
+                    (self.of_two(Op::IntGreater, zero, x), self.of_two(Op::FloatNotEqual, x, x));
+                let flipped = self.of_two(Op::Or, is_negative, sign);
+                let ordinal = self.of_two(Op::Xor, flipped, x);
+                self.of_two(Op::AndNot, is_nan, ordinal)
+            }
             _ => return None,
         })
     }

@@ -80,6 +80,8 @@ elements!(floats f32 as u32, f64 as u64);
 pub trait Word:
     Element<Bits = Self> + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Into<u64>
 {
+    /// The highest bit.
+    const SIGN: Self;
     /// 32 full masks and 32 empty ones.
     const STEP: &'static [Self; 64];
 
@@ -90,6 +92,7 @@ pub trait Word:
 macro_rules! words {
     ($($T:ident),*) => {$(
         impl Word for $T {
+            const SIGN: $T = 1 << ($T::BITS - 1);
             const STEP: &'static [$T; 64] = [[$T::MAX; 32], [0; 32]].as_flattened().first_chunk().unwrap();
 
             #[inline(always)]

@@ -67,7 +67,7 @@ impl Run<'_> {
     /// How many partial results may be alive at once, if each has so many slots beside the summaries'.
     pub fn max_partials(&self, other_slots: usize) -> usize {
         let slots = self.program.summaries.iter().map(|&id| match self.program.nodes[id].work {
-            Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)) => self.size(length),
+            Work::Sink(Sink::Scatter(_, length) | Sink::Histogram(_, length)) => self.size(length),
             _ => 1,
         });
         (MAX_SLOTS / slots.fold(1 + other_slots, usize::saturating_add)).clamp(1, MAX_TASKS)

@@ -6,12 +6,13 @@ use super::context::Run;
 use crate::graph::{NodeId, Sink, Work};
 use crate::memory::{Block, Column, MemoryBudget};
 use crate::primitives::reduce::{self, compensated::CompensatedSum};
-use crate::primitives::scatter::ScatterSums;
+use crate::primitives::scatter::{ScatterMaxima, ScatterSums};
 
 pub enum Summary {
     Total(Fold, Scalar),
     Float64Sum(CompensatedSum),
     Scatter(Box<ScatterSums>),
+    Maxima(ScatterMaxima),
 }
 
 impl Summary {
@@ -20,6 +21,7 @@ impl Summary {
             Summary::Total(_, total) => Ok(HostBuffer::from_scalars(dtype, [total.cast(dtype)])),
             Summary::Float64Sum(sum) => Ok(vec![sum.value()].into()),
             Summary::Scatter(sums) => sums.finish(),
+            Summary::Maxima(maxima) => maxima.finish(),
         }
     }
 }
@@ -32,7 +34,10 @@ impl Summaries {
         let empty = |&id: &NodeId| match (run.program.nodes[id].work, run.program.nodes[id].dtype) {
             (Work::Sink(Sink::Total(Fold::Sum)), DType::F64) => Some(Summary::Float64Sum(CompensatedSum::default())),
             (Work::Sink(Sink::Total(fold)), dtype) => Some(Summary::Total(fold, fold.identity(reduce::wide(dtype)))),
-            (Work::Sink(Sink::Scatter(length) | Sink::Histogram(_, length)), dtype) => {
+            (Work::Sink(Sink::Scatter(Fold::Max, length)), _) => {
+                Some(Summary::Maxima(ScatterMaxima::new(run.size(length))))
+            }
+            (Work::Sink(Sink::Scatter(_, length) | Sink::Histogram(_, length)), dtype) => {
                 Some(Summary::Scatter(Box::new(ScatterSums::mergeable(dtype, run.size(length)))))
             }
             _ => None,
@@ -57,6 +62,7 @@ impl Summaries {
                 (Summary::Total(fold, total), Summary::Total(_, later)) => *total = fold.apply(*total, later),
                 (Summary::Float64Sum(sum), Summary::Float64Sum(later)) => sum.merge(later),
                 (Summary::Scatter(sums), Summary::Scatter(later)) => sums.merge(*later)?,
+                (Summary::Maxima(maxima), Summary::Maxima(later)) => maxima.merge(later)?,
                 _ => unreachable!("both follow one program"),
             }
         }

@@ -32,7 +32,7 @@ pub(super) fn run(piece: &Piece, passes: &Passes, summaries: &mut Summaries) -> 
     }
     // Spans of lists must be long to hold whole lists. A histogram is filled while its indexes are in the first cache.
     let is_scatter =
-        |call: &SinkCall| matches!(call.sink, Sink::Scatter(_) | Sink::Histogram(..) | Sink::Collect { .. });
+        |call: &SinkCall| matches!(call.sink, Sink::Scatter(..) | Sink::Histogram(..) | Sink::Collect { .. });
     let is_histogram = pass.starts.is_none() && !pass.instructions.is_empty() && pass.sinks.iter().any(is_scatter);
     let size = if is_histogram { (2 * pass.tile).min(run.cpu.morsel) } else { 2 * run.cpu.morsel };
     let one_list = [0, len as u32];

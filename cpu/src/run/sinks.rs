@@ -10,10 +10,10 @@ use super::frame::Frame;
 use super::partial::{Summaries, Summary};
 use super::piece::Piece;
 use crate::graph::{NodeId, Sink};
-use crate::lists::Span;
+use crate::lists::{Span, Starts};
 use crate::lower::SinkCall;
 use crate::primitives::reduce::{self, ArgReduction};
-use crate::primitives::scatter::{Entries, ScatterSums, Weights};
+use crate::primitives::scatter::{Entries, Places, ScatterSums, Weights};
 
 /// What a part of a long list gives to a reduction: its fold, or an item that could win and its place.
 struct ListPart {
@@ -59,8 +59,10 @@ pub(super) fn feed(
     let (simd, node) = (run.cpu.simd, &run.program.nodes[call.node]);
     let operand =
         |number: usize| call.operands.get(number).map(|&location| frame.read(location, 0..span.elements.len()));
-    let (values, dtype) = (operand(0).unwrap_or_default(), run.program.nodes[node.each[0]].dtype);
+    let (values, dtype) =
+        (operand(0).unwrap_or_default(), node.each.first().map_or(node.dtype, |&id| run.program.nodes[id].dtype));
     let starts = || span.starts(piece.starts(node.whole[0]));
+    let skipped = || span.elements.start - starts()[0] as usize;
     // SAFETY: the pass makes this column, nothing reads it before the pass ends, and no other span has these lists.
     let out = || unsafe { piece.column(call.node).slice(span.lists.clone()).bytes_mut() };
     let part = |value| ListPart { node: call.node, sink: call.sink, list: span.lists.start, value };
@@ -72,8 +74,7 @@ pub(super) fn feed(
         Sink::ArgReduce(extreme) => {
             let reduction = ArgReduction { extreme, dtype, values, mask: operand(1) };
             if span.is_part {
-                let skipped = span.elements.start - starts()[0] as usize;
-                let candidates = reduction.candidates(simd)?.map(|(place, value)| Some((value, skipped + place)));
+                let candidates = reduction.candidates(simd)?.map(|(place, value)| Some((value, skipped() + place)));
                 parts.extend(candidates.chain([None]).map(part));
             } else {
                 reduction.of_lists(simd, cast_slice_mut(out()), starts())?;
@@ -84,7 +85,16 @@ pub(super) fn feed(
             let weights = Weights::Numbers(operand(1).unwrap_or_default());
             sums.add(simd, Entries { index_dtype: dtype, index: values, weights }, &prefetch)?;
         }
-        Sink::Total(_) | Sink::Scatter(_) | Sink::Histogram(..) => match summaries.of(run, call.node) {
+        Sink::Scatter(..) if !node.whole.is_empty() => {
+            let part = [0, span.elements.len() as u32];
+            let places = Places { starts: if span.is_part { Starts::new(&part) } else { starts() }, first: skipped() };
+            match summaries.of(run, call.node) {
+                Summary::Scatter(sums) => sums.add_by_place(simd, places, operand(0))?,
+                Summary::Maxima(maxima) => maxima.raise_by_place(simd, places, cast_slice(values))?,
+                Summary::Total(..) | Summary::Float64Sum(_) => unreachable!("these are totals"),
+            }
+        }
+        Sink::Total(_) | Sink::Scatter(..) | Sink::Histogram(..) => match summaries.of(run, call.node) {
             Summary::Scatter(sums) if let Sink::Histogram(bins, _) = call.sink => {
                 let values = (cast_slice(values), run.arguments.bins[bins.index()]);
                 sums.add_values(simd, values, operand(1), &prefetch)?;
@@ -92,6 +102,7 @@ pub(super) fn feed(
             Summary::Total(fold, total) => {
                 *total = fold.apply(*total, reduce::total(simd, *fold, dtype, values).cast(total.dtype()))
             }
+            Summary::Maxima(maxima) => maxima.raise(dtype, values, cast_slice(operand(1).unwrap_or_default()))?,
             Summary::Float64Sum(sum) => sum.add_all(simd, cast_slice(values)),
             Summary::Scatter(sums) => {
                 let weights = match operand(1) {
@@ -116,7 +127,7 @@ fn finish_list(piece: &Piece, parts: &[ListPart]) {
             Scalar::from(best.map_or(-1, |(_, place)| place as i32))
         }
         Sink::Reduce(fold) => fold_pairwise(fold, &values).cast(piece.run.program.nodes[node].dtype),
-        Sink::Total(_) | Sink::Scatter(_) | Sink::Histogram(..) | Sink::Collect { .. } => return,
+        Sink::Total(_) | Sink::Scatter(..) | Sink::Histogram(..) | Sink::Collect { .. } => return,
     };
     // SAFETY: the pass makes this column, and all its spans have ended.
     let out = unsafe { piece.column(node).slice(list..list + 1).bytes_mut() };

@@ -162,7 +162,7 @@ fn float_sums_do_not_depend_on_the_threads() {
         Output::Values(sums),
         Output::Values(running),
         Output::Total { fold: Fold::Sum, value },
-        Output::Scatter { index, weight: Some(value), length },
+        Output::Scatter { fold: Fold::Sum, index, weight: Some(value), length },
     ];
     let run = |threads| job.run(&cpu(threads, Some(64), InstructionSet::Avx512)).unwrap();
     assert!(run(1) == run(2) && run(1) == run(5));
@@ -179,7 +179,7 @@ fn a_masked_histogram_counts_only_what_passes_every_mask() {
         for _ in 0..2 {
             let condition = job.input(ROWS, (0..5003).map(|_| rng.bool()).collect::<Vec<_>>());
             index = job.integer(ROWS, Op::Select { condition, then: index, otherwise });
-            job.stage.outputs.push(Output::Scatter { index, weight: None, length: param });
+            job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: None, length: param });
         }
         job.assert_matches_interpreter();
     }
@@ -203,7 +203,7 @@ fn a_scatter_to_picked_positions_is_collected_in_the_piece() {
         let length = job.param(items as i64 + excess);
         for &slot in &slots {
             let index = job.pick(position, slot);
-            job.stage.outputs.push(Output::Scatter { index, weight: Some(sum), length });
+            job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: Some(sum), length });
         }
         let source = &cpu(1, None, InstructionSet::Baseline).kernels(&job.stage).unwrap()[0].source;
         assert!(source.contains("collect") && source.contains("a list in each lane") == dtype.is_float(), "{source}");
@@ -212,7 +212,7 @@ fn a_scatter_to_picked_positions_is_collected_in_the_piece() {
         // Every item gives its weight to the first of its list.
         let first = job.constant(lists, 0i32);
         let index = job.pick(position, first);
-        job.stage.outputs = vec![Output::Scatter { index, weight: Some(column), length }];
+        job.stage.outputs = vec![Output::Scatter { fold: Fold::Sum, index, weight: Some(column), length }];
         job.assert_matches_interpreter();
     }
 }
@@ -240,7 +240,7 @@ fn masks_of_every_density_count_sift_and_fill_histograms() {
         let masked = job.integer(lists, Op::Select { condition: mask, then: slot, otherwise: nowhere });
         for (index, length) in [(slot, 32i64), (masked, 32), (masked, 20), (slot, 5000)] {
             let length = job.param(length);
-            job.stage.outputs.push(Output::Scatter { index, weight: None, length });
+            job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: None, length });
         }
         job.assert_matches_interpreter();
     }
@@ -318,7 +318,7 @@ fn many_entries_are_counted_in_pairs() {
         job.arguments.bins.push(RegularBins { count, low: 0.0, scale: 1.0 });
         let index = job.integer(ROWS, Op::Bin { value, bins: BinsId(bins) });
         let length = job.param(i64::from(count) + 2);
-        job.stage.outputs.push(Output::Scatter { index, weight: None, length });
+        job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: None, length });
     }
     let counts = |backend: &dyn Backend| {
         Vec::from_iter(job.run(backend).unwrap().iter().map(|counts| counts.as_slice::<i64>().to_vec()))

@@ -159,6 +159,7 @@ impl Writer<'_> {
         let (place, value) = (self.scope.value(pointer)?, self.scope.value(operand)?);
         let name = match function {
             AtomicFunction::Add => "atomicAdd",
+            AtomicFunction::Max => "atomicMax",
             AtomicFunction::InclusiveOr => "atomicOr",
             AtomicFunction::Exchange { compare: None } => "atomicExch",
             AtomicFunction::Exchange { compare: Some(expected) } => {

@@ -3,7 +3,7 @@
 use super::Primitive::{Argsort, Compact, Concatenate, Expand, Reduce, Scan, Scatter};
 use super::Role::{self, *};
 use super::{Spec, Tolerance, store};
-use crate::DType::{self, F32, F64, I32, I64};
+use crate::DType::{self, F32, F64, I32, I64, U32};
 use crate::stage_text::lower;
 use crate::{Domain, DomainId, Extreme, Fold, Op, Output};
 
@@ -20,7 +20,7 @@ pub(super) fn specs() -> Vec<Spec> {
     ]);
     specs.extend(Fold::ALL.iter().flat_map(|&fold| [scan(fold), reduce(fold), total(fold)]));
     specs.extend(Extreme::ALL.iter().flat_map(|&end| [arg_reduce(end), masked_arg_reduce(end), argsort(end)]));
-    specs.extend([I32, I64].into_iter().flat_map(|index| [tally(index), scatter(index)]));
+    specs.extend([I32, I64].into_iter().flat_map(|index| [tally(index), scatter(index), scatter_max(index)]));
     specs
 }
 
@@ -163,7 +163,7 @@ fn argsort(first: Extreme) -> Spec {
 
 fn tally(index: DType) -> Spec {
     Spec::new(Scatter, format!("tally by {index}"), &[I64], &[("length", Length), ("index", Index(index))], |_, on| {
-        vec![Output::Scatter { index: on.values[0], weight: None, length: on.length }]
+        vec![Output::Scatter { fold: Fold::Sum, index: on.values[0], weight: None, length: on.length }]
     })
     .about("Every weight is 1.")
     .examples(&["int64: 3 | 2 0 2 3 -1 -> 1 0 2"])
@@ -172,10 +172,18 @@ fn tally(index: DType) -> Spec {
 fn scatter(index: DType) -> Spec {
     let parameters = [("length", Length), ("index", Index(index)), ("weights", Terms)];
     Spec::new(Scatter, format!("scatter by {index}"), &[I64, F32, F64], &parameters, |_, on| {
-        vec![Output::Scatter { index: on.values[0], weight: Some(on.values[1]), length: on.length }]
+        vec![Output::Scatter { fold: Fold::Sum, index: on.values[0], weight: Some(on.values[1]), length: on.length }]
     })
     .within(Tolerance::UnorderedSum)
     .examples(&["float32: 3 | 2 0 2 9 | 1 5 3 7 -> 5 0 4"])
+}
+
+fn scatter_max(index: DType) -> Spec {
+    let parameters = [("length", Length), ("index", Index(index)), ("weights", Keys)];
+    Spec::new(Scatter, format!("scatter max by {index}"), &[U32], &parameters, |_, on| {
+        vec![Output::Scatter { fold: Fold::Max, index: on.values[0], weight: Some(on.values[1]), length: on.length }]
+    })
+    .examples(&["uint32: 3 | 2 0 2 9 | 1 5 3 7 -> 5 0 3"])
 }
 
 fn concatenate() -> Spec {

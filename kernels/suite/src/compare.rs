@@ -107,7 +107,7 @@ impl Judge<'_> {
     fn sum_of(&self, value: ValueId, stage: &mut Stage) -> Output {
         let fold = Fold::Sum;
         match self.output {
-            Output::Scatter { index, length, .. } => Output::Scatter { index, weight: Some(value), length },
+            Output::Scatter { index, length, .. } => Output::Scatter { fold, index, weight: Some(value), length },
             Output::Values(folded) => {
                 let is_scan = stage[folded].domain == stage[value].domain;
                 let op = if is_scan { Op::Scan { fold, value } } else { Op::Reduce { fold, value } };

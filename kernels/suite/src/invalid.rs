@@ -1,7 +1,7 @@
 //! Arguments that a back end must refuse, with the kind of failure that the interpreter gives.
 
 use gawky_kernels::DType::{F32, I32};
-use gawky_kernels::{Arguments, BinsId, Buffer, DomainId, HostBuffer, Op, Output, Scalar};
+use gawky_kernels::{Arguments, BinsId, Buffer, DomainId, Fold, HostBuffer, Op, Output, Scalar};
 
 use super::builder::{Builder, ListKind};
 use super::{Case, Family};
@@ -59,7 +59,10 @@ fn histogram(lists: ListKind) -> Case {
     builder.case.arguments.bins.push(gawky_kernels::RegularBins { count: 2, low: 0.0, scale: 1.0 });
     let index = builder.value(elements, I32, Op::Bin { value, bins: BinsId(0) });
     let length = builder.param(4i64.into());
-    builder.output(Output::Scatter { index, weight: None, length }, gawky_kernels::spec::Tolerance::EXACT);
+    builder.output(
+        Output::Scatter { fold: Fold::Sum, index, weight: None, length },
+        gawky_kernels::spec::Tolerance::EXACT,
+    );
     Case { must_fail: true, ..builder.case }
 }
 

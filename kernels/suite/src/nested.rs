@@ -98,7 +98,7 @@ fn best_tuple(n: u32, filtered: bool, counts: &[usize], rng: &mut Rng) -> Case {
     let found = builder.domain(Domain::Filter { parent: ROWS, mask: any });
     let (index, length) = (builder.spread(item, found), builder.param(100i64.into()));
     builder.store(index);
-    builder.output(Output::Scatter { index, weight: None, length }, Tolerance::EXACT);
+    builder.output(Output::Scatter { fold: Fold::Sum, index, weight: None, length }, Tolerance::EXACT);
     builder.case
 }
 

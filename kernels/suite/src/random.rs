@@ -258,10 +258,11 @@ impl Generator<'_> {
                 Output::Total { fold, value }
             }
             2 => {
-                let (domain, dtype) = (self.domain_of(value), self.dtype(&[I64, F32, F64]));
-                let weight = self.rng.bool().then(|| self.operand(domain, dtype));
+                let (domain, fold) = (self.domain_of(value), self.choose(&[Fold::Sum, Fold::Sum, Fold::Max]));
+                let dtype = self.dtype(fold.scattered_dtypes());
+                let weight = (fold == Fold::Max || self.rng.bool()).then(|| self.operand(domain, dtype));
                 let index = self.cast(value, I32);
-                Output::Scatter { index, weight, length: self.builder.param(50i64.into()) }
+                Output::Scatter { fold, index, weight, length: self.builder.param(50i64.into()) }
             }
             _ => Output::Values(value),
         };

@@ -89,7 +89,7 @@ fn an_output_that_breaks_a_rule_is_refused() {
         (Output::Values(ValueId(4)), "no such value"),
         (Output::Offsets(X), "wrong dtype"),
         (Output::Total { fold: Fold::Product, value: MASK }, "wrong dtype"),
-        (Output::Scatter { index: COUNT, weight: None, length: ParamId(0) }, "wrong dtype"),
+        (Output::Scatter { fold: Fold::Sum, index: COUNT, weight: None, length: ParamId(0) }, "wrong dtype"),
     ] {
         assert_breaks(rule, |stage| stage.outputs.push(output));
     }

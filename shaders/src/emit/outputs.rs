@@ -47,10 +47,10 @@ impl Emitter<'_> {
                 self.module.line(scope, format!("{array}[{place}] = {};", operands[0]));
             }
             Output::Total { fold, .. } => self.total(at, output, fold, dtype, &operands[0])?,
-            Output::Scatter { index, length, .. } => {
+            Output::Scatter { fold, index, length, .. } => {
                 let length = self.scatter_length(length);
                 let (slot, inside) = narrowed(stage[index].dtype, &operands[0], &length);
-                let add = self.scatter(output, &array, &length, &slot, operands.get(1))?;
+                let add = self.scatter(output, fold, &array, &length, &slot, operands.get(1))?;
                 self.module.line(scope, format!("if {inside} {{ {add} }}"));
             }
             Output::Offsets(_) => self.store_count(at, Counted::Output(output))?,

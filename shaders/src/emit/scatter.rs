@@ -1,4 +1,4 @@
-//! Adds weights to a target. Each workgroup first sums them in lines of its own memory, and adds those at its end.
+//! Folds weights into a target. Each workgroup first folds them in lines of its own memory, and those at its end.
 
 use gawky_kernels::{DType, Fold, ParamId, Result};
 
@@ -22,10 +22,11 @@ impl Emitter<'_> {
         slots
     }
 
-    /// The statement that adds a weight to a slot.
+    /// The statement that folds a weight into a slot.
     pub(super) fn scatter(
         &mut self,
         output: usize,
+        fold: Fold,
         target: &str,
         length: &str,
         slot: &str,
@@ -39,7 +40,7 @@ impl Emitter<'_> {
             return Ok(format!("{add}({slot}, {});", self.module.library.words_of(dtype, weight)?));
         }
         let bins = self.zeroed(dtype, if weight.is_some() && dtype == DType::I64 { 2 * lines } else { lines });
-        let (add, add_to_bins) = (self.adder(dtype, target), weight.map(|_| self.adder(dtype, &bins)));
+        let (add, add_to_bins) = (self.adder(fold, dtype, target), weight.map(|_| self.adder(fold, dtype, &bins)));
         let add_to_line = |line: &str| match add_to_bins.as_ref().zip(weight) {
             Some((add, weight)) => format!("{add}({line}, {weight});"),
             None => format!("atomicAdd(&{bins}[{line}], 1u);"),
@@ -68,8 +69,7 @@ impl Emitter<'_> {
             (_, DType::I64) => format!("vec2({low}, {high})"),
             _ => format!("bitcast<{}>({word})", library.register_type(dtype)),
         };
-        let (added, is_nonzero) =
-            (library.fold(Fold::Sum, dtype, &sum, &item)?, library.cast(dtype, DType::Bool, &sum)?);
+        let (added, is_nonzero) = (library.fold(fold, dtype, &sum, &item)?, library.cast(dtype, DType::Bool, &sum)?);
         self.module
             .line(flush, format!("for (var copy = line; copy < {lines}u; copy += {stride}) {{ {sum} = {added}; }}"));
         self.module.line(flush, format!("if {is_nonzero} {{ {add}({owner}, {sum}); }}"));
@@ -112,10 +112,14 @@ impl Emitter<'_> {
         name
     }
 
-    /// Declares a function that adds atomically to an array, and gives its name.
-    fn adder(&mut self, dtype: DType, array: &str) -> String {
+    /// Declares a function that folds a weight atomically into an array, and gives its name.
+    fn adder(&mut self, fold: Fold, dtype: DType, array: &str) -> String {
         let name = self.module.name("add");
-        let template = if dtype.is_float() { include_str!("add_float.wgsl") } else { include_str!("add_int64.wgsl") };
+        let template = match fold {
+            Fold::Max => include_str!("raise.wgsl"),
+            _ if dtype.is_float() => include_str!("add_float.wgsl"),
+            _ => include_str!("add_int64.wgsl"),
+        };
         let (float, bits) = if dtype == DType::F64 { ("f64", "u64") } else { ("f32", "u32") };
         self.module.instantiate(template, &[("ADD", &name), ("ARRAY", array), ("FLOAT", float), ("BITS", bits)]);
         name

@@ -70,7 +70,7 @@ pub(super) fn in_windows(gpu: &Gpu, stage: &Stage, arguments: &Arguments, is_lar
 }
 
 fn scatter_in_windows(gpu: &Gpu, stage: &Stage, arguments: &Arguments, output: &Output) -> Result<Buffer> {
-    let (&Output::Scatter { mut index, weight, .. }, Some(slots)) = (output, slots(output, arguments)) else {
+    let (&Output::Scatter { fold, mut index, weight, .. }, Some(slots)) = (output, slots(output, arguments)) else {
         return Err(Failure::Invalid(format!("`{output}` is not a scatter")));
     };
     let (mut window, dtype, domain) = (stage.clone(), stage.output_dtype(output), stage[index].domain);
@@ -80,7 +80,7 @@ fn scatter_in_windows(gpu: &Gpu, stage: &Stage, arguments: &Arguments, output: &
     }
     let start = window.add_value(domain, DType::I64, Op::Param(start));
     let index = window.add_value(domain, DType::I64, Op::Binary(Binary::Sub, index, start));
-    window.outputs = vec![Output::Scatter { index, weight, length }];
+    window.outputs = vec![Output::Scatter { fold, index, weight, length }];
 
     let stays = slots.saturating_mul(dtype.size() as u64) <= gpu.pool.available() / 3;
     let (mut parts, mut start) = (Vec::new(), 0);

@@ -80,3 +80,6 @@ fn u64_to_T(x: vec2<u32>) -> T {
 fn sort_key_T(x: T, flip: u32) -> u32 {
     return select(sort_key_i32(negate_if_i32(has_sign_T(x), i32(magnitude_T(x))), flip), 0u, is_nan_T(x));
 }
+
+fn ordinal_T(x: T) -> u32 { return select(bitcast<u32>(x) ^ select(SIGN_T, 0xffffffffu, has_sign_T(x)), 0u, is_nan_T(x)); }
+fn from_ordinal_T(x: u32) -> T { return bitcast<T>(x ^ select(0xffffffffu, SIGN_T, x >= SIGN_T)); }

@@ -83,3 +83,10 @@ fn float_sort_key_u64(x: T, flip: u32) -> T {
     let key = sort_key_i64(select(size, neg_u64(size), is_negative_i64(x)), flip);
     return select(key, T(), lt_u64(vec2(0u, 0x7ff00000u), size));
 }
+
+// The ordinal of a float64 that is given as its words, and back.
+fn float_ordinal_u64(x: T) -> T {
+    let is_nan = lt_u64(vec2(0u, 0x7ff00000u), vec2(x.x, x.y & 0x7fffffffu));
+    return select(select(vec2(x.x, x.y | 0x80000000u), ~x, is_negative_i64(x)), T(), is_nan);
+}
+fn float_from_ordinal_u64(x: T) -> T { return select(~x, vec2(x.x, x.y & 0x7fffffffu), is_negative_i64(x)); }

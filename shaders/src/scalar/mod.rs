@@ -98,6 +98,15 @@ impl Library {
         match op {
             Unary::Not if dtype == Bool => Ok(format!("(!({x}))")),
             Unary::Not => Ok(format!("(~({x}))")),
+            Unary::Ordinal if dtype == F64 => {
+                let words = self.words_of(F64, x)?;
+                self.call("float_ordinal", U64, &[&words])
+            }
+            Unary::FromOrdinal if dtype == U32 => self.call("from_ordinal", F32, &[x]),
+            Unary::FromOrdinal => {
+                let words = self.call("float_from_ordinal", U64, &[x])?;
+                self.value_of(F64, &format!("{words}.x"), &format!("{words}.y"))
+            }
             _ => self.call(&snake_case(op), dtype, &[x]),
         }
     }

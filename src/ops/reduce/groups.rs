@@ -1,8 +1,9 @@
 //! Which items are combined into each result. Reducers and statistics are written once over this.
 
+use super::ordinals::{from_ordinal, ordinal};
 use crate::error::Result;
 use crate::layout::{Context, Layout, List};
-use crate::plan::{Domain, Extreme, Fold, Node, Route, Segments};
+use crate::plan::{Binary, Domain, Extreme, Fold, Node, Route, Segments};
 use crate::types::Storage;
 
 /// One group of items for each position of [`Groups::results`].
@@ -105,31 +106,30 @@ impl Groups {
     /// Folds the items of a compute type where `mask` is true. `Min` and `Max` skip NaN.
     pub fn fold(&self, cx: &Context, fold: Fold, items: &Node, mask: &Node) -> Result<Node> {
         let items = mask.select(items, &Node::constant(items.domain(), fold.identity(items.storage())));
-        if let Groups::Whole(_) = self {
-            return Ok(items.total(fold));
-        }
-        match self {
-            Groups::Columns(columns) if columns.can_prune(fold, &items) => columns.extremes(cx, fold, &items),
-            _ => self.fold_as_lists(cx, fold, &items),
-        }
-    }
-
-    fn fold_as_lists(&self, cx: &Context, fold: Fold, items: &Node) -> Result<Node> {
-        let (lists, route) = self.as_lists(cx)?;
-        Ok(lists.reduce(fold, &route.apply(items)))
+        // Ordinals have no derivative.
+        let can_scatter =
+            matches!(fold, Fold::Min | Fold::Max) && items.storage() != Storage::Bool && !items.is_traced();
+        Ok(match self {
+            Groups::Whole(_) => items.total(fold),
+            Groups::Columns(columns) if can_scatter => columns.extremes(fold, &items),
+            _ => {
+                let (lists, route) = self.as_lists(cx)?;
+                lists.reduce(fold, &route.apply(&items))
+            }
+        })
     }
 
     /// The [place](Groups::places) of each group's least or greatest item where `mask` is true, or -1. The first of
     /// equal items wins, and NaN wins only if it comes first.
     pub fn arg(&self, cx: &Context, extreme: Extreme, items: &Node, mask: &Node) -> Result<Node> {
-        if let Groups::Whole(_) = self {
+        if let Groups::Whole(_) | Groups::Columns(Columns { within: None, .. }) = self {
             let best = self.spread(&self.fold(cx, fold_of(extreme), items, mask)?);
             let found = self.first(cx, &mask.and(&items.equal(&best)))?;
             if !items.storage().is_float() {
                 return Ok(found);
             }
             let first = self.first(cx, mask)?;
-            let is_leading_nan = match items.is_cheap_to_take() {
+            let is_leading_nan = match matches!(self, Groups::Whole(_)) && items.is_cheap_to_take() {
                 true => items.take(&first).is_nan(),
                 false => self.first(cx, &mask.and(&items.is_nan()))?.equal(&first),
             };
@@ -203,39 +203,23 @@ impl Groups {
     }
 }
 
-/// One row in so many is sampled, and about as many items of each column then beat the sample.
-const SAMPLING: i64 = 64;
-
-/// Fewer rows do not repay the extra stages.
-const MIN_SAMPLED_ROWS: usize = 4096;
-
 impl Columns {
-    /// A derivative goes to the first of equal extremes, which pruning may drop.
-    fn can_prune(&self, fold: Fold, items: &Node) -> bool {
-        let has_many_rows = self.rows().known_length().is_none_or(|rows| rows >= MIN_SAMPLED_ROWS);
-        let is_sorted = self.within.is_none() && self.stride.is_none();
-        matches!(fold, Fold::Min | Fold::Max)
-            && items.storage() != Storage::Bool
-            && !items.is_traced()
-            && is_sorted
-            && has_many_rows
-    }
-
-    fn rows(&self) -> &Domain {
-        self.keys.domain().lineage().last().expect("a lineage has a top")
-    }
-
-    /// Gathering columns takes a sort. So a sample of the rows is folded first, and then with the few items that beat it.
-    fn extremes(&self, cx: &Context, fold: Fold, items: &Node) -> Result<Node> {
-        let among = |mask: &Node| {
-            let kept = Domain::filter(mask);
-            let columns = Columns { keys: self.keys.spread(&kept), places: self.places.spread(&kept), ..self.clone() };
-            Groups::Columns(columns).fold_as_lists(cx, fold, &items.spread(&kept))
+    /// The least or greatest of each column, skipping NaN. A scatter finds only the greatest of 32-bit words, so items
+    /// become their ordinals, and those of 64 bits take a second scatter among the items with the best high word.
+    fn extremes(&self, fold: Fold, items: &Node) -> Node {
+        let greatest = |words: &Node| self.keys.scatter_max(&words.cast(Storage::U32), &self.results);
+        let ordinals = ordinal(fold, items);
+        let best = if ordinals.storage() == Storage::U32 {
+            greatest(&ordinals)
+        } else {
+            let highs = ordinals.binary(Binary::Shr, &ordinals.like(32)).cast(Storage::U32);
+            let (high, lows) = (greatest(&highs), ordinals.cast(Storage::U32));
+            let low = greatest(&highs.equal(&high.take(&self.keys)).select(&lows, &lows.like(0)));
+            let [high, low] = [high, low].map(|words| words.cast(Storage::U64));
+            high.binary(Binary::Shl, &high.like(32)).add(&low)
         };
-        let row = self.rows().position().cast(Storage::I32);
-        let is_sampled = row.and(&row.like(SAMPLING - 1)).equal(&row.like(0)).spread(items.domain());
-        let bound = among(&is_sampled)?.take(&self.keys);
-        among(&is_sampled.or(&if fold == Fold::Min { items.lt(&bound) } else { items.gt(&bound) }))
+        let identity = ordinal(fold, &Node::constant(&self.results, fold.identity(items.storage())));
+        from_ordinal(fold, &best.maximum(&identity), items.storage())
     }
 
     /// The positions of the items in a stable sort by key. Its own positions count like the items'.

@@ -4,6 +4,7 @@ mod complex;
 mod groups;
 mod numbers;
 mod options;
+mod ordinals;
 mod reducer;
 mod walk;
 

@@ -107,7 +107,7 @@ fn numbered(wanted: &[Node], options: Options) -> (Numbering, Key) {
     let Numbering { parts, slots } = &mut numbering;
     options.hash(&mut transcript);
     let needs = |part: &Part| {
-        let scatter = part.node().filter(|node| matches!(node.op(), Op::Scatter));
+        let scatter = part.node().filter(|node| matches!(node.op(), Op::Scatter(_)));
         let mut needs = part.parts();
         needs.extend(scatter.map(|node| Part::Node(node.domain().length())));
         needs

@@ -23,7 +23,7 @@ pub(in crate::plan) fn own(node: &Node) -> u32 {
         Op::Pick { within } => 1 + 2 * links(within, node.operands()[0].domain()),
         Op::Take | Op::Unrank { .. } | Op::Offsets | Op::Concatenate => TAKE,
         Op::Reduce(_) if node.operands()[0].domain().is_filter() => 1,
-        Op::Reduce(_) | Op::Scan(_) | Op::Total(_) | Op::Scatter => 8,
+        Op::Reduce(_) | Op::Scan(_) | Op::Total(_) | Op::Scatter(_) => 8,
         Op::ArgReduce(_) => 12,
         Op::ArgSort(_) => 40,
     }

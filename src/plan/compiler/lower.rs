@@ -63,7 +63,8 @@ pub(in crate::plan) fn lower(
         let output = match (node.op(), node.operands()) {
             (Op::Offsets, [counts]) => Output::Offsets(value(counts)),
             (Op::Total(fold), [items]) => Output::Total { fold: *fold, value: value(items) },
-            (Op::Scatter, [index, weight @ ..]) => Output::Scatter {
+            (Op::Scatter(fold), [index, weight @ ..]) => Output::Scatter {
+                fold: *fold,
                 index: value(index),
                 weight: weight.first().map(value),
                 length: builder.param(Part::Node(node.domain().length()), Storage::I64),
@@ -149,7 +150,7 @@ impl Builder<'_> {
             Op::Scan(fold) => ir::Op::Scan { fold, value: value(0) },
             Op::ArgSort(first) => ir::Op::ArgSort { first, key: value(0) },
             Op::Starts | Op::Variable { .. } => return value(0),
-            Op::Source(_) | Op::Offsets | Op::Total(_) | Op::Scatter | Op::Concatenate => {
+            Op::Source(_) | Op::Offsets | Op::Total(_) | Op::Scatter(_) | Op::Concatenate => {
                 unreachable!("whole nodes are always available")
             }
         };

@@ -77,7 +77,7 @@ pub(in crate::plan) enum Op {
     /// All but the last of some offsets.
     Starts,
     Total(Fold),
-    Scatter,
+    Scatter(Fold),
     /// Its operands, whole, end to end.
     Concatenate,
 }
@@ -85,7 +85,7 @@ pub(in crate::plan) enum Op {
 impl Op {
     /// Whether the node is stored before any stage can read it.
     pub fn is_whole(&self) -> bool {
-        matches!(self, Op::Source(_) | Op::Offsets | Op::Total(_) | Op::Scatter | Op::Concatenate)
+        matches!(self, Op::Source(_) | Op::Offsets | Op::Total(_) | Op::Scatter(_) | Op::Concatenate)
     }
 
     /// Hashes what a stage holds of it: not its buffer, its domains or the user's numbers.

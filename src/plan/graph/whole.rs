@@ -54,7 +54,12 @@ impl Node {
     /// or int64 index names. An index out of range adds nothing.
     pub fn scatter(&self, weights: Option<&Node>, onto: &Domain) -> Node {
         let operands: Vec<&Node> = std::iter::once(self).chain(weights).collect();
-        Node::new(onto, weights.map_or(Storage::I64, Node::storage), Op::Scatter, &operands)
+        Node::new(onto, weights.map_or(Storage::I64, Node::storage), Op::Scatter(Fold::Sum), &operands)
+    }
+
+    /// For each position of `onto`, the greatest of the uint32 weights whose index names it, or 0.
+    pub fn scatter_max(&self, weights: &Node, onto: &Domain) -> Node {
+        Node::new(onto, Storage::U32, Op::Scatter(Fold::Max), &[self, weights])
     }
 
     /// Joins nodes of one storage type end to end, on a domain that is exactly as long as all of them.

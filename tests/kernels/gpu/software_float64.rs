@@ -116,7 +116,7 @@ fn weights_are_summed_exactly_and_rounded_once() -> Result<()> {
         let mut job = Job::new(entries.len());
         let index = job.column(ROWS, entries.iter().map(|entry| entry.0));
         let (weight, length) = (job.column(ROWS, entries.iter().map(|entry| entry.1)), job.param(count as i64));
-        job.stage.outputs.push(Output::Scatter { index, weight: Some(weight), length });
+        job.stage.outputs.push(Output::Scatter { fold: Fold::Sum, index, weight: Some(weight), length });
         let expected = HostBuffer::from(slots[..count].iter().map(|slot| slot.1).collect::<Vec<_>>());
         for gpu in gpus(options) {
             assert_same_bits(&job.run(&gpu)?[0], &expected, |slot| format!("slot {slot} of {count}"));

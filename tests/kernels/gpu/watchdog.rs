@@ -11,8 +11,10 @@ fn watched() -> GpuOptions {
 /// The greatest value of a domain, and a count of its values.
 fn summarise(job: &mut Job, index: ValueId) {
     let length = job.param(20i64);
-    job.stage.outputs =
-        vec![Output::Total { fold: Fold::Max, value: index }, Output::Scatter { index, weight: None, length }];
+    job.stage.outputs = vec![
+        Output::Total { fold: Fold::Max, value: index },
+        Output::Scatter { fold: Fold::Sum, index, weight: None, length },
+    ];
 }
 
 fn triplets(lengths: impl IntoIterator<Item = i32>) -> Job {

@@ -73,14 +73,12 @@ fn a_reduction_over_triplets_is_one_stage() -> Result<()> {
     Ok(())
 }
 
-/// With this many rows, a sample of them rules most items out before any are sorted.
 #[test]
 fn outer_extremes_of_many_rows_skip_nan_and_reach_rare_columns() -> Result<()> {
     let value = |row: usize, column: usize| match (row * 7919 + column * 31) % 1009 {
         0..20 => f32::NAN,
         number => number as f32 - row as f32 / 8.0,
     };
-    // Only a row that is not sampled has the last columns.
     let counts = Vec::from_iter((0..5000).map(|row| if row == 77 { 9 } else { row % 6 }));
     let values = Vec::from_iter((0..5000).flat_map(|row| (0..counts[row]).map(move |column| value(row, column))));
     let expected = |identity, fold: fn(f32, f32) -> f32| {
@@ -94,6 +92,23 @@ fn outer_extremes_of_many_rows_skip_nan_and_reach_rare_columns() -> Result<()> {
         let outer = || Reduce::axis(0).mask_identity(false);
         assert_eq!(x.min(outer()).to_vec::<f32>()?, expected(f32::INFINITY, f32::min), "on {device}");
         assert_eq!(x.max(outer()).to_vec::<f32>()?, expected(f32::NEG_INFINITY, f32::max), "on {device}");
+    }
+    Ok(())
+}
+
+/// A scatter compares 32 bits at a time, so these differ in their low words, their high words and their signs.
+#[test]
+fn outer_extremes_keep_all_64_bits() -> Result<()> {
+    let reals = "[[1.0000000000000002, -1e300, -0.0], [1.0, -1.0000000000000002e300], [1.0000000000000004], []]";
+    let whole = "[[4294967297, -9223372036854775808, -1], [4294967295, 9223372036854775807], [4294967296]]";
+    for (device, _) in devices(1, 1)? {
+        let [reals, whole] = [reals, whole].map(|text| Array::from_json(text).map(|x| x.to_device(&device)));
+        let (reals, whole, outer) = (reals?, whole?, || Reduce::axis(0).mask_identity(false));
+        assert_eq!(reals.max(outer()).to_json()?, "[1.0000000000000004,-1e300,-0.0]", "on {device}");
+        assert_eq!(reals.min(outer()).to_json()?, "[1.0,-1.0000000000000002e300,-0.0]", "on {device}");
+        assert_eq!(reals.argmin(0).to_json()?, "[1,1,0]", "on {device}");
+        assert_eq!(whole.max(outer()).to_vec::<i64>()?, [(1 << 32) + 1, i64::MAX, -1], "on {device}");
+        assert_eq!(whole.min(outer()).to_vec::<i64>()?, [(1 << 32) - 1, i64::MIN, -1], "on {device}");
     }
     Ok(())
 }

@@ -57,9 +57,18 @@ impl Builder<'_> {
                 let operands = [&[value], mask].concat();
                 return self.add(domain, DType::I64, Work::Sink(Sink::Histogram(bins, length)), &operands, &[]);
             }
-            Output::Scatter { length, .. } => match self.collect(domain, operands) {
+            Output::Scatter { fold, length, .. } if self.nodes[operands[0]].work == Work::Map(Map::Local) => {
+                let dtype = self.stage.output_dtype(output);
+                let widened = |&weights: &NodeId| match self.nodes[weights].dtype {
+                    DType::Bool => self.map(domain, dtype, Map::Cast, &[weights]),
+                    _ => weights,
+                };
+                let weights: Vec<NodeId> = operands[1..].iter().map(widened).collect();
+                return self.per_list(domain, dtype, Sink::Scatter(fold, length), &weights);
+            }
+            Output::Scatter { fold, length, .. } => match self.collect(domain, operands) {
                 Some(collect) => return collect,
-                None => Sink::Scatter(length),
+                None => Sink::Scatter(fold, length),
             },
         };
         self.add(domain, self.stage.output_dtype(output), Work::Sink(sink), operands, &[])
@@ -75,7 +84,7 @@ impl Builder<'_> {
             _ => return None,
         };
         let Node { domain: onto, work, .. } = self.nodes[whole[0]];
-        (work == Work::Map(Map::Position) && dtype != DType::Bool)
+        (work == Work::Map(Map::Position) && Fold::Sum.scattered_dtypes().contains(&dtype))
             .then(|| self.add(domain, dtype, Work::Sink(Sink::Collect { onto, slot }), &[each[0], weight], &lists))
     }
 }

@@ -12,7 +12,7 @@ pub use self::cast::cast;
 pub use self::kernel::{MapKernel, Operands, each1};
 use self::kernel::{each2, each3, kernel};
 use super::combinations;
-use crate::processor::element::Element;
+use crate::processor::element::{Element, Word};
 use crate::processor::{Simd, vectorized};
 
 macro_rules! with_integer {
@@ -39,6 +39,10 @@ pub fn unary(op: Unary, dtype: DType) -> MapKernel {
         Rint => with_float!(dtype, T => kernel!(|x: T| x.round_ties_even())),
         IsNan => with_float!(dtype, T => kernel!(|x: T| u8::from(x.is_nan()))),
         IsInf => with_float!(dtype, T => kernel!(|x: T| u8::from(x.abs() == T::INFINITY))),
+        Ordinal => with_float!(dtype, T => kernel!(|x: T| ordinal(x))),
+        FromOrdinal => with_type!(dtype, T => kernel!(|x: T| {
+            x ^ if x.leading_zeros() == 0 { 1 << (T::BITS - 1) } else { T::MAX }
+        }); U32: u32; u64),
         Sqrt => with_float!(dtype, T => kernel!(|x: T| x.sqrt())),
         Cbrt | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh
         | Tanh | Asinh | Acosh | Atanh => with_float!(dtype, T => math::unary::<T>(op)),
@@ -86,6 +90,18 @@ pub fn select(dtype: DType) -> MapKernel {
     with_bits!(dtype, T => kernel!(|condition: u8, then: T, otherwise| {
         std::hint::select_unpredictable(condition != 0, then, otherwise)
     }))
+}
+
+#[inline(always)]
+pub fn ordinal<T: Element>(x: T) -> T::Bits {
+    let (bits, sign) = (bytemuck::cast::<T, T::Bits>(x), T::Bits::SIGN);
+    if x.is_nan() {
+        T::Bits::ZERO
+    } else if bits < sign {
+        bits | sign
+    } else {
+        !bits
+    }
 }
 
 #[inline(always)]

@@ -37,13 +37,13 @@ fn predicated_output(rebuild: &mut Rebuild, output: Output) -> Option<Output> {
         Output::Total { fold, value } => {
             Some(Output::Total { fold, value: predicated(rebuild, value, fold.identity(rebuild.new[value].dtype))? })
         }
-        Output::Scatter { index, weight, length } => {
+        Output::Scatter { fold, index, weight, length } => {
             let weight = match weight {
                 Some(weight) => Some(predicated(rebuild, weight, Scalar::zero(rebuild.new[weight].dtype))?),
                 None => None,
             };
             let nowhere = Scalar::int(rebuild.new[index].dtype, -1);
-            Some(Output::Scatter { index: predicated(rebuild, index, nowhere)?, weight, length })
+            Some(Output::Scatter { fold, index: predicated(rebuild, index, nowhere)?, weight, length })
         }
         Output::Values(_) | Output::Offsets(_) => None,
     }

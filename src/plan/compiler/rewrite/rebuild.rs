@@ -44,8 +44,8 @@ impl<'a> Rebuild<'a> {
                 Output::Values(value) => Output::Values(self.value(value)),
                 Output::Offsets(counts) => Output::Offsets(self.value(counts)),
                 Output::Total { fold, value } => Output::Total { fold, value: self.value(value) },
-                Output::Scatter { index, weight, length } => {
-                    Output::Scatter { index: self.value(index), weight: weight.map(|x| self.value(x)), length }
+                Output::Scatter { fold, index, weight, length } => {
+                    Output::Scatter { fold, index: self.value(index), weight: weight.map(|x| self.value(x)), length }
                 }
             };
             let output = rewrite(&mut self, output);

@@ -125,7 +125,7 @@ fn prerequisites(need: &Need, shared: &FxHashSet<Node>) -> Vec<Need> {
             Op::Source(_) => vec![],
             Op::Concatenate => node.operands().iter().cloned().map(Need::Whole).collect(),
             Op::Offsets | Op::Total(_) => inline(node.operands()),
-            Op::Scatter => [inline(node.operands()), vec![Need::Whole(node.domain().length())]].concat(),
+            Op::Scatter(_) => [inline(node.operands()), vec![Need::Whole(node.domain().length())]].concat(),
             _ if shared.contains(node) => vec![Need::Computed(node.clone())],
             _ => vec![Need::Inline(node.clone())],
         },

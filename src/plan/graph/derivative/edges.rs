@@ -39,7 +39,7 @@ pub(super) fn of(node: &Node) -> Vec<Edge> {
         (Op::Scan(fold), _) => {
             folded(*fold, x, node, Folding::Running(Segments::new(to.parent().expect("a scan is of lists"), to)))
         }
-        (Op::Scatter, [index, weights]) => {
+        (Op::Scatter(Fold::Sum), [index, weights]) => {
             vec![(weights.clone(), vec![Linear::Scatter { index: index.clone(), onto: to.clone() }])]
         }
         (Op::Concatenate, parts) => {

@@ -14,7 +14,15 @@ pub(super) fn unary(op: Unary, x: &Node, result: &Node) -> Option<Linear> {
     let over = |denominator: Node| one.div(&denominator);
     let one_less_square = || one.sub(x).mul(&one.add(x));
     Some(Scale(match op {
-        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Rint | Unary::Not | Unary::IsNan | Unary::IsInf => {
+        Unary::Floor
+        | Unary::Ceil
+        | Unary::Trunc
+        | Unary::Rint
+        | Unary::Not
+        | Unary::IsNan
+        | Unary::IsInf
+        | Unary::Ordinal
+        | Unary::FromOrdinal => {
             return None;
         }
         Unary::Neg => return Some(Negate),
