@@ -119,6 +119,19 @@ fn mapped<T>(texts: &[String], map: impl Fn(&str) -> T) -> Vec<T> {
 }
 
 #[test]
+fn a_literal_of_any_length_equals_only_itself() -> Result<()> {
+    let texts = ["", "a", "ab", "abc", "abd", "abcdefghijkl", "abcdefghijkm", "abcdefghijklm", "é"].map(String::from);
+    for device in test_devices() {
+        let strings = strings_of(&texts).to_device(&device);
+        for literal in &texts {
+            let expected = mapped(&texts, |text| text == literal);
+            assert_eq!(strings.eq(&literal[..]).to_vec::<bool>()?, expected, "{literal:?} on {device}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn few_and_many_characters_are_trimmed_as_str_trims_them() -> Result<()> {
     let texts = short_strings("aé→𝄞");
     for device in test_devices() {

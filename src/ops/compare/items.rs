@@ -2,6 +2,7 @@
 
 use super::Rules;
 use crate::layout::{Kind, Layout, List, Union};
+use crate::ops::strings::MAX_UNROLLED_LENGTH;
 use crate::plan::{Domain, Fold, Node, Segments};
 use crate::types::Family;
 
@@ -46,6 +47,15 @@ impl Rules {
             return None;
         }
         let (counts, same_length) = (a.counts(), a.counts().equal(&b.counts()));
+        let known = counts.known().or(b.counts().known()).map(|count| count.as_int() as usize);
+        if let Some(count @ 1..=MAX_UNROLLED_LENGTH) = known
+            && [a, b].iter().all(|list| matches!(list.raw_content().kind(), Kind::Leaf(_)))
+        {
+            let mut places = (0..count).map(|place| counts.like(place as i64));
+            return places.try_fold(same_length, |all, place| {
+                Some(all.and(&self.items_match(&a.items(&place), &b.items(&place))?))
+            });
+        }
         let compared = Segments::with_counts(&same_length.select(&counts, &counts.like(0)));
         let items = self.items_match(&a.items_on(&compared), &b.items_on(&compared))?;
         Some(same_length.and(&all_within(a.domain(), &items)))

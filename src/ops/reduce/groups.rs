@@ -106,12 +106,12 @@ impl Groups {
     /// Folds the items of a compute type where `mask` is true. `Min` and `Max` skip NaN.
     pub fn fold(&self, cx: &Context, fold: Fold, items: &Node, mask: &Node) -> Result<Node> {
         let items = mask.select(items, &Node::constant(items.domain(), fold.identity(items.storage())));
-        // Ordinals have no derivative.
+        // Ordinals have no derivative, and columns within lists are quicker sorted, since that stays within a row.
         let can_scatter =
             matches!(fold, Fold::Min | Fold::Max) && items.storage() != Storage::Bool && !items.is_traced();
         Ok(match self {
             Groups::Whole(_) => items.total(fold),
-            Groups::Columns(columns) if can_scatter => columns.extremes(fold, &items),
+            Groups::Columns(columns) if can_scatter && columns.within.is_none() => columns.extremes(fold, &items),
             _ => {
                 let (lists, route) = self.as_lists(cx)?;
                 lists.reduce(fold, &route.apply(&items))
@@ -149,9 +149,20 @@ impl Groups {
             let length = items.length();
             return Ok(length.gt(&length.like(0)).select(&length.like(0), &length.like(-1)));
         }
-        let first = self.fold(cx, Fold::Min, &self.places(), mask)?;
+        let first = self.fold(cx, Fold::Min, &self.narrow_places(), mask)?;
         let none = Node::constant(first.domain(), Fold::Min.identity(first.storage()));
-        Ok(first.equal(&none).select(&first.like(-1), &first))
+        Ok(first.equal(&none).select(&first.like(-1), &first).cast(self.places().storage()))
+    }
+
+    /// The places, as int32 if they are sure to fit.
+    fn narrow_places(&self) -> Node {
+        let (places, few) =
+            (self.places(), |domain: &Domain| domain.known_length().is_some_and(|len| len < i32::MAX as usize));
+        let is_narrow = match self {
+            Groups::Whole(items) => few(items),
+            _ => self.items().lineage().all(few),
+        };
+        if is_narrow { places.cast(Storage::I32) } else { places }
     }
 
     /// Each group as one list in the order of its places, and the route that brings the items there.

@@ -16,6 +16,7 @@ mod text;
 pub use lookup::ValueSet;
 pub use pattern::Pattern;
 
+pub(super) use self::text::MAX_UNROLLED_LENGTH;
 use self::text::Text;
 use crate::array::Array;
 use crate::error::Result;

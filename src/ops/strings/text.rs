@@ -6,7 +6,7 @@ use crate::plan::{Domain, Fold, Node, Route, Segments};
 use crate::types::{DType, Parameters, Storage};
 
 /// Up to so many comparisons at each place are made in straight-line code, which is faster than a loop there.
-pub(super) const MAX_UNROLLED_LENGTH: usize = 12;
+pub(in crate::ops) const MAX_UNROLLED_LENGTH: usize = 12;
 
 #[derive(Clone)]
 pub(super) struct Text {

@@ -35,7 +35,8 @@ impl Node {
             return self.cast(if from.carrier() != from { from.carrier() } else { to.carrier() }).cast(to);
         }
         match self.widened_int32() {
-            Some(narrow) if to == Storage::I32 => narrow.clone(),
+            // Few processors convert int64 to floats in vectors.
+            Some(narrow) if to == Storage::I32 || to.is_float() => narrow.cast(to),
             _ => Node::map(to, Op::Cast, &[self], |values| values[0].cast(to)),
         }
     }

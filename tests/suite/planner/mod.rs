@@ -189,6 +189,23 @@ fn a_check_fails_even_where_its_result_is_masked_away() -> Result<()> {
 }
 
 #[test]
+fn a_check_waits_for_the_stage_that_reads_its_indexes() -> Result<()> {
+    for device in test_devices() {
+        let table = Array::from_json("[1.0, 4.0, 9.0]")?.to_device(&device).sqrt();
+        let taken = |indexes| Ok::<_, gawky::Error>(table.take(Array::from_json(indexes)?.to_device(&device)));
+        let (good, bad) = (taken("[2, 0, -2]")?, taken("[2, 3, 0]")?);
+
+        let plan = good.explain()?.to_string();
+        // The interpreter runs plans as they were recorded.
+        let waits = plan.find("total max") > plan.find("= take");
+        assert_eq!(waits, device.to_string() != "interpreter", "on {device}: {plan}");
+        assert_eq!(good.to_json()?, "[3.0,1.0,2.0]", "on {device}");
+        assert!(failure(&bad).contains("index 3 is out of range"), "on {device}");
+    }
+    Ok(())
+}
+
+#[test]
 fn the_earliest_failing_check_is_the_error() -> Result<()> {
     for device in test_devices() {
         let lists = Array::from_json("[[1, 2], [], [3]]")?.to_device(&device);

@@ -104,8 +104,8 @@ fn outer_extremes_keep_all_64_bits() -> Result<()> {
     for (device, _) in devices(1, 1)? {
         let [reals, whole] = [reals, whole].map(|text| Array::from_json(text).map(|x| x.to_device(&device)));
         let (reals, whole, outer) = (reals?, whole?, || Reduce::axis(0).mask_identity(false));
-        assert_eq!(reals.max(outer()).to_json()?, "[1.0000000000000004,-1e300,-0.0]", "on {device}");
-        assert_eq!(reals.min(outer()).to_json()?, "[1.0,-1.0000000000000002e300,-0.0]", "on {device}");
+        assert_eq!(reals.max(outer()).to_json()?, "[1.0000000000000004,-1e+300,-0.0]", "on {device}");
+        assert_eq!(reals.min(outer()).to_json()?, "[1.0,-1.0000000000000002e+300,-0.0]", "on {device}");
         assert_eq!(reals.argmin(0).to_json()?, "[1,1,0]", "on {device}");
         assert_eq!(whole.max(outer()).to_vec::<i64>()?, [(1 << 32) + 1, i64::MAX, -1], "on {device}");
         assert_eq!(whole.min(outer()).to_vec::<i64>()?, [(1 << 32) - 1, i64::MIN, -1], "on {device}");

@@ -139,9 +139,33 @@ fn drafts(needs: &Needs, options: Options) -> Vec<Draft<'_>> {
     if !options.optimise {
         return trees;
     }
+    let trees = with_checks_delayed(trees);
     let split = |Draft { round, outputs }| {
         let stages = variations::split(outputs, needs.available(round), options.batch);
         stages.into_iter().map(move |outputs| Draft { round, outputs })
     };
     trees.into_iter().flat_map(split).collect()
+}
+
+/// Nothing waits for a check. So it joins a later stage that reads the same buffers, where that spares its own stage
+/// a pass over one of them.
+fn with_checks_delayed(mut trees: Vec<Draft>) -> Vec<Draft> {
+    let is_check = |whole: &Whole| {
+        !whole.is_needed && matches!(whole.node.op(), Op::Total(_)) && whole.node.storage() == Storage::Bool
+    };
+    let describe = |Draft { round, outputs }: &Draft| {
+        let reads = outputs.iter().filter(|whole| !is_check(whole)).fold(0, |all, whole| all | whole.reads);
+        (*round, outputs[0].rows().ancestor_at(0).clone(), reads)
+    };
+    let stages: Vec<(usize, Domain, u64)> = trees.iter().map(describe).collect();
+    for (place, (round, top, reads)) in stages.iter().enumerate() {
+        for whole in std::mem::take(&mut trees[place].outputs) {
+            let serves =
+                |(later, tree, more): &(usize, Domain, u64)| later > round && tree == top && whole.reads & !more == 0;
+            let later = (is_check(whole) && whole.reads & !reads != 0).then(|| stages.iter().position(serves));
+            trees[later.flatten().unwrap_or(place)].outputs.push(whole);
+        }
+    }
+    trees.retain(|tree| !tree.outputs.is_empty());
+    trees
 }

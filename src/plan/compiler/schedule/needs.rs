@@ -1,6 +1,8 @@
 //! Finds the first round in which each node can be stored. A node is stored only if it is wanted, or if something
 //! needs all of it.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::plan::graph::domain::Kind;
@@ -28,6 +30,8 @@ struct Met {
     round: usize,
     /// The level of the highest domain that it touches, where a stage's rows must be.
     level: u32,
+    /// As [`Whole::reads`].
+    reads: u64,
 }
 
 /// A node that has a buffer.
@@ -37,6 +41,10 @@ pub(super) struct Whole {
     pub ready: usize,
     /// The level of the domain where the rows of its stage must be, or above.
     pub level: u32,
+    /// A bit for each buffer that its stage reads by position. Past 64 buffers they share bits, which costs only speed.
+    pub reads: u64,
+    /// Whether something else is computed from it.
+    pub is_needed: bool,
 }
 
 pub(super) struct Needs {
@@ -94,17 +102,30 @@ impl Needs {
     /// The `shared` nodes are stored too, before anything reads them.
     pub fn new(wanted: &[Node], shared: &FxHashSet<Node>) -> Needs {
         let (mut met, mut wholes) = (FxHashMap::default(), Vec::new());
+        let (needed, mut buffers) = (RefCell::new(FxHashSet::default()), 0);
         for node in wanted {
-            let prerequisites = |need: &Need| prerequisites(need, shared);
+            let prerequisites = |need: &Need| {
+                let before = prerequisites(need, shared);
+                needed.borrow_mut().extend(before.iter().filter(|need| matches!(need, Need::Whole(_))).cloned());
+                before
+            };
             walk(Need::Whole(node.clone()), &mut met, prerequisites, |need, before: &[Met]| {
-                let met = meet(need, before, shared);
+                let (mut met, reads) = (meet(need, before, shared), before.iter().fold(0, |all, met| all | met.reads));
+                buffers += u32::from(is_read(need, shared));
+                met.reads = match need {
+                    Need::Whole(_) => 0,
+                    _ => reads | u64::from(is_read(need, shared)).rotate_left(buffers),
+                };
                 if let Need::Whole(node) = need {
                     let level = before.iter().map(|met| met.level).min().unwrap_or(0);
-                    wholes.push(Whole { node: node.clone(), ready: met.round, level });
+                    wholes.push(Whole { node: node.clone(), ready: met.round, level, reads, is_needed: false });
                 }
                 met
             });
         }
+        wholes
+            .iter_mut()
+            .for_each(|whole| whole.is_needed = needed.borrow().contains(&Need::Whole(whole.node.clone())));
         Needs { met, wholes }
     }
 
@@ -167,9 +188,9 @@ fn meet(need: &Need, before: &[Met], shared: &FxHashSet<Node>) -> Met {
     let level = before.iter().map(|met| met.level).min().unwrap_or(u32::MAX);
     match need {
         Need::Whole(node) if matches!(node.op(), Op::Source(_)) || is_known_scalar(node) => {
-            Met { round: 0, level: u32::MAX }
+            Met { round: 0, level: u32::MAX, reads: 0 }
         }
-        Need::Whole(_) => Met { round: round + 1, level: u32::MAX },
+        Need::Whole(_) => Met { round: round + 1, level: u32::MAX, reads: 0 },
         Need::Inline(node) | Need::Computed(node) => {
             let own = match node.op() {
                 _ if is_read(need, shared) => node.domain().level(),
@@ -177,8 +198,8 @@ fn meet(need: &Need, before: &[Met], shared: &FxHashSet<Node>) -> Met {
                 Op::Pick { within } => within.level(),
                 _ => node.domain().level(),
             };
-            Met { round, level: level.min(own) }
+            Met { round, level: level.min(own), reads: 0 }
         }
-        Need::Lists(_) | Need::Address(_) => Met { round, level },
+        Need::Lists(_) | Need::Address(_) => Met { round, level, reads: 0 },
     }
 }
