@@ -111,12 +111,6 @@ operations! {
             "float32: -2.5 -0.5 0.5 1.5 2.75 -> -2 -0 0 2 3";
         IsNan: FLOATS => bool, 0, ONE_STEP, x.is_nan().into(), "float32: nan inf 1 -> 1 0 0";
         IsInf: FLOATS => bool, 0, ONE_STEP, x.as_float().is_infinite().into(), "float32: nan -inf 1 -> 0 1 0";
-        /// The float's place in the order of all floats, in which -0 comes just before 0. NaN is 0, before every number.
-        Ordinal: FLOATS => unsigned, 0, FEW_STEPS, ordinal(x),
-            "float32: nan -inf -0 0 inf -> 0 8388607 2147483647 2147483648 4286578688";
-        /// The inverse of `Ordinal`.
-        FromOrdinal: &[DType::U32, DType::U64] => float, 0, FEW_STEPS, from_ordinal(x),
-            "uint32: 0 8388607 2147483647 3212836864 -> nan -inf -0 1";
         Sqrt: FLOATS => same, 3, DIVISION, real(x, f64::sqrt), "float64: 2 -1 -0 -> 1.4142135623730951 nan -0";
         Cbrt: FLOATS => same, 4, LIBRARY, real(x, f64::cbrt), "float64: 2 -27 -> 1.2599210498948732 -3";
         Exp: FLOATS => same, 4, LIBRARY, real(x, f64::exp), "float64: 1 -inf 710 -> 2.718281828459045 0 inf";
@@ -139,6 +133,12 @@ operations! {
         Acosh: FLOATS => same, 6, LIBRARY, real(x, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
             "float64: 2 0.5 -1e9 -> 1.3169578969248168 nan nan";
         Atanh: FLOATS => same, 6, LIBRARY, real(x, libm::atanh), "float64: 0.5 -1 -> 0.5493061443340549 -inf";
+        /// The float's place in the order of all floats, in which -0 comes just before 0. NaN is 0, before every number.
+        Ordinal: FLOATS => unsigned, 0, FEW_STEPS, ordinal(x),
+            "float32: nan -inf -0 0 inf -> 0 8388607 2147483647 2147483648 4286578688";
+        /// The inverse of `Ordinal`.
+        FromOrdinal: &[DType::U32, DType::U64] => float, 0, FEW_STEPS, from_ordinal(x),
+            "uint32: 0 8388607 2147483647 3212836864 -> nan -inf -0 1";
     }
 }
 

@@ -49,8 +49,10 @@ pub enum Map {
     },
     Bin(BinsId),
     Take(InputId),
-    /// The first element of an input, such as a total from an earlier stage.
-    First(InputId),
+    /// One element of an input, such as a total from an earlier stage or a letter of a literal.
+    Element(InputId, usize),
+    /// The four bytes from each index on, as a uint32: of an input, or else of a whole operand.
+    Word(Option<InputId>),
     /// From a whole operand.
     Gather,
     /// Of a whole operand on another domain that has the same positions.
@@ -64,6 +66,8 @@ pub enum Map {
     Run,
     /// The same for a take. Its whole operands are the starts, and the int64 index of each list's first position.
     TakeRun(InputId),
+    /// A take at each position, plus an int64 that is the same everywhere.
+    TakeShifted(InputId),
     /// A gather from its own domain, so many positions on.
     Shift(i32),
     /// A gather of the item in a slot. The second whole operand says where each list's items begin in the first.
@@ -86,6 +90,7 @@ pub enum Sink {
     /// The sum of booleans is their int32 count, which is cheap enough to serve "any" and "all" too.
     Reduce(Fold),
     ArgReduce(Extreme),
+    /// A boolean total of floats is whether any is NaN.
     Total(Fold),
     /// Its weights may be booleans, which count as int64. If its index is each item's place, it reads the starts of the
     /// lists instead.
@@ -134,7 +139,7 @@ impl Node {
 
     /// Whether it has the same value at every position.
     pub fn is_uniform(&self) -> bool {
-        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_) | Map::First(_) | Map::Origin(_)))
+        matches!(self.work, Work::Map(Map::Const(_) | Map::Param(_) | Map::Element(..) | Map::Origin(_)))
     }
 
     /// Whether it is a gather that can also be done list by list, without its index.

@@ -51,6 +51,9 @@ pub enum Op {
     /// Of 32-bit lanes.
     IntMultiply,
     IntEqual,
+    /// These two bring in zeros. The count is less than the width.
+    ShiftLeft,
+    ShiftRight,
     /// Signed.
     IntGreater,
     /// Of 32-bit lanes.
@@ -155,6 +158,15 @@ impl Formula {
             Binary::Xor => Some(self.of_two(Op::Xor, x, y)),
             _ if dtype.is_float() => self.float_binary(op, x, y),
             _ => self.integer_binary(op, dtype, x, y),
+        }
+    }
+
+    /// By a number of bits that is known, as those that take a word apart are.
+    pub fn shift(&mut self, op: Binary, dtype: DType, x: Value, count: i128) -> Option<Value> {
+        let count = (0..8 * self.width as i128).contains(&count).then(|| self.bits(count as u64))?;
+        match op {
+            Binary::Shl => Some(self.of_two(Op::ShiftLeft, x, count)),
+            _ => (!dtype.is_signed()).then(|| self.of_two(Op::ShiftRight, x, count)),
         }
     }
 

@@ -133,6 +133,11 @@ impl<'a> Translator<'a> {
                 })?
             }
             (Work::Map(Map::Unary(op)), _, &[x]) => self.formula.unary(op, operand_dtype(), x)?,
+            (Work::Map(Map::Binary(op @ (Binary::Shl | Binary::Shr))), _, &[x, _])
+                if let Work::Map(Map::Const(count)) = self.members.nodes[each[1]].work =>
+            {
+                self.formula.shift(op, dtype, x, count.as_int())?
+            }
             (Work::Map(Map::Binary(op)), _, &[x, y]) => self.formula.binary(op, operand_dtype(), x, y)?,
             (Work::Map(Map::Cast), _, &[x]) => self.formula.cast(operand_dtype(), dtype, x)?,
             (Work::Map(Map::Select), _, &[condition, then, otherwise]) => {

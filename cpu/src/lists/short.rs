@@ -6,7 +6,7 @@ use super::starts::Starts;
 use crate::memory::{PREFETCH_DISTANCE, prefetch};
 use crate::processor::Simd;
 use crate::processor::element::{Element, Word};
-use crate::processor::vector::{self, LANES, Mask, Vector};
+use crate::processor::vector::{self, LANES, Mask, Vector, recast};
 
 /// The lists among which the longer ones are found at once.
 pub const BATCH: usize = 256;
@@ -22,18 +22,20 @@ impl<T: Element> Group<T> {
     /// Which lists have an item at a place.
     #[inline(always)]
     pub fn reach(&self, simd: Simd, place: usize) -> Mask<T> {
-        vector::less::<T::Bits, false>(simd, [T::Bits::from_usize(place); LANES], self.lens)
+        // Lengths fit 31 bits, and only signed integers compare in one instruction.
+        let [places, lens] = [[T::Bits::from_usize(place); LANES], self.lens];
+        recast(vector::less::<<T::Bits as Word>::Signed, false>(simd, recast(places), recast(lens)))
     }
 }
 
-/// Gives each list its lane of what `result` makes of its group. `values` begins with the first list.
+/// Gives each list its lane of what `result` makes of its group and of what was there. `values` begins with the first list.
 #[inline(always)]
 pub fn each_group<T: Element, R: Copy>(
     simd: Simd,
     out: &mut [R],
     values: &[T],
     starts: Starts,
-    result: impl Fn(&Group<T>) -> Vector<R>,
+    result: impl Fn(&Group<T>, Vector<R>) -> Vector<R>,
 ) {
     let (first, mut done) = (starts[0], 0);
     let origin = values.as_ptr().wrapping_sub(first as usize);
@@ -48,11 +50,12 @@ pub fn each_group<T: Element, R: Copy>(
         // SAFETY: starts never decrease, and there are that many values after the last.
         let lists = from_fn(|lane| unsafe { &*start(lane).cast::<Vector<T>>() });
         let lens = vector::lens::<T::Bits>(simd, bounds);
-        *out = result(&Group { items: vector::transpose(simd, lists), lens });
+        *out = result(&Group { items: vector::transpose(simd, lists), lens }, *out);
         done += LANES;
     }
     for (out, list) in out[done..].chunks_mut(LANES).zip((done..).step_by(LANES)) {
-        out.copy_from_slice(&result(&last_group(values, first, &starts[list..=list + out.len()]))[..out.len()]);
+        let before = from_fn(|lane| out[lane.min(out.len() - 1)]);
+        out.copy_from_slice(&result(&last_group(values, first, &starts[list..=list + out.len()]), before)[..out.len()]);
     }
 }
 

@@ -4,7 +4,7 @@ use gawky_kernels::DomainId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::select::{Code, Selected, select};
-use crate::graph::{Members, Node, NodeId, Sink, Work};
+use crate::graph::{Members, Node, NodeId, Sink, Walk, Work};
 use crate::processor::Processor;
 
 /// The bytes of first-level cache that a pass's tiles may fill.
@@ -18,6 +18,8 @@ pub type LocationId = usize;
 pub enum Storage {
     /// One tile, used again for the next.
     Tile,
+    /// A few vectors of a constant that only native loops read.
+    Vectors,
     /// One span, for a sink to read.
     Span,
     Column(NodeId),
@@ -76,6 +78,8 @@ impl Pass {
             sunk.extend(selected.reads.iter().copied().filter(|_| sink_of(selected).is_some()));
         }
 
+        let others = selected.iter().filter(|selected| !matches!(selected.code, Code::Native(_)));
+        let read_as_tiles: FxHashSet<NodeId> = others.flat_map(|selected| &selected.reads).copied().collect();
         let loops = selected.iter().filter(|selected| matches!(selected.code, Code::Native(_)));
         let streamed = loops.flat_map(|selected| &selected.outs).copied().filter(|&id| members.may_stream(id));
 
@@ -106,13 +110,16 @@ impl Pass {
 
             let location = |id: NodeId| {
                 let node = &nodes[id];
-                let location =
-                    match free.iter().rposition(|&location| pass.locations[location].size == node.dtype.size()) {
-                        _ if is_stored[id] => column(&mut pass, id),
-                        _ if sunk.contains(&id) => pass.add_location(Storage::Span, node),
-                        Some(reusable) if !node.is_uniform() => free.remove(reusable),
-                        _ => pass.add_location(Storage::Tile, node),
-                    };
+                let location = match free
+                    .iter()
+                    .rposition(|&location| pass.locations[location].size == node.dtype.size())
+                {
+                    _ if is_stored[id] => column(&mut pass, id),
+                    _ if sunk.contains(&id) => pass.add_location(Storage::Span, node),
+                    _ if node.is_uniform() && !read_as_tiles.contains(&id) => pass.add_location(Storage::Vectors, node),
+                    Some(reusable) if !node.is_uniform() => free.remove(reusable),
+                    _ => pass.add_location(Storage::Tile, node),
+                };
                 *location_of.entry(id).or_insert(location)
             };
             let outs: Vec<LocationId> = outs.into_iter().map(location).collect();
@@ -122,17 +129,22 @@ impl Pass {
                 free.extend((is_tile(location) && is_spent && !free.contains(&location)).then_some(location));
             }
 
-            let is_constant = nodes[id].is_uniform() && is_tile(outs[0]);
+            let is_constant =
+                nodes[id].is_uniform() && matches!(pass.locations[outs[0]].storage, Storage::Tile | Storage::Vectors);
             let list = if is_constant { &mut pass.constants } else { &mut pass.instructions };
             list.push(Instruction { node: id, code, outs, operands });
         }
 
         let tiles = pass.locations.iter().filter(|location| matches!(location.storage, Storage::Tile));
         let bytes_per_position = tiles.map(|location| location.size).sum::<usize>().max(1);
-        pass.tile = (TILE_BYTES / bytes_per_position / 128 * 128).clamp(512, 1024);
+        // The tiles have the cache to themselves where no input streams through it.
+        let reads_inputs =
+            members.all.iter().flat_map(|&id| members.reads(id)).any(|&id| matches!(nodes[id].work, Work::Input(_)));
+        let shares = if reads_inputs || matches!(members.walk, Walk::Tuples(_)) { 1 } else { 2 };
+        pass.tile = (shares * TILE_BYTES / bytes_per_position / 128 * 128).clamp(512, shares * 1024);
         // A lone instruction that only writes hands nothing on, so nothing has to stay in the cache.
         if pass.locations.len() == 1 && pass.sinks.is_empty() {
-            pass.tile *= 16;
+            pass.tile *= 8;
         }
         pass
     }

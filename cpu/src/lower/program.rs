@@ -22,8 +22,8 @@ pub struct Program {
     pub outputs: Vec<NodeId>,
     /// For each domain, whether a piece holds a column as long as it.
     pub stores: Vec<bool>,
-    /// For each domain, whether a column as long as it is used twice, and so should stay in the cache.
-    revisits: Vec<bool>,
+    /// For each domain, the bytes in an element of its widest column that is used twice, and so should stay in the cache.
+    revisits: Vec<usize>,
     /// Only opens the computed domains that outputs are on. If that is cheap and they may be huge, it runs first,
     /// so that outputs are allocated once and written in place.
     pub measure: Option<Box<Program>>,
@@ -68,7 +68,7 @@ impl Program {
         // Many steps mean many fixed costs, mostly on domains that filters have made short.
         let least = if self.steps.len() > 24 { 2 } else { 1 };
         // What only passes through need not fit the cache.
-        let cached = lens.clone().zip(&self.revisits).filter(|&(_, &is_revisited)| is_revisited).map(|(len, _)| len);
+        let cached = lens.clone().zip(&self.revisits).map(|(len, &size)| len * size.min(4) / 4);
         (lens.max().unwrap_or(0) / cached.max().unwrap_or(0).max(1)).clamp(least, 4)
     }
 
@@ -78,7 +78,7 @@ impl Program {
         let unread: Vec<NodeId> = outputs.iter().copied().filter(|&id| readers[id] == 1).collect();
 
         let (mut steps, mut streams) = (Vec::new(), Vec::new());
-        let (mut last_step, mut revisits) = (vec![None; nodes.len()], vec![false; stage.domains.len()]);
+        let (mut last_step, mut revisits) = (vec![None; nodes.len()], vec![0; stage.domains.len()]);
         for group in &groups {
             let (members, action) = match group {
                 Group::Pass(domain, members) => (
@@ -96,8 +96,10 @@ impl Program {
                     let last = last_step[id].replace(steps.len());
                     let is_first = last.is_none();
                     let is_gathered = nodes[member].whole.contains(&id);
-                    revisits[nodes[id].home(stage).index()] |=
-                        is_stored[id] && (is_gathered || last.is_some_and(|last| last < steps.len()));
+                    if is_stored[id] && (is_gathered || last.is_some_and(|last| last < steps.len())) {
+                        let widest = &mut revisits[nodes[id].home(stage).index()];
+                        *widest = nodes[id].dtype.size().max(*widest);
+                    }
                     streams.extend(match (nodes[id].work, stage[nodes[id].domain]) {
                         (Work::Input(input), _) if is_first => Some((input, nodes[id].domain)),
                         (Work::Whole(Whole::Starts), Domain::Stored { parent, offsets }) if is_first => {

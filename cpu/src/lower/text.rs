@@ -29,7 +29,7 @@ impl Program {
 
     fn describe_pass(&self, pass: &Pass, manner: &str, lines: &mut Vec<String>) {
         let name = |&location: &LocationId| match pass.locations[location].storage {
-            Storage::Tile => format!("r{location}"),
+            Storage::Tile | Storage::Vectors => format!("r{location}"),
             Storage::Span => format!("s{location}"),
             Storage::Column(node) => format!("c{node}"),
         };

@@ -80,7 +80,7 @@ impl<'a> Prefetcher<'a> {
         }
         self.work.store(work + elements, Relaxed);
         let Some(bytes) = self.parts.get(part) else { return };
-        let burst = (elements / self.pace + 1).min(MAX_BURST) * CACHE_LINE;
+        let burst = (elements / self.pace + 1).min(MAX_BURST * elements.div_ceil(1024).min(2)) * CACHE_LINE;
         prefetch(bytes.as_ptr().wrapping_add(done), burst);
         self.part.store(part + usize::from(done + burst >= bytes.len()), Relaxed);
         self.done.store(if done + burst >= bytes.len() { 0 } else { done + burst }, Relaxed);

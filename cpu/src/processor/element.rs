@@ -73,13 +73,14 @@ macro_rules! elements {
     };
 }
 
-elements!(integers u8 as u8, u16 as u16, u32 as u32, u64 as u64, i32 as u32, i64 as u64);
+elements!(integers u8 as u8, u16 as u16, u32 as u32, u64 as u64, i8 as u8, i16 as u16, i32 as u32, i64 as u64);
 elements!(floats f32 as u32, f64 as u64);
 
 /// An unsigned integer, as a mask of all its bits or none.
 pub trait Word:
     Element<Bits = Self> + Ord + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> + Into<u64>
 {
+    type Signed: Element;
     /// The highest bit.
     const SIGN: Self;
     /// 32 full masks and 32 empty ones.
@@ -90,8 +91,9 @@ pub trait Word:
 }
 
 macro_rules! words {
-    ($($T:ident),*) => {$(
+    ($($T:ident as $Signed:ty),*) => {$(
         impl Word for $T {
+            type Signed = $Signed;
             const SIGN: $T = 1 << ($T::BITS - 1);
             const STEP: &'static [$T; 64] = [[$T::MAX; 32], [0; 32]].as_flattened().first_chunk().unwrap();
 
@@ -103,7 +105,7 @@ macro_rules! words {
     )*};
 }
 
-words!(u8, u16, u32, u64);
+words!(u8 as i8, u16 as i16, u32 as i32, u64 as i64);
 
 #[inline(always)]
 pub fn mask_of<W: Word>(holds: bool) -> W {

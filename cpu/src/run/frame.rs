@@ -12,6 +12,7 @@ use crate::graph::{Lookup, NodeId};
 use crate::jit::{NativeLoop, Pointee};
 use crate::lower::{Code, Instruction, LocationId, Pass, Storage};
 use crate::memory::{Block, CACHE_LINE, Column};
+use crate::primitives::map::Operands;
 use crate::processor::vector::LANES;
 use crate::processor::{Simd, StorePolicy, store_fence};
 use crate::tuples::tables::{self, MAX_TERMS, Term};
@@ -46,6 +47,7 @@ impl<'a> Frame<'a> {
         let tile = pass.tile.min(span).max(1);
         let len = |storage| match storage {
             Storage::Tile => tile,
+            Storage::Vectors => 4 * LANES,
             Storage::Span => span,
             Storage::Column(_) => 0,
         };
@@ -60,8 +62,10 @@ impl<'a> Frame<'a> {
             Column::writing(own, location.size)
         });
         let locations = locations.collect();
-        let moves =
-            pass.locations.iter().map(|location| if let Storage::Tile = location.storage { 0 } else { usize::MAX });
+        let moves = pass
+            .locations
+            .iter()
+            .map(|location| if let Storage::Tile | Storage::Vectors = location.storage { 0 } else { usize::MAX });
         let run = piece.run;
         let prefetches = run.is_streaming && run.cpu.stores == StorePolicy::Prefetched;
         let loop_prefetches = prefetches && pass.streamed.is_some();
@@ -85,8 +89,10 @@ impl<'a> Frame<'a> {
             context: TileContext::new(piece),
             _memory: memory,
         };
-        // SAFETY: a constant reads nothing and fills a tile.
-        pass.constants.iter().for_each(|constant| unsafe { frame.execute(constant, 0, 0, tile) });
+        for constant in &pass.constants {
+            // SAFETY: a constant reads nothing and fills its location.
+            unsafe { frame.execute(constant, 0, 0, len(pass.locations[constant.outs[0]].storage)) };
+        }
         Ok(frame)
     }
 
@@ -126,6 +132,19 @@ impl<'a> Frame<'a> {
         unsafe { self.locations[location].slice(positions).bytes() }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Self::execute`].
+    #[inline(always)]
+    unsafe fn operands(&self, instruction: &Instruction, start: usize, len: usize) -> Operands<'_> {
+        let mut operands: Operands = [&[]; 3];
+        for (operand, &location) in operands.iter_mut().zip(&instruction.operands) {
+            // SAFETY: the caller promises the range, and nothing writes an operand now.
+            *operand = unsafe { self.locations[location].slice_unchecked(start & self.moves[location], len).bytes() };
+        }
+        operands
+    }
+
     /// Computes `len` positions from `first` in the piece, which is `start` in the span.
     ///
     /// # Safety
@@ -143,11 +162,10 @@ impl<'a> Frame<'a> {
         // each group, or for each item of each group's longest list, and a table of sums has one sink alone.
         unsafe {
             let term = |lookup: &Lookup| (self.tables[lookup.table].bytes(), rows(lookup.slot));
-            let operand = |k: usize| instruction.operands.get(k).map_or(&[][..], |&location| window(location).bytes());
-            // Arrays are written out here, since `map` and `from_fn` are not inlined, which shows on short tiles.
-            let (out, operands) = (|| window(instruction.outs[0]).bytes_mut(), || [operand(0), operand(1), operand(2)]);
+            let operand = || window(instruction.operands[0]).bytes();
+            let out = || window(instruction.outs[0]).bytes_mut();
             match &instruction.code {
-                Code::Plain(kernel) => kernel(self.simd, out(), &operands()),
+                Code::Plain(kernel) => kernel(self.simd, out(), &self.operands(instruction, start, len)),
                 Code::Lookup(kernel, lookups) => {
                     let terms: [Term; MAX_TERMS] = from_fn(|k| lookups.get(k).map(term).unwrap_or_default());
                     kernel(self.simd, out(), &terms);
@@ -155,7 +173,7 @@ impl<'a> Frame<'a> {
                 Code::Deposit([sums, present]) => {
                     let dtype = self.piece.run.program.nodes[instruction.node].dtype;
                     let sums = (self.tables[sums.table].bytes_mut(), rows(sums.slot));
-                    tables::deposit(self.simd, dtype, sums, term(present), operand(0));
+                    tables::deposit(self.simd, dtype, sums, term(present), operand());
                 }
                 Code::Native(NativeLoop { code, pointees, .. }) => {
                     let pointer = |number: usize| match pointees[number] {
@@ -167,14 +185,14 @@ impl<'a> Frame<'a> {
                     code.run(pointer, len, self.streamed.is_some());
                 }
                 Code::Bundle(members) => {
-                    let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand(0));
+                    let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand());
                     match members.len() {
                         2 => self.context.bundle(members, first, [out(0), out(1)], cast_slice(index)),
                         3 => self.context.bundle(members, first, [out(0), out(1), out(2)], cast_slice(index)),
                         _ => self.context.bundle(members, first, [out(0), out(1), out(2), out(3)], cast_slice(index)),
                     }
                 }
-                Code::InContext => self.context.map(instruction, first, out(), &operands()),
+                Code::InContext => self.context.map(instruction, first, out(), &self.operands(instruction, start, len)),
             }
         }
     }

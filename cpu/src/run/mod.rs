@@ -15,6 +15,7 @@ mod steps;
 mod structural;
 mod tuple_pass;
 
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use gawky_kernels::{Arguments, Buffer, Counters, HostBuffer, Output, Result, Stage};
@@ -23,7 +24,7 @@ use rustc_hash::FxHashMap;
 use self::context::Run;
 pub use self::context::{Executor, MORSEL};
 use self::extent::Extent;
-use self::partial::{OutputChunks, Partial};
+use self::partial::{OutputChunks, Partial, Summaries};
 use crate::graph::{NodeId, Work};
 use crate::lower::Program;
 use crate::memory::{Block, Column, MemoryBudget, Pace};
@@ -87,7 +88,7 @@ pub fn run(
     run.tasks(&extents, &mut partials)?;
     let working = partials.iter().map(|partial| partial.peak_bytes).max().unwrap_or(0);
     let working = working * if partials.len() > 1 { partials.len().min(cpu.workers.count()) } else { 1 };
-    let mut summaries = partial::Summaries::new(&run);
+    let mut summaries = Summaries::new(&run);
     for partial in partials {
         summaries.merge(partial.summaries)?;
         blocks.iter_mut().zip(partial.chunks).for_each(|(blocks, chunks)| blocks.extend(chunks.into_blocks()));
@@ -133,11 +134,18 @@ impl Run<'_> {
     }
 
     fn tasks(&self, extents: &[Extent], partials: &mut [Partial]) -> Result<()> {
+        // Clearing and summing a histogram's tables takes as long as counting a morsel, so tasks hand them on.
+        let counts = Mutex::new(Vec::new());
+        let idle = || counts.lock().unwrap_or_else(PoisonError::into_inner);
         let task = |(extent, partial): (&Extent, &mut Partial)| {
+            let mut counts = idle().pop().unwrap_or_else(|| Summaries::new(self));
+            partial.summaries.swap_counts(&mut counts);
             steps::run_rows(self, extent, partial)?;
-            partial.summaries.flush()
+            partial.summaries.swap_counts(&mut counts);
+            idle().push(counts);
+            Ok(())
         };
-        let (mut tasks, start) = (extents.iter().zip(partials), Instant::now());
+        let (mut tasks, start) = (extents.iter().zip(&mut *partials), Instant::now());
         let look_light = self.morsel * self.program.nodes.len() < ELEMENTS_IN_WAKING;
         let (all, mut promised) = (tasks.len(), Duration::ZERO);
         while look_light
@@ -148,7 +156,8 @@ impl Run<'_> {
             task(next)?;
             promised = start.elapsed() * tasks.len() as u32 / (all - tasks.len()) as u32;
         }
-        self.cpu.workers.try_map(tasks.collect(), &task).map(drop)
+        self.cpu.workers.try_map(tasks.collect(), &task)?;
+        std::mem::take(&mut *idle()).into_iter().try_for_each(|counts| partials[0].summaries.merge(counts))
     }
 
     /// Makes an output of its node's elements.

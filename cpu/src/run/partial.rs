@@ -49,11 +49,12 @@ impl Summaries {
         &mut self.0[run.program.summaries.partition_point(|&other| other < id)]
     }
 
-    /// Frees the working memory for the next task, while it is still in the cache.
-    pub fn flush(&mut self) -> Result<()> {
-        self.0
-            .iter_mut()
-            .try_for_each(|summary| if let Summary::Scatter(sums) = summary { sums.flush() } else { Ok(()) })
+    pub fn swap_counts(&mut self, other: &mut Summaries) {
+        for pair in self.0.iter_mut().zip(&mut other.0) {
+            if let (Summary::Scatter(sums), Summary::Scatter(other)) = pair {
+                sums.swap_counts(other);
+            }
+        }
     }
 
     pub fn merge(&mut self, later: Summaries) -> Result<()> {

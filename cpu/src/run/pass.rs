@@ -34,7 +34,12 @@ pub(super) fn run(piece: &Piece, passes: &Passes, summaries: &mut Summaries) -> 
     let is_scatter =
         |call: &SinkCall| matches!(call.sink, Sink::Scatter(..) | Sink::Histogram(..) | Sink::Collect { .. });
     let is_histogram = pass.starts.is_none() && !pass.instructions.is_empty() && pass.sinks.iter().any(is_scatter);
-    let size = if is_histogram { (2 * pass.tile).min(run.cpu.morsel) } else { 2 * run.cpu.morsel };
+    // Several totals read a span in turn, and while it is short the processor fetches the next by itself.
+    let size = match pass.starts {
+        _ if is_histogram => (2 * pass.tile).min(run.cpu.morsel),
+        None if pass.sinks.len() > 1 && pass.instructions.is_empty() => (4 * pass.tile).min(run.cpu.morsel),
+        _ => 2 * run.cpu.morsel,
+    };
     let one_list = [0, len as u32];
     let starts = pass.starts.map_or(Starts::new(&one_list), |starts| piece.starts(starts));
     let tuples = passes

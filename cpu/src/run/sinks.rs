@@ -99,6 +99,9 @@ pub(super) fn feed(
                 let values = (cast_slice(values), run.arguments.bins[bins.index()]);
                 sums.add_values(simd, values, operand(1), &prefetch)?;
             }
+            Summary::Total(fold, any) if node.dtype == DType::Bool && dtype.is_float() => {
+                *any = fold.apply(*any, reduce::has_nan(simd, dtype, values).into());
+            }
             Summary::Total(fold, total) => {
                 *total = fold.apply(*total, reduce::total(simd, *fold, dtype, values).cast(total.dtype()))
             }

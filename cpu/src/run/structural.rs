@@ -4,14 +4,14 @@ use std::array::from_fn;
 use std::cell::Cell;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use gawky_kernels::{InputId, Scalar};
+use gawky_kernels::{Domain, InputId, Scalar};
 
 use super::piece::Piece;
 use crate::graph::{Map, Node, NodeId, Work};
 use crate::lists::Window;
 use crate::lower::Instruction;
 use crate::primitives::combinations::{self, TupleLists};
-use crate::primitives::expand::{self, Sources};
+use crate::primitives::expand::{self, Sources, regular};
 use crate::primitives::map::{self, Operands};
 use crate::primitives::{gather, scatter};
 
@@ -64,12 +64,19 @@ impl<'a> TileContext<'a> {
         let (len, has_index) = (out.len() / node.dtype.size(), !instruction.operands.is_empty());
         let (source, window) = (|| piece.bytes(node.whole[0]), |starts| self.window(starts, first, len));
         let input = |input: InputId| run.input(input, 1).map_or(cast_slice::<u64, u8>(&[]), |input| input.bytes());
+        let size = || match run.stage[node.domain] {
+            Domain::Regular { size, .. } => Some(run.size(size)).filter(|size| size + len <= regular::LIMIT),
+            _ => None,
+        };
         match work {
             Map::Const(constant) => map::fill(simd, out, node.dtype, constant),
             Map::Param(param) => map::fill(simd, out, node.dtype, run.arguments.params[param.index()]),
-            Map::First(input) => {
-                let first = run.input(input, 1).map_or(Scalar::zero(node.dtype), |input| input.get(0));
-                map::fill(simd, out, node.dtype, first);
+            Map::Element(input, place) => {
+                let input = run.arguments.inputs[input.index()].host().ok().filter(|input| place < input.len());
+                map::fill(simd, out, node.dtype, input.map_or(Scalar::zero(node.dtype), |input| input.get(place)));
+            }
+            Map::Word(from) => {
+                gather::words_of_bytes(simd, cast_slice_mut(out), from.map_or_else(source, input), operand_dtype(), x)
             }
             Map::Position => {
                 map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
@@ -83,6 +90,10 @@ impl<'a> TileContext<'a> {
             }
             Map::Copy => out.copy_from_slice(&source()[first * node.dtype.size()..][..out.len()]),
             Map::Shift(by) => expand::shift(out, node.dtype, source(), first as i64 + i64::from(by)),
+            Map::TakeShifted(from) => {
+                let position = (piece.extent.of(node.domain).start + first) as i64;
+                expand::shift(out, node.dtype, input(from), position.wrapping_add(cast_slice(x)[0]));
+            }
             Map::Spread if !has_index => expand::spread(simd, out, node.dtype, source(), window(node.whole[1])),
             Map::Spread => gather::in_order(simd, out, node.dtype, source(), cast_slice(x)),
             Map::Compact => {
@@ -102,6 +113,8 @@ impl<'a> TileContext<'a> {
             Map::Take(from) | Map::TakeRun(from) => {
                 gather::gather(simd, out, node.dtype, input(from), operand_dtype(), x)
             }
+            Map::Parent if let Some(size) = size() => regular::parents(simd, cast_slice_mut(out), first, size),
+            Map::Local if let Some(size) = size() => regular::locals(simd, cast_slice_mut(out), first, size),
             Map::Parent => expand::parents(simd, cast_slice_mut(out), window(node.whole[0])),
             Map::Local if !has_index => expand::locals(simd, cast_slice_mut(out), window(node.whole[0])),
             Map::Local => expand::locals_of_parents(simd, cast_slice_mut(out), starts(), first, cast_slice(x)),

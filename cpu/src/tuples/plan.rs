@@ -69,7 +69,8 @@ impl TuplePlan {
                     let present = Table::Present { size: node.dtype.size() };
                     Some([lookup(Table::Sums { sink: id }, slot)?, lookup(present, Some(0))?].concat())
                 }
-                Work::Sink(_) | Work::Map(Map::Local | Map::Place | Map::Count | Map::Copy | Map::Shift(_)) => {
+                Work::Sink(_)
+                | Work::Map(Map::Local | Map::Place | Map::Count | Map::Copy | Map::Shift(_) | Map::TakeShifted(_)) => {
                     return None;
                 }
                 _ if is_stored[id] => return None,

@@ -31,7 +31,7 @@ fn operation(rng: &mut Rng, job: &Job, values: &[ValueId], dtypes: &[DType]) -> 
         0 => Some((dtype, Op::Select { condition, then: x, otherwise: y })),
         1 => rng.choice(dtypes).filter(|&&to| to != dtype && dtype.casts_to(to)).map(|&to| (to, Op::Cast(x))),
         2..4 => {
-            let op = rng.choice([Neg, Abs, Not, Sqrt, Floor, Ceil, Trunc, Rint, IsNan, IsInf])?;
+            let op = rng.choice([Neg, Abs, Not, Sqrt, Floor, Ceil, Trunc, Rint, IsNan, IsInf, Ordinal])?;
             op.dtypes().contains(&dtype).then(|| (op.result(dtype), Op::Unary(op, x)))
         }
         _ => {
@@ -62,6 +62,11 @@ fn native_loops_compute_what_the_interpreter_does() {
             values.extend((rng.u8(..4) == 0).then(|| job.constant(ROWS, element(&mut rng, dtype))));
         }
         for _ in 0..150 {
+            let bits = rng.choice(&values).copied().filter(|&x| job.stage[x].dtype.is_integer() && rng.u8(..8) == 0);
+            if let Some((x, op)) = bits.zip(rng.choice([Binary::Shl, Binary::Shr])) {
+                let count = job.constant(ROWS, Scalar::int(job.stage[x].dtype, rng.i128(-1..66)));
+                values.push(job.binary(op, x, count));
+            }
             let Some((dtype, op)) = operation(&mut rng, &job, &values, dtypes) else { continue };
             values.push(job.stage.add_value(ROWS, dtype, op));
         }

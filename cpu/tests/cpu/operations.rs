@@ -135,3 +135,55 @@ fn parts_too_long_to_cache_join_at_any_byte() {
     let joined = cpu(2, None, InstructionSet::Avx512).concatenate(DType::U8, &buffers).unwrap();
     assert!(joined.host().unwrap().bytes()[..] == parts.concat());
 }
+
+#[test]
+fn lists_of_every_mean_length_are_folded_and_scattered_by_place() {
+    let mut rng = Rng::with_seed(5);
+    let shapes = [4, 12, 60].map(|longest| Vec::from_iter((0..300).map(|_| rng.usize(..longest))));
+    for counts in shapes.into_iter().chain([counts_of_every_kind(&mut rng)]) {
+        let (mut job, lists) = Job::of_counts(&counts);
+        let index = job.integer(lists, Op::Local);
+        // Targets that cut the lists short, that hold them, and that have more slots than there are entries.
+        let lengths = [0i64, 5, 2100, 50_000].map(|length| job.param(length));
+        job.stage.outputs.extend(lengths.map(|length| Output::Scatter {
+            fold: Fold::Sum,
+            index,
+            weight: None,
+            length,
+        }));
+        for fold in [Fold::Sum, Fold::Max] {
+            for &dtype in fold.scattered_dtypes() {
+                let numbers = (0..counts.iter().sum()).map(|_| Scalar::int(dtype, rng.i128(-99..100)));
+                let weight = job.input(lists, HostBuffer::from_scalars(dtype, numbers));
+                job.stage.outputs.extend(lengths.map(|length| Output::Scatter {
+                    fold,
+                    index,
+                    weight: Some(weight),
+                    length,
+                }));
+                let folded = job.reduce(fold, weight);
+                job.store(folded);
+            }
+        }
+        job.assert_matches_interpreter();
+    }
+}
+
+#[test]
+fn wide_keys_that_differ_only_in_their_last_bits_are_sorted() {
+    let mut rng = Rng::with_seed(6);
+    let counts = counts_of_every_kind(&mut rng);
+    let (mut job, lists) = Job::of_counts(&counts);
+    // A leading word holds the whole of the first keys, and ever less of the others.
+    for spread in [0, 31, 32, 33, 61] {
+        let keys = Vec::from_iter((0..counts.iter().sum()).map(|_| (rng.i64(-1..2) << spread) + rng.i64(0..40)));
+        let reals = Vec::from_iter(keys.iter().map(|&key| if key == 7 { f64::NAN } else { key as f64 }));
+        for key in [job.input(lists, keys), job.input(lists, reals)] {
+            for &first in Extreme::ALL {
+                let order = job.integer(lists, Op::ArgSort { first, key });
+                job.store(order);
+            }
+        }
+    }
+    job.assert_matches_interpreter();
+}

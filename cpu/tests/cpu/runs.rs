@@ -119,3 +119,44 @@ fn running_sums_of_words_wrap_within_each_list() {
         job.assert_matches_interpreter();
     });
 }
+
+#[test]
+fn a_take_at_shifted_positions_is_a_copy() {
+    each_shape(|rng, counts, dtype| {
+        let (mut job, lists) = Job::of_counts(counts);
+        job.arguments.inputs.push(numbers(rng, dtype, 500).into());
+        let (from, position) = (job.stage.add_input(dtype), job.stage.add_value(lists, DType::I64, Op::Position));
+        for by in [0, -3, 470, i64::MIN, i64::MAX] {
+            let (by, end) = (job.constant(lists, by), job.constant(lists, 500i64));
+            let index = job.binary(Binary::Add, position, by);
+            let taken = job.stage.add_value(lists, dtype, Op::Take { from, index });
+            store_in_range(&mut job, taken, index, end);
+        }
+        assert_uses(&job, "= takeshifted");
+    });
+}
+
+/// A word may begin before the first byte or end after the last, and still hold one that is in range.
+#[test]
+fn neighbouring_bytes_are_read_as_words() {
+    each_shape(|rng, counts, _| {
+        let (mut job, lists) = Job::of_counts(counts);
+        let (bytes, count) =
+            (job.input(lists, numbers(rng, DType::U8, counts.iter().sum())), job.integer(ROWS, Op::Count(lists)));
+        job.arguments.inputs.push(numbers(rng, DType::U8, 9).into());
+        let from = job.stage.add_input(DType::U8);
+        let first = job.input(ROWS, Vec::from_iter((0..counts.len() as i32).map(|list| list % 12 - 2)));
+        let end = job.constant(ROWS, 9i32);
+        for step in -2..7i32 {
+            let step = job.constant(ROWS, step);
+            let index = job.binary(Binary::Add, first, step);
+            let (picked, taken) =
+                (job.pick(bytes, index), job.stage.add_value(ROWS, DType::U8, Op::Take { from, index }));
+            for (byte, end) in [(picked, count), (taken, end)] {
+                let wide = job.stage.add_value(ROWS, DType::U32, Op::Cast(byte));
+                store_in_range(&mut job, wide, index, end);
+            }
+        }
+        assert_uses(&job, "= word");
+    });
+}

@@ -7,7 +7,7 @@ use crate::graph::node::{Map, Node, NodeId, Sink, Whole, Work};
 
 impl Builder<'_> {
     pub(super) fn pick(&mut self, from: ValueId, within: DomainId, local: ValueId) -> NodeId {
-        let (domain, dtype, column) = (self.stage[local].domain, self.stage[from].dtype, self.node(from));
+        let (domain, dtype, mut column) = (self.stage[local].domain, self.stage[from].dtype, self.node(from));
         if (self.stage[from].domain, self.stage[domain].parent(), self.stage[local].op)
             == (domain, Some(within), Op::Local)
         {
@@ -16,7 +16,7 @@ impl Builder<'_> {
         let first = self.first_under(within, self.stage[from].domain);
         if let Domain::Expand { parent, counts } = self.stage[domain]
             && (parent, self.stage[local].op) == (within, Op::Local)
-            && self.nodes[first].work == Work::Whole(Whole::Before)
+            && matches!(self.nodes[first].work, Work::Whole(Whole::Before | Whole::Starts))
             && self.nodes[first].whole == [self.node(counts)]
         {
             return self.copy(domain, column);
@@ -35,6 +35,13 @@ impl Builder<'_> {
                 self.spread(starts, within, domain),
             ];
             return self.map(domain, dtype, Map::Binary(Binary::Sub), &ends);
+        }
+        // Survivors that are needed in lists of their own too are compacted once, for both.
+        if let Node { domain: lists, work: Work::Whole(Whole::Starts), .. } = self.nodes[first]
+            && self.nodes[column].work == Work::Map(Map::Compact)
+            && matches!(self.stage[lists], Domain::Expand { .. })
+        {
+            column = self.copy(lists, column);
         }
         // Where lists multiply their parents, it is cheaper to reach the parent first.
         let step = match self.stage[domain] {
@@ -128,7 +135,11 @@ impl Builder<'_> {
             && self.stage[parent].parent() == Some(outer)
         {
             let counts = self.per_list(parent, DType::I32, Sink::Reduce(Fold::Sum), &[self.node(mask)]);
-            return self.add(outer, DType::I32, Work::Whole(Whole::Before), &[], &[counts]);
+            let is_theirs = |&lists: &DomainId| matches!(self.stage[lists], Domain::Expand { counts: own, .. } if self.values.get(own.index()) == Some(&counts));
+            return match self.stage.domain_ids().find(is_theirs) {
+                Some(lists) => self.starts(lists),
+                None => self.add(outer, DType::I32, Work::Whole(Whole::Before), &[], &[counts]),
+            };
         }
         let starts = self.starts(inner);
         match self.stage[inner].parent() {

@@ -1,5 +1,6 @@
 //! Translates a stage into a graph. The other files are the methods of one builder.
 
+mod bytes;
 mod gathers;
 mod outputs;
 mod runs;

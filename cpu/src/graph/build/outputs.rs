@@ -1,6 +1,6 @@
 //! Chooses the sink of each output.
 
-use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, Output};
+use gawky_kernels::{Binary, DType, Domain, DomainId, Fold, Output, Unary};
 
 use super::Builder;
 use crate::graph::node::{Map, Node, NodeId, Sink, Work};
@@ -17,6 +17,11 @@ impl Builder<'_> {
             }
             (Output::Total { fold: Fold::Sum, .. }, _) if let Some(mask) = self.indicated(operands[0]) => {
                 (domain, vec![mask])
+            }
+            (Output::Total { fold: Fold::Max, .. }, _)
+                if self.nodes[operands[0]].work == Work::Map(Map::Unary(Unary::IsNan)) =>
+            {
+                (domain, self.nodes[operands[0]].each.clone())
             }
             (Output::Scatter { weight: None, .. }, _) => (domain, self.unmasked(domain, operands[0])),
             _ => (domain, operands),

@@ -49,6 +49,18 @@ impl Builder<'_> {
         }
     }
 
+    /// What an index adds to the positions of its domain, if that is the same everywhere.
+    pub(super) fn shift_of_positions(&mut self, index: NodeId) -> Option<NodeId> {
+        let is_position = |id: NodeId| self.nodes[id].work == Work::Map(Map::Position);
+        match (self.nodes[index].work, &self.nodes[index].each[..]) {
+            (Work::Map(Map::Position), _) => Some(self.zero(self.nodes[index].domain, DType::I64)),
+            (Work::Map(Map::Binary(Binary::Add)), &[x, y]) => [(x, y), (y, x)]
+                .into_iter()
+                .find_map(|(x, y)| (is_position(x) && self.nodes[y].is_uniform()).then_some(y)),
+            _ => None,
+        }
+    }
+
     fn zero(&mut self, domain: DomainId, dtype: DType) -> NodeId {
         self.map(domain, dtype, Map::Const(Scalar::zero(dtype)), &[])
     }

@@ -21,15 +21,20 @@ impl Builder<'_> {
                 }
                 _ => Map::Binary(op),
             },
+            Op::Cast(_) if let Some(byte) = self.byte_of_word(operands[0]) => return Ok(byte),
             Op::Cast(_) => Map::Cast,
             Op::Select { .. } => Map::Select,
             Op::Unrank { n, slot, .. } => Map::Unrank { n, slot },
             Op::Bin { bins, .. } => Map::Bin(bins),
-            Op::Take { from, index } if matches!(self.stage[index].op, Op::Const(place) if place.as_int() == 0) => {
+            Op::Take { from, index } if let Op::Const(place) = self.stage[index].op => {
                 operands.clear();
-                Map::First(from)
+                Map::Element(from, place.as_int() as usize)
             }
             Op::Take { from, index } if self.is_run(index) => return Ok(self.take_run(dtype, from, index)),
+            Op::Take { from, .. } if let Some(shift) = self.shift_of_positions(operands[0]) => {
+                operands = vec![shift];
+                Map::TakeShifted(from)
+            }
             Op::Take { from, .. } => Map::Take(from),
             Op::Input(input) => return Ok(self.add(domain, dtype, Work::Input(input), &[], &[])),
             Op::Local => return Ok(self.local(domain)),

@@ -139,6 +139,11 @@ impl Emitter {
                 self.put(ORR, SCRATCH_VECTOR, mask, mask);
                 self.blend_by_scratch(to, y, x);
             }
+            Op::ShiftLeft => self.put(USHL | integers, to, x, y),
+            Op::ShiftRight => {
+                self.put(NEG | integers, SCRATCH_VECTOR, y, 0);
+                self.put(USHL | integers, to, x, SCRATCH_VECTOR);
+            }
             Op::FloatAdd => self.put(FADD | floats, to, x, y),
             Op::FloatSubtract => self.put(FSUB | floats, to, x, y),
             Op::FloatMultiply => self.put(FMUL | floats, to, x, y),

@@ -57,6 +57,8 @@ pub const SUB: u32 = 0x6e20_8400;
 pub const MUL: u32 = 0x4e20_9c00;
 pub const CMEQ: u32 = 0x6e20_8c00;
 pub const CMGT: u32 = 0x4e20_3400;
+pub const NEG: u32 = 0x6e20_b800;
+pub const USHL: u32 = 0x6e20_4400;
 pub const XTN: u32 = 0x0e21_2800;
 
 pub const fn integer_lanes(width: usize) -> u32 {

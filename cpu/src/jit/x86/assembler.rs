@@ -47,7 +47,7 @@ pub struct Assembler {
 impl Assembler {
     /// On 256 bits. An instruction without a first source wants 0 for it.
     pub fn vector(&mut self, opcode: Opcode, to: Register, first: Register, second: Operand) {
-        self.vex(opcode, !first << 3 & 0x78 | 4, to, second);
+        self.vex(opcode, u8::from(opcode.is_wide) << 7 | !first << 3 & 0x78 | 4, to, second);
     }
 
     /// Moves a general register into the low end of a vector.

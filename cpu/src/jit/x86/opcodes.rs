@@ -40,6 +40,8 @@ pub struct Opcode {
     pub map: OpcodeMap,
     pub prefix: Prefix,
     pub byte: u8,
+    /// The prefix's W bit, which tells the lanes of a few instructions.
+    pub is_wide: bool,
 }
 
 /// For lanes of 4 bytes, and of 8.
@@ -53,15 +55,19 @@ impl ByWidth {
 }
 
 const fn plain(byte: u8) -> Opcode {
-    Opcode { map: X0F, prefix: Prefix::None, byte }
+    Opcode { map: X0F, prefix: Prefix::None, byte, is_wide: false }
 }
 
 const fn prefixed(map: OpcodeMap, byte: u8) -> Opcode {
-    Opcode { map, prefix: Prefix::X66, byte }
+    Opcode { map, prefix: Prefix::X66, byte, is_wide: false }
 }
 
 const fn floats(byte: u8) -> ByWidth {
     ByWidth(plain(byte), prefixed(X0F, byte))
+}
+
+const fn shifts(byte: u8) -> ByWidth {
+    ByWidth(prefixed(X0F38, byte), Opcode { is_wide: true, ..prefixed(X0F38, byte) })
 }
 
 pub const VMOVUPS_LOAD: Opcode = plain(0x10);
@@ -89,10 +95,12 @@ const VPSUB: ByWidth = ByWidth(prefixed(X0F, 0xfa), prefixed(X0F, 0xfb));
 const VPCMPEQ: ByWidth = ByWidth(prefixed(X0F, 0x76), prefixed(X0F38, 0x29));
 const VPCMPGT: ByWidth = ByWidth(prefixed(X0F, 0x66), prefixed(X0F38, 0x37));
 const VPMOVZXB: ByWidth = ByWidth(prefixed(X0F38, 0x31), prefixed(X0F38, 0x32));
+const VPSLLV: ByWidth = shifts(0x47);
+const VPSRLV: ByWidth = shifts(0x45);
 const VPMULLD: Opcode = prefixed(X0F38, 0x40);
 const VPMOVSXDQ: Opcode = prefixed(X0F38, 0x25);
 const VPMOVZXDQ: Opcode = prefixed(X0F38, 0x35);
-const VCVTDQ2PD: Opcode = Opcode { map: X0F, prefix: Prefix::XF3, byte: 0xe6 };
+const VCVTDQ2PD: Opcode = Opcode { map: X0F, prefix: Prefix::XF3, byte: 0xe6, is_wide: false };
 const VCVTPS2PD: Opcode = plain(0x5a);
 const VCVTDQ2PS: Opcode = plain(0x5b);
 
@@ -135,6 +143,8 @@ pub fn select(op: Op, width: usize) -> (Opcode, Option<u8>) {
         Op::IntSubtract => (VPSUB, None),
         Op::IntEqual => (VPCMPEQ, None),
         Op::IntGreater => (VPCMPGT, None),
+        Op::ShiftLeft => (VPSLLV, None),
+        Op::ShiftRight => (VPSRLV, None),
         Op::WidenBytes => (VPMOVZXB, None),
         Op::IntMultiply => return (VPMULLD, None),
         Op::IntToFloat => return (VCVTDQ2PS, None),

@@ -1,5 +1,6 @@
 //! From the starts of lists to facts about their elements, for any window of positions.
 
+pub mod regular;
 mod runs;
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -22,6 +23,12 @@ const MIN_MEAN_FOR_SIXTEEN: usize = 6;
 
 fn are_tiny(window: Window) -> bool {
     MIN_MEAN_FOR_VECTORS * (window.lists().len() - 1) > window.positions().len()
+}
+
+/// The longest list that gets one stride and not four. Where many are longer than a stride, telling them apart costs more
+/// in branch misses than it spares.
+fn one_stride_up_to(window: Window, stride: usize) -> usize {
+    if window.positions().len() >= stride * window.lists().len() { 0 } else { stride }
 }
 
 /// Gives each element its list's `label(list, start)`, which never decreases.
@@ -62,6 +69,7 @@ pub fn parents(simd: Simd, out: &mut [u32], window: Window) {
 fn fill_lists<T, const STRIDE: usize>(out: &mut [T], window: Window, element: impl Fn(usize, u32) -> T) {
     let (starts, positions, mut list) = (window.starts(), window.positions(), window.lists().start);
     assert_eq!(out.len(), positions.len());
+    let one_stride = one_stride_up_to(window, STRIDE);
     let (first, roomy) = (positions.start, positions.end.saturating_sub(STRIDE));
     loop {
         let (part, mut start) = (window.clip(list), starts[list + 1] as usize);
@@ -83,7 +91,7 @@ fn fill_lists<T, const STRIDE: usize>(out: &mut [T], window: Window, element: im
                 unsafe { origin.wrapping_add(start + place).cast::<[T; STRIDE]>().write(stride) };
             };
             write(0);
-            if len > STRIDE {
+            if len > one_stride {
                 if len > 4 * STRIDE || start + 3 * STRIDE >= roomy {
                     break;
                 }

@@ -11,6 +11,9 @@ use crate::processor::{Simd, vectorized};
 /// The lists may come from far apart, so the processor cannot guess what they read.
 const LISTS_AHEAD: usize = 16;
 
+/// The most that a list copies as whole strides.
+const MAX_STRIDE_BYTES: usize = 4 * stride::<u64>() * size_of::<u64>();
+
 /// The elements that a short list writes at once.
 pub(super) const fn stride<T>() -> usize {
     match size_of::<T>() {
@@ -31,6 +34,15 @@ pub enum Sources<'a> {
 
 /// An element that is out of range is any element, or 0.
 pub fn copy_runs(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], window: Window, sources: Sources) {
+    // Lists near the end of the source cannot copy whole strides, and in a short table every list is.
+    let mut padded;
+    let source = if source.len() <= MAX_STRIDE_BYTES {
+        padded = [0u64; 2 * MAX_STRIDE_BYTES / 8];
+        cast_slice_mut(&mut padded)[..source.len()].copy_from_slice(source);
+        cast_slice(&padded)
+    } else {
+        source
+    };
     with_bits!(dtype, T => {
         let (out, source, starts) = (cast_slice_mut::<u8, T>(out), cast_slice(source), window.starts());
         vectorized!(simd => match sources {
@@ -53,6 +65,7 @@ fn each_run<T: Pod, const STRIDE: usize>(out: &mut [T], source: &[T], window: Wi
     let (starts, lists, positions) = (window.starts(), window.lists(), window.positions());
     let skipped = (positions.start - starts[lists.start] as usize) as i64;
     copy_in_range(&mut out[window.clip(lists.start)], source, first_of(lists.start).saturating_add(skipped));
+    let one_stride = super::one_stride_up_to(window, STRIDE);
     let (last, later) = (starts.len() - 2, &starts[lists.start + 1..=lists.end]);
     for (list, bounds) in (lists.start + 1..).zip(later.windows(2)) {
         prefetch(source.as_ptr().wrapping_add(first_of(last.min(list + LISTS_AHEAD)) as usize), 2 * STRIDE);
@@ -61,7 +74,7 @@ fn each_run<T: Pod, const STRIDE: usize>(out: &mut [T], source: &[T], window: Wi
         let (room, items) =
             (&mut out[start..], source.get(usize::try_from(first).unwrap_or(usize::MAX)..).unwrap_or_default());
         let fits = room.len().min(items.len());
-        if len <= STRIDE && fits >= STRIDE {
+        if len <= one_stride && fits >= STRIDE {
             room[..STRIDE].copy_from_slice(&items[..STRIDE]);
         } else if len <= 4 * STRIDE && fits >= 4 * STRIDE {
             room[..4 * STRIDE].copy_from_slice(&items[..4 * STRIDE]);

@@ -2,11 +2,13 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod bytes;
 mod windows;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
+pub use self::bytes::words_of_bytes;
 use self::windows::{clamped, each_window};
 use super::compact;
 use crate::memory::{CACHE_LINE, PREFETCH_DISTANCE, prefetch, split_front};
@@ -103,11 +105,23 @@ fn words<const ORDERED: bool, const N: usize>(
     if let Some(done) = on_avx512!(simd, words::<ORDERED, N>(outs.each_mut().map(|out| &mut **out), sources, index)) {
         return done;
     }
-    let outs = outs.each_mut().map(|out| &mut **out);
-    vectorized!(simd => {
-        if !simd.has_shuffles() {
-            return 0;
-        }
+    if !simd.has_shuffles() {
+        return 0;
+    }
+    // Where a spread repeats each element, one vector mostly holds all that a vector of it reads.
+    let repeats = ORDERED && matches!(index, [first, .., last] if 2 * (last - first) as usize <= index.len());
+    let narrow = outs.each_mut().map(|out| &mut **out);
+    let done = if repeats {
+        vectorized!(simd => each_window(narrow, sources, index, #[inline(always)] |index| (index[0], index[LANES - 1]),
+        #[inline(always)] |index, first, window| vector::permute(simd, window, vector::subtract(simd, index, [first as u32; LANES]))))
+    } else {
+        0
+    };
+    if index.len() - done < LANES {
+        return done;
+    }
+    let (outs, index) = (outs.map(|out| &mut out[done..]), &index[done..]);
+    done + vectorized!(simd => {
         each_window(
             outs,
             sources,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use gawky_kernels::{DType, Extreme, Result, Scalar};
 
+use super::fold::has_nan;
 use crate::lists::Starts;
 use crate::lists::short::{self, BATCH, Group};
 use crate::memory::{Block, PREFETCH_DISTANCE, prefetch};
@@ -30,8 +31,10 @@ impl ArgReduction<'_> {
     /// The place of the best item in each list, or -1.
     pub fn of_lists(self, simd: Simd, out: &mut [u32], starts: Starts) -> Result<()> {
         with_extreme!(self.extreme, self.dtype, S, T => {
-            self.best_numbers::<S, T>(simd, out, starts)?;
-            self.favour_leading_nans::<T>(simd, out, starts);
+            self.best_numbers::<S, T>(simd, out, starts, self.mask.is_none())?;
+            if self.mask.is_some() {
+                self.favour_leading_nans::<T>(simd, out, starts);
+            }
         });
         Ok(())
     }
@@ -41,7 +44,7 @@ impl ArgReduction<'_> {
     pub fn candidates(self, simd: Simd) -> Result<impl Iterator<Item = (usize, Scalar)>> {
         let candidates = with_extreme!(self.extreme, self.dtype, S, T => {
             let (values, mut best) = (cast_slice::<u8, T>(self.values), [NOWHERE]);
-            self.best_numbers::<S, T>(simd, &mut best, Starts::new(&[0, values.len() as u32]))?;
+            self.best_numbers::<S, T>(simd, &mut best, Starts::new(&[0, values.len() as u32]), false)?;
             let places = [self.first_eligible(0..values.len()), (best[0] != NOWHERE).then_some(best[0] as usize)];
             places.map(|place| place.map(|place| (place, values[place].into())))
         });
@@ -52,7 +55,14 @@ impl ArgReduction<'_> {
         positions.find(|&position| self.mask.is_none_or(|mask| mask[position] != 0))
     }
 
-    fn best_numbers<S: ExtremeFolder, T: Element>(self, simd: Simd, out: &mut [u32], starts: Starts) -> Result<()> {
+    /// With `first_nan_wins`, a list whose very first item is NaN gives that instead.
+    fn best_numbers<S: ExtremeFolder, T: Element>(
+        self,
+        simd: Simd,
+        out: &mut [u32],
+        starts: Starts,
+        first_nan_wins: bool,
+    ) -> Result<()> {
         let mut masked = Block::new(2 * self.mask.map_or(0, <[u8]>::len), size_of::<T>())?;
         let mut eligible: &[T] = cast_slice(self.values);
         if let Some(mask) = self.mask {
@@ -61,11 +71,20 @@ impl ArgReduction<'_> {
             map::select(self.dtype)(simd, selected, &[mask, self.values, losers]);
             eligible = cast_slice(selected);
         }
+        // The longer lists come first, since they read the items in order, which the processor fetches ahead by itself.
+        arg_of_longer::<S, T>(simd, out, eligible, starts);
         let places = &mut *out;
         vectorized!(simd => {
-            short::each_group(simd, places, eligible, starts, #[inline(always)] |group| arg_of_group::<S, T>(simd, group));
+            short::each_group(simd, places, eligible, starts, #[inline(always)] |group, of_longer| {
+                let is_longer = vector::narrow(simd, group.reach(simd, LANES));
+                let places = vector::choose(simd, is_longer, of_longer, arg_of_group::<S, T>(simd, group));
+                if !(T::DTYPE.is_float() && first_nan_wins) {
+                    return places;
+                }
+                let firsts = vector::keep(simd, group.reach(simd, 0), group.items[0]);
+                vector::keep(simd, vector::narrow(simd, vector::less::<T, true>(simd, firsts, firsts)), places)
+            });
         });
-        arg_of_longer::<S, T>(simd, out, eligible, starts);
 
         // An item that takes no part now looks like the worst number, so it is found where that is the best.
         let Some(mask) = self.mask else { return Ok(()) };
@@ -81,8 +100,7 @@ impl ArgReduction<'_> {
     fn favour_leading_nans<T: Element>(self, simd: Simd, out: &mut [u32], starts: Starts) {
         let values: &[T] = cast_slice(self.values);
         // Looking at every value, in vectors, is quicker than at the first of each of many lists.
-        let has_nan = || vectorized!(simd => values.iter().fold(false, |any, value| any | value.is_nan()));
-        if !self.dtype.is_float() || (values.len() < 32 * out.len() && !has_nan()) {
+        if !self.dtype.is_float() || (values.len() < 32 * out.len() && !has_nan(simd, self.dtype, self.values)) {
             return;
         }
         for (out, list) in out.iter_mut().zip(starts.ranges()) {
@@ -100,9 +118,9 @@ fn arg_of_group<S: ExtremeFolder, T: Element>(simd: Simd, group: &Group<T>) -> V
     macro_rules! consider {
         ($($place:literal)*) => {$(
             let (items, reach) = (group.items[$place], group.reach(simd, $place));
-            let wins = vector::choose(simd, reach, vector::beats::<S, T, true>(simd, items, bests), [T::Bits::ZERO; LANES]);
+            let wins = vector::keep(simd, reach, vector::beats::<S, T, true>(simd, items, bests));
             places = vector::choose(simd, wins, [T::Bits::from_usize($place); LANES], places);
-            bests = vector::fold::<S, T>(simd, bests, vector::choose(simd, reach, items, [S::identity(); LANES]));
+            bests = vector::choose(simd, wins, items, bests);
         )*};
     }
     consider!(7 6 5 4 3 2 1 0);

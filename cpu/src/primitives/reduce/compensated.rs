@@ -4,6 +4,8 @@
 //! addition also keeps its rounding error (Knuth's TwoSum), and the total is rounded once, at the end. This is Sum2 of
 //! Ogita, Rump and Oishi: it is as accurate as adding with twice the digits, as float32 totals do.
 
+use crate::processor::element::Sum;
+use crate::processor::vector::{self, Vector};
 use crate::processor::{Simd, vectorized};
 
 /// Enough to hide the latency of an addition, and few enough to stay in AVX2's registers.
@@ -21,6 +23,16 @@ pub fn add(sum: &mut f64, error: &mut f64, term: f64) {
     let taken = rounded - *sum;
     *error += (*sum - (rounded - taken)) + (term - taken);
     *sum = rounded;
+}
+
+/// The same in each lane.
+#[inline(always)]
+pub fn add_vector(simd: Simd, sums: &mut Vector<f64>, errors: &mut Vector<f64>, terms: Vector<f64>) {
+    let rounded = vector::fold::<Sum, _>(simd, *sums, terms);
+    let taken = vector::subtract(simd, rounded, *sums);
+    let lost = vector::subtract(simd, *sums, vector::subtract(simd, rounded, taken));
+    let lost = vector::fold::<Sum, _>(simd, lost, vector::subtract(simd, terms, taken));
+    (*sums, *errors) = (rounded, vector::fold::<Sum, _>(simd, *errors, lost));
 }
 
 /// An infinite term makes the error NaN, and the plain sum is then the answer.

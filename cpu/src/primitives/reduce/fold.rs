@@ -1,23 +1,19 @@
 //! Folds lists.
 //!
-//! Short lists are folded side by side. Longer ones are read as whole vectors, masked past their end, and the vectors
-//! of many lists are then folded together, pair by pair. A list's place among the others changes no rounding.
+//! A list is read as whole vectors, masked past its end, and the vectors of eight lists are then folded together, pair
+//! by pair. A list's place among the others changes no rounding.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
 use super::booleans::count_lists;
 use crate::lists::Starts;
-use crate::lists::short::{self, BATCH, Group};
-use crate::processor::element::{Element, Folder, Word, with_folder};
-use crate::processor::vector::{self, LANES, Mask, Vector};
+use crate::processor::element::{Element, Folder, Word, mask_of, with_folder};
+use crate::processor::vector::{self, LANES, Mask, Vector, recast};
 use crate::processor::{Simd, vectorized};
 
-/// The items of a longer list that one turn of a loop takes.
-const STRIDE: usize = 4 * LANES;
-
-/// Among lists that are shorter on average, few reach past half a stride, and a turn takes only that.
-const MIN_MEAN_FOR_STRIDE: usize = 12;
+/// The most items that one turn of a loop over a list takes.
+const MAX_TURN: usize = 4 * LANES;
 
 /// Longer lists are folded alone, in their wide type.
 const LONG: usize = 256;
@@ -41,6 +37,13 @@ pub fn total(simd: Simd, fold: Fold, dtype: DType, values: &[u8]) -> Scalar {
     Scalar::from_bits(wide(dtype), total.bits())
 }
 
+pub fn has_nan(simd: Simd, dtype: DType, values: &[u8]) -> bool {
+    dtype.is_float()
+        && with_float!(dtype, T => vectorized!(simd => {
+            cast_slice::<u8, T>(values).iter().fold(0, |any: <T as Element>::Bits, value| any | mask_of::<<T as Element>::Bits>(value.is_nan())) != 0
+        }))
+}
+
 #[inline(never)]
 pub fn fold_long<F: Folder, T: Element>(simd: Simd, values: &[T]) -> T::Wide {
     // The compiler may reorder integers by itself, and makes gathers of the loop below.
@@ -54,7 +57,7 @@ pub fn fold_long<F: Folder, T: Element>(simd: Simd, values: &[T]) -> T::Wide {
 }
 
 #[inline(always)]
-fn fold_in_lanes<F: Folder, T: Element, W: Element>(simd: Simd, values: &[T], widen: impl Fn(T) -> W) -> W {
+fn fold_in_lanes<F: Folder, T: Element, W: Element>(simd: Simd, values: &[T], widen: impl Fn(T) -> W + Copy) -> W {
     // Enough to hide the latency of the widest vectors.
     const ACCUMULATORS: usize = 32;
     let mut totals = [F::identity::<W>(); ACCUMULATORS];
@@ -68,8 +71,8 @@ fn fold_in_lanes<F: Folder, T: Element, W: Element>(simd: Simd, values: &[T], wi
             }
         }
         *accumulators = totals;
-        accumulators.iter_mut().zip(tail).for_each(|(total, item)| *total = F::apply(*total, widen(*item)));
     });
+    totals.iter_mut().zip(tail).for_each(|(total, item)| *total = F::apply(*total, widen(*item)));
     for half in [16, 8, 4, 2, 1] {
         (0..half).for_each(|lane| totals[lane] = F::apply(totals[lane], totals[lane + half]));
     }
@@ -86,84 +89,108 @@ pub fn reduce(simd: Simd, out: &mut [u8], fold: Fold, dtype: DType, values: &[u8
 }
 
 fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
-    let results = &mut *out;
-    vectorized!(simd => {
-        short::each_group(simd, results, values, starts, #[inline(always)] |group| fold_group::<F, T>(simd, group));
-    });
-    fold_longer::<F, T>(simd, out, values, starts);
+    // A loop over a list costs a branch miss, so a turn is long enough for nearly all.
+    match values.len().saturating_sub(1) / out.len().max(1) {
+        ..3 => vectorized!(simd => fold_in_turns::<F, T, 1>(simd, out, values, starts)),
+        3..12 => vectorized!(simd => fold_in_turns::<F, T, 2>(simd, out, values, starts)),
+        _ => vectorized!(simd => fold_in_turns::<F, T, 4>(simd, out, values, starts)),
+    }
 }
 
 #[inline(always)]
-fn fold_group<F: Folder, T: Element>(simd: Simd, group: &Group<T>) -> Vector<T> {
-    macro_rules! tree {
-        ($place:literal) => {
-            fold_masked::<F, T>(simd, [F::identity(); LANES], group.items[$place], group.reach(simd, $place))
-        };
-        (($left:tt, $right:tt)) => {
-            vector::fold::<F, T>(simd, tree!($left), tree!($right))
-        };
-    }
-    tree!((((0, 1), (2, 3)), ((4, 5), (6, 7))))
-}
-
-#[inline(never)]
-fn fold_longer<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
-    let (mut partials, mut halves, mut found) =
-        ([[T::ZERO; LANES]; BATCH], [T::ZERO; BATCH * LANES / 2], [0; BATCH + LANES]);
-    let (partials, halves, found, first) = (&mut partials, &mut halves, &mut found, starts[0]);
-    let stride = if values.len() < MIN_MEAN_FOR_STRIDE * out.len() { 2 * LANES } else { STRIDE };
-    vectorized!(simd => {
-        for (out, batch) in out.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
-            let starts = &starts[batch..=batch + out.len()];
-            let longer = short::longer_lists(simd, found, starts);
-            for (partial, &list) in partials.iter_mut().zip(longer) {
-                let [start, end] = [0, 1].map(|side| (starts[usize::from(list) + side] - first) as usize);
-                if end - start > LONG || end + STRIDE > values.len() {
-                    fold_alone::<F, T>(simd, partial, &values[start..end]);
+fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
+    let (first, mut partials, mut done) = (starts[0], [[F::identity(); LANES]; LANES], 0);
+    let (origin, turn) = (values.as_ptr().wrapping_sub(first as usize), VECTORS * LANES);
+    for out in out.as_chunks_mut::<LANES>().0 {
+        let bounds = &starts[done..=done + LANES];
+        if (bounds[LANES] - first) as usize + turn > values.len() {
+            break;
+        }
+        // SAFETY: starts never decrease, and the values go on for a turn after the end of this group's last list.
+        let read = |position: usize| unsafe { &*origin.wrapping_add(position).cast::<[Vector<T>; VECTORS]>() };
+        let are_long =
+            vector::less::<i32, false>(simd, [turn as i32; LANES], recast(vector::lens::<u32>(simd, bounds)));
+        if turn < MAX_TURN && !vector::any(simd, are_long) {
+            macro_rules! lists {
+                ($($lane:literal)*) => {[$({
+                    let (start, end) = (bounds[$lane] as usize, bounds[$lane + 1] as usize);
+                    // SAFETY: no list of the group is longer than a turn.
+                    fold_last_turn::<F, T, VECTORS>(simd, None, read(start), unsafe { first_lanes::<T>(end - start) })
+                }),*]};
+            }
+            // The identity turns a sum of -0 into 0, as it does in the other lists.
+            *out = vector::fold::<F, T>(
+                simd,
+                [F::identity(); LANES],
+                vector::fold_each::<F, T>(simd, &lists!(0 1 2 3 4 5 6 7)),
+            );
+        } else {
+            for (partial, bounds) in partials.iter_mut().zip(bounds.windows(2)) {
+                let (mut position, end, mut totals) = (bounds[0] as usize, bounds[1] as usize, [F::identity(); LANES]);
+                if end - position > LONG {
+                    *partial = fold_alone::<F, T>(simd, &values[position - first as usize..end - first as usize]);
                     continue;
                 }
-                let mut totals = [F::identity(); LANES];
-                let mut position = start;
-                while position < end {
-                    let masks = T::Bits::STEP[STRIDE - (end - position).min(STRIDE)..][..STRIDE].as_chunks().0;
-                    let items = values[position..][..STRIDE].as_chunks().0;
-                    for k in 0..STRIDE / LANES {
-                        if k < 2 || stride == STRIDE {
-                            totals = fold_masked::<F, T>(simd, totals, items[k], masks[k]);
-                        }
+                while end - position > turn {
+                    for &vector in read(position) {
+                        totals = vector::fold::<F, T>(simd, totals, vector);
                     }
-                    position += stride;
+                    position += turn;
                 }
-                *partial = totals;
+                // SAFETY: the loop has left a turn at most.
+                let masks = unsafe { first_lanes::<T>(end - position) };
+                *partial = fold_last_turn::<F, T, VECTORS>(simd, Some(totals), read(position), masks);
             }
-            let (lanes, lists) = (partials.as_flattened_mut(), longer.len());
-            fold_pairs::<F, T>(&mut halves[..4 * lists], lanes);
-            fold_pairs::<F, T>(&mut lanes[..2 * lists], halves);
-            fold_pairs::<F, T>(&mut halves[..lists], lanes);
-            longer.iter().zip(&*halves).for_each(|(&list, &total)| out[usize::from(list)] = total);
+            *out = vector::fold_each::<F, T>(simd, &partials);
         }
-    });
+        done += LANES;
+    }
+    for (out, list) in out[done..].chunks_mut(LANES).zip((done..).step_by(LANES)) {
+        for (partial, bounds) in partials.iter_mut().zip(starts[list..].windows(2)) {
+            *partial = fold_alone::<F, T>(simd, &values[(bounds[0] - first) as usize..(bounds[1] - first) as usize]);
+        }
+        out.copy_from_slice(&vector::fold_each::<F, T>(simd, &partials)[..out.len()]);
+    }
 }
 
 /// Folds a list into a vector, in the same order as its neighbours unless it is long.
 #[inline(never)]
-fn fold_alone<F: Folder, T: Element>(simd: Simd, partial: &mut Vector<T>, items: &[T]) {
-    *partial = [F::identity(); LANES];
+fn fold_alone<F: Folder, T: Element>(simd: Simd, items: &[T]) -> Vector<T> {
+    let mut partial = [F::identity(); LANES];
     if items.len() > LONG {
         partial[0] = T::narrow(fold_long::<F, T>(simd, items));
     } else {
         items.iter().zip((0..LANES).cycle()).for_each(|(&item, lane)| partial[lane] = F::apply(partial[lane], item));
     }
+    partial
+}
+
+/// Masks that keep so many items of a turn.
+///
+/// # Safety
+///
+/// They are at most [`MAX_TURN`].
+#[inline(always)]
+unsafe fn first_lanes<T: Element>(count: usize) -> &'static [Mask<T>; MAX_TURN / LANES] {
+    // SAFETY: the step has a turn of full masks, and then a turn of empty ones.
+    unsafe { &*T::Bits::STEP.as_ptr().add(MAX_TURN).sub(count).cast() }
 }
 
 #[inline(always)]
-fn fold_masked<F: Folder, T: Element>(simd: Simd, totals: Vector<T>, items: Vector<T>, mask: Mask<T>) -> Vector<T> {
-    vector::fold::<F, T>(simd, totals, vector::choose(simd, mask, items, [F::identity(); LANES]))
-}
-
-#[inline(always)]
-fn fold_pairs<F: Folder, T: Element>(out: &mut [T], pairs: &[T]) {
-    for (out, &[left, right]) in out.iter_mut().zip(pairs.as_chunks().0) {
-        *out = F::apply(left, right);
+fn fold_last_turn<F: Folder, T: Element, const VECTORS: usize>(
+    simd: Simd,
+    totals: Option<Vector<T>>,
+    items: &[Vector<T>; VECTORS],
+    masks: &[Mask<T>; MAX_TURN / LANES],
+) -> Vector<T> {
+    // Extremes skip NaN only if they start from their identity.
+    let mut totals = totals.or((F::FOLD != Fold::Sum).then_some([F::identity(); LANES]));
+    for k in 0..VECTORS {
+        let items = match F::FOLD {
+            Fold::Sum => vector::keep(simd, masks[k], items[k]),
+            _ => vector::choose(simd, masks[k], items[k], [F::identity(); LANES]),
+        };
+        totals = Some(if let Some(totals) = totals { vector::fold::<F, T>(simd, totals, items) } else { items });
     }
+    totals.unwrap_or([F::identity(); LANES])
 }

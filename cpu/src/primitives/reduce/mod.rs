@@ -9,4 +9,4 @@ mod fold;
 mod ranks;
 
 pub use self::arg::{ArgReduction, NOWHERE};
-pub use self::fold::{fold_long, reduce, total, wide};
+pub use self::fold::{fold_long, has_nan, reduce, total, wide};

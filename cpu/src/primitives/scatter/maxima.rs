@@ -1,48 +1,48 @@
 //! Raises slots to the weights at their indexes.
 
 use bytemuck::cast_slice;
-use gawky_kernels::{DType, Failure, HostBuffer, Result};
+use gawky_kernels::{DType, HostBuffer, Result};
 
+use super::listed::Listed;
 use super::places::{PADDING, Places};
 use crate::memory::Block;
-use crate::processor::Simd;
+use crate::processor::element::Max;
+use crate::processor::{Simd, vector};
 
-/// The maxima of some entries. As [`ScatterSums`](super::ScatterSums) does, it lists them until they outnumber the slots.
+/// The maxima of some entries. It lists them until they outnumber the slots.
 pub struct ScatterMaxima {
     length: usize,
-    listed: Vec<(usize, u32)>,
+    listed: Listed,
     /// Has [`PADDING`], whose first slot takes the indexes that are out of range.
     maxima: Option<Block>,
 }
 
 impl ScatterMaxima {
     pub fn new(length: usize) -> ScatterMaxima {
-        ScatterMaxima { length, listed: Vec::new(), maxima: None }
+        ScatterMaxima { length, listed: Listed::default(), maxima: None }
     }
 
     pub fn raise(&mut self, index_dtype: DType, index: &[u8], weights: &[u32]) -> Result<()> {
-        self.make_room(weights.len())?;
         with_type!(index_dtype, I => {
-            self.extend(cast_slice::<u8, I>(index).iter().map(|&index| index as usize).zip(weights.iter().copied()));
-        }; I32: i32; i64);
-        Ok(())
+            self.extend(cast_slice::<u8, I>(index).iter().map(|&index| index as usize), weights)
+        }; I32: i32; i64)
     }
 
     pub fn raise_by_place(&mut self, simd: Simd, places: Places, weights: &[u32]) -> Result<()> {
-        self.make_room(weights.len())?;
-        match &mut self.maxima {
-            Some(maxima) => places.fold(
-                simd,
-                [maxima.elements_mut()],
-                self.length,
-                weights,
-                #[inline(always)]
-                |[slot], weight| {
-                    *slot = weight.max(*slot);
-                },
-            ),
-            None => self.extend(places.each().zip(weights.iter().copied())),
+        if !self.is_dense_with(weights.len()) {
+            return self.extend(places.each(), weights);
         }
+        let length = self.length;
+        places.fold(
+            simd,
+            [self.maxima()?.elements_mut()],
+            length,
+            weights,
+            #[inline(always)]
+            |simd, [slots], weights| {
+                *slots = vector::fold::<Max, u32>(simd, *slots, weights);
+            },
+        );
         Ok(())
     }
 
@@ -51,9 +51,8 @@ impl ScatterMaxima {
             let pairs = self.maxima()?.elements_mut::<u32>().iter_mut().zip(others.elements::<u32>());
             pairs.for_each(|(slot, &other)| *slot = other.max(*slot));
         }
-        self.make_room(later.listed.len())?;
-        self.extend(later.listed.into_iter());
-        Ok(())
+        self.listed.append(later.listed);
+        if self.is_dense_with(0) { self.maxima().map(drop) } else { Ok(()) }
     }
 
     pub fn finish(mut self) -> Result<HostBuffer> {
@@ -62,29 +61,36 @@ impl ScatterMaxima {
         Ok(maxima.into_buffer(DType::U32))
     }
 
-    fn make_room(&mut self, entries: usize) -> Result<()> {
-        if self.maxima.is_some() || 4 * (self.listed.len() + entries) >= self.length {
-            return self.maxima().map(drop);
-        }
-        let refused = |_| Failure::OutOfMemory(format!("cannot allocate {entries} more entries on the host"));
-        self.listed.try_reserve(entries).map_err(refused)
+    fn is_dense_with(&self, entries: usize) -> bool {
+        self.maxima.is_some() || 4 * (self.listed.len() + entries) >= self.length
     }
 
+    /// With all that was listed.
     fn maxima(&mut self) -> Result<&mut Block> {
-        if self.maxima.is_none() {
-            self.maxima = Some(Block::zeroed(self.length.saturating_add(PADDING), size_of::<u32>())?);
-            let listed = std::mem::take(&mut self.listed);
-            self.extend(listed.into_iter());
+        let maxima = match self.maxima.take() {
+            Some(maxima) => maxima,
+            None => Block::zeroed(self.length.saturating_add(PADDING), size_of::<u32>())?,
+        };
+        let maxima = self.maxima.insert(maxima);
+        for run in std::mem::take(&mut self.listed).runs() {
+            raise(&mut maxima.elements_mut()[..=self.length], run.map(|(index, bits)| (index, bits as u32)));
         }
-        Ok(self.maxima.get_or_insert_default())
+        Ok(maxima)
     }
 
-    fn extend(&mut self, entries: impl Iterator<Item = (usize, u32)>) {
-        let Some(maxima) = &mut self.maxima else { return self.listed.extend(entries) };
-        let maxima = &mut maxima.elements_mut::<u32>()[..=self.length];
-        for (index, weight) in entries {
-            let slot = &mut maxima[index.min(self.length)];
-            *slot = weight.max(*slot);
+    fn extend(&mut self, index: impl Iterator<Item = usize>, weights: &[u32]) -> Result<()> {
+        let (entries, length) = (index.zip(weights.iter().copied()), self.length);
+        if !self.is_dense_with(weights.len()) {
+            return self.listed.extend(weights.len(), entries.map(|(index, weight)| (index, weight.into())));
         }
+        raise(&mut self.maxima()?.elements_mut()[..=length], entries);
+        Ok(())
+    }
+}
+
+fn raise(slots: &mut [u32], entries: impl Iterator<Item = (usize, u32)>) {
+    for (index, weight) in entries {
+        let slot = &mut slots[index.min(slots.len() - 1)];
+        *slot = weight.max(*slot);
     }
 }

@@ -1,6 +1,7 @@
 //! Folds weights into a target, at indexes.
 
 mod histogram;
+mod listed;
 mod maxima;
 mod places;
 mod sums;

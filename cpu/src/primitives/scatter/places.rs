@@ -1,15 +1,13 @@
 //! Scatters whose index is each item's place in its list, as in a reduction of an outer axis. A list goes to consecutive
 //! slots, so it is folded in as whole vectors, and needs no index.
 
-use std::array::from_fn;
-
 use crate::lists::Starts;
-use crate::processor::element::{Element, Word, blend};
-use crate::processor::vector::LANES;
+use crate::processor::element::{Element, Word};
+use crate::processor::vector::{self, LANES, Vector};
 use crate::processor::{Simd, vectorized};
 
 /// The slots past a target's last that may be given a zero.
-pub(super) const PADDING: usize = 2 * LANES;
+pub(super) const PADDING: usize = 4 * LANES;
 
 #[derive(Clone, Copy)]
 pub struct Places<'a> {
@@ -38,49 +36,54 @@ impl Places<'_> {
         }
     }
 
-    /// Gives `step` each weight whose place is under `length`, with its slot in each target. It also gets some zeros.
+    /// Gives `step` the weights whose places are under `length`, a vector at a time, with their slots in each target.
+    /// Past the end of a list it gets zeros.
     #[inline(always)]
-    pub(super) fn fold<T: Element, W: Copy, const N: usize>(
+    pub(super) fn fold<T: Element, W, const N: usize>(
         self,
         simd: Simd,
         targets: [&mut [W]; N],
         length: usize,
         weights: &[T],
-        step: impl Fn([&mut W; N], T),
+        step: impl Fn(Simd, [&mut Vector<W>; N], Vector<T>),
     ) {
         let Some(room) = length.checked_sub(self.first) else { return };
-        let targets = targets.map(|target| &mut target[self.first..]);
+        let targets = targets.map(|target| target[self.first..].as_chunks_mut().0);
         // A loop over a list costs a branch miss unless most lists take one turn.
         if self.len() < (LANES - 2) * (self.starts.len() - 1) {
-            vectorized!(simd => self.fold_strides::<T, W, N, LANES>(targets, room, weights, step));
+            vectorized!(simd => self.fold_in_turns::<T, W, N, 1>(simd, targets, room, weights, step));
+        } else if size_of::<W>() == 8 {
+            vectorized!(simd => self.fold_in_turns::<T, W, N, 2>(simd, targets, room, weights, step));
         } else {
-            vectorized!(simd => self.fold_strides::<T, W, N, PADDING>(targets, room, weights, step));
+            vectorized!(simd => self.fold_in_turns::<T, W, N, { PADDING / LANES }>(simd, targets, room, weights, step));
         }
     }
 
     #[inline(always)]
-    fn fold_strides<T: Element, W: Copy, const N: usize, const STRIDE: usize>(
+    fn fold_in_turns<T: Element, W, const N: usize, const VECTORS: usize>(
         self,
-        mut targets: [&mut [W]; N],
+        simd: Simd,
+        targets: [&mut [Vector<W>]; N],
         room: usize,
         weights: &[T],
-        step: impl Fn([&mut W; N], T),
+        step: impl Fn(Simd, [&mut Vector<W>; N], Vector<T>),
     ) {
+        let mut targets = targets.map(|target| target.as_chunks_mut::<VECTORS>().0);
+        let mut last = [[T::ZERO; LANES]; VECTORS];
         for list in self.starts.ranges() {
-            let (len, mut place) = (list.len().min(room), 0);
-            loop {
+            let len = list.len().min(room);
+            for turn in 0..len.div_ceil(VECTORS * LANES).max(1) {
+                let place = turn * VECTORS * LANES;
                 let rest = &weights[list.start + place..];
-                let items = rest.first_chunk::<STRIDE>().copied().unwrap_or_else(|| padded(rest));
-                let masks = &T::Bits::STEP[32 - (len - place).min(STRIDE)..][..STRIDE];
-                let mut slots = [[targets[0][0]; STRIDE]; N];
-                (0..N).for_each(|k| slots[k].copy_from_slice(&targets[k][place..][..STRIDE]));
-                for lane in 0..STRIDE {
-                    step(slots.each_mut().map(|slots| &mut slots[lane]), blend(masks[lane], items[lane], T::ZERO));
-                }
-                (0..N).for_each(|k| targets[k][place..][..STRIDE].copy_from_slice(&slots[k]));
-                place += STRIDE;
-                if place >= len {
-                    break;
+                let items = match rest.as_chunks().0.first_chunk::<VECTORS>() {
+                    Some(items) => items,
+                    None => padded(&mut last, rest),
+                };
+                let masks = T::Bits::STEP[PADDING - (len - place).min(PADDING)..][..PADDING].as_chunks::<LANES>().0;
+                let mut slots = targets.each_mut().map(|target| &mut target[turn]);
+                for k in 0..VECTORS {
+                    let items = vector::keep(simd, masks[k], items[k]);
+                    step(simd, slots.each_mut().map(|slots| &mut slots[k]), items);
                 }
             }
         }
@@ -88,6 +91,10 @@ impl Places<'_> {
 }
 
 #[inline(never)]
-fn padded<T: Element, const STRIDE: usize>(items: &[T]) -> [T; STRIDE] {
-    from_fn(|place| items.get(place).copied().unwrap_or(T::ZERO))
+fn padded<'a, T: Element, const VECTORS: usize>(
+    room: &'a mut [Vector<T>; VECTORS],
+    items: &[T],
+) -> &'a [Vector<T>; VECTORS] {
+    room.as_flattened_mut()[..items.len()].copy_from_slice(items);
+    room
 }

@@ -1,14 +1,15 @@
 //! Adds weights at indexes.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use gawky_kernels::{DType, Failure, HostBuffer, RegularBins, Result};
+use bytemuck::{cast_slice, cast_slice_mut};
+use gawky_kernels::{DType, HostBuffer, RegularBins, Result};
 
 use super::histogram::{Counts, bin};
+use super::listed::Listed;
 use super::places::{PADDING, Places};
 use crate::memory::Block;
 use crate::primitives::reduce::compensated;
-use crate::processor::Simd;
-use crate::processor::element::Element;
+use crate::processor::element::{Element, Sum};
+use crate::processor::{Simd, vector};
 
 /// A longer target is no histogram, and most of its slots get too few terms for their order to matter.
 const MAX_COMPENSATED_SLOTS: usize = 1 << 18;
@@ -29,12 +30,11 @@ pub enum Weights<'a> {
     Numbers(&'a [u8]),
 }
 
-/// The sums of some entries, as int64 or float64. It lists the entries until they outnumber the slots, so that many
-/// partial sums of a long target cost no more than their entries.
+/// The sums of some entries, as int64 or float64. It lists the entries until they outnumber the slots.
 pub struct ScatterSums {
     dtype: DType,
     length: usize,
-    listed: Vec<(usize, u64)>,
+    listed: Listed,
     /// Has a further slot for the indexes that are out of range, and then [`PADDING`].
     sums: Option<Block>,
     /// What rounding has lost of each sum, if they are [`compensated`]. It is empty until they exist.
@@ -44,7 +44,7 @@ pub struct ScatterSums {
 
 impl ScatterSums {
     pub fn new(dtype: DType, length: usize) -> ScatterSums {
-        ScatterSums { dtype, length, listed: Vec::new(), sums: None, errors: None, counts: None }
+        ScatterSums { dtype, length, listed: Listed::default(), sums: None, errors: None, counts: None }
     }
 
     /// For sums that are merged with others: in float64 they then do not depend on how the entries were shared out.
@@ -64,36 +64,37 @@ impl ScatterSums {
             counts.add_indexes(simd, cast_slice(entries.index), mask, prefetch);
             return Ok(());
         }
-        self.make_room(count)?;
         with_type!(entries.index_dtype, I => {
             let index = cast_slice::<u8, I>(entries.index).iter().map(|&index| index as usize);
             match entries.weights {
-                Weights::Ones => self.extend(index.map(|index| (index, 1u64))),
-                Weights::Mask(mask) => self.extend(index.zip(mask.iter().map(|&kept| u64::from(kept)))),
+                Weights::Ones => self.extend(count, index.map(|index| (index, 1u64))),
+                Weights::Mask(mask) => self.extend(count, index.zip(mask.iter().map(|&kept| u64::from(kept)))),
                 Weights::Numbers(weights) => with_type!(self.dtype, T => {
-                    self.extend(index.zip(cast_slice::<u8, T>(weights).iter().map(|weight| weight.widen())));
+                    self.extend(count, index.zip(cast_slice::<u8, T>(weights).iter().map(|weight| weight.widen())))
                 }; F32: f32, F64: f64; u64),
             }
-        }; I32: i32; i64);
-        Ok(())
+        }; I32: i32; i64)
     }
 
     /// Adds each weight, or else 1, at its place in its list.
     pub fn add_by_place(&mut self, simd: Simd, places: Places, weights: Option<&[u8]>) -> Result<()> {
-        self.make_room(places.len())?;
-        match (weights, &mut self.sums) {
-            (None, None) => self.extend(places.each().map(|place| (place, 1u64))),
-            (None, Some(sums)) => places.count(simd, &mut sums.elements_mut()[..self.length]),
-            (Some(weights), _) => with_type!(self.dtype, T => {
-                self.add_numbers_by_place::<T>(simd, places, cast_slice(weights));
-            }; F32: f32, F64: f64; u64),
+        if let Some(weights) = weights {
+            return with_type!(self.dtype, T => {
+                self.add_numbers_by_place::<T>(simd, places, cast_slice(weights))
+            }; F32: f32, F64: f64; u64);
         }
+        self.make_room(places.len())?;
+        let Some(sums) = &mut self.sums else {
+            return self.extend(places.len(), places.each().map(|place| (place, 1u64)));
+        };
+        places.count(simd, &mut sums.elements_mut()[..self.length]);
         Ok(())
     }
 
-    fn add_numbers_by_place<T: Element>(&mut self, simd: Simd, places: Places, weights: &[T]) {
+    fn add_numbers_by_place<T: Element>(&mut self, simd: Simd, places: Places, weights: &[T]) -> Result<()> {
+        self.make_room(weights.len())?;
         let (Some(sums), length) = (&mut self.sums, self.length) else {
-            return self.extend(places.each().zip(weights.iter().map(|weight| weight.widen())));
+            return self.extend(weights.len(), places.each().zip(weights.iter().map(|weight| weight.widen())));
         };
         match &mut self.errors {
             Some(errors) if T::DTYPE == DType::F64 => {
@@ -104,8 +105,8 @@ impl ScatterSums {
                     length,
                     cast_slice(weights),
                     #[inline(always)]
-                    |[sum, error], weight| {
-                        compensated::add(sum, error, weight);
+                    |simd, [sums, errors], weights| {
+                        compensated::add_vector(simd, sums, errors, weights);
                     },
                 );
             }
@@ -115,11 +116,12 @@ impl ScatterSums {
                 length,
                 weights,
                 #[inline(always)]
-                |[sum], weight| {
-                    *sum = sum.plus(weight.widen());
+                |simd, [sums], weights| {
+                    *sums = vector::fold::<Sum, _>(simd, *sums, weights.map(T::widen));
                 },
             ),
         }
+        Ok(())
     }
 
     /// Adds 1 at the slot of each float32, or only of those where a mask is true.
@@ -155,14 +157,14 @@ impl ScatterSums {
     /// Adds the entries of later sums.
     pub fn merge(&mut self, mut later: ScatterSums) -> Result<()> {
         later.flush()?;
-        if self.sums.is_none() && self.counts.is_none() && self.listed.is_empty() {
+        if self.sums.is_none() && self.counts.is_none() && self.listed.len() == 0 {
             *self = later;
             return Ok(());
         }
         match &later.sums {
             Some(sums) => {
                 self.sums()?;
-                self.extend_bits(sums.elements().iter().copied().enumerate());
+                self.add_bits(sums.elements().iter().copied().enumerate());
                 self.errors
                     .iter_mut()
                     .flatten()
@@ -170,8 +172,8 @@ impl ScatterSums {
                     .for_each(|(own, more)| *own += more);
             }
             None => {
-                self.make_room(later.listed.len())?;
-                self.extend_bits(later.listed.into_iter());
+                self.listed.append(later.listed);
+                self.make_room(0)?;
             }
         }
         Ok(())
@@ -205,8 +207,13 @@ impl ScatterSums {
         Ok(())
     }
 
+    /// Counts add up alike in any order, so they may move between the sums of one scatter.
+    pub fn swap_counts(&mut self, other: &mut ScatterSums) {
+        std::mem::swap(&mut self.counts, &mut other.counts);
+    }
+
     /// Moves the counts into the sums, and frees their memory.
-    pub fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
         let Some(mut counts) = self.counts.take() else { return Ok(()) };
         let sums = self.sums()?.elements_mut::<u64>();
         for copy in counts.copies() {
@@ -215,49 +222,53 @@ impl ScatterSums {
         Ok(())
     }
 
+    /// Makes the sums, if so many more entries would outnumber them.
     fn make_room(&mut self, entries: usize) -> Result<()> {
         if self.sums.is_some() || 2 * (self.listed.len() + entries) >= self.length {
-            return self.sums().map(drop);
+            self.sums().map(drop)
+        } else {
+            Ok(())
         }
-        let refused = |_| Failure::OutOfMemory(format!("cannot allocate {entries} more entries on the host"));
-        self.listed.try_reserve(entries).map_err(refused)
     }
 
+    /// With all that was listed.
     fn sums(&mut self) -> Result<&mut Block> {
         if self.sums.is_none() {
             self.sums = Some(Block::zeroed(self.length.saturating_add(1 + PADDING), size_of::<u64>())?);
             self.errors.iter_mut().for_each(|errors| errors.resize(self.length + 1 + PADDING, 0.0));
-            let listed = std::mem::take(&mut self.listed);
-            self.extend_bits(listed.into_iter());
         }
+        std::mem::take(&mut self.listed).runs().for_each(|run| self.add_bits(run));
         Ok(self.sums.get_or_insert_default())
     }
 
-    fn extend_bits(&mut self, entries: impl Iterator<Item = (usize, u64)>) {
+    fn extend<W: Element>(&mut self, count: usize, entries: impl Iterator<Item = (usize, W)>) -> Result<()> {
+        self.make_room(count)?;
+        if self.sums.is_none() {
+            return self.listed.extend(count, entries.map(|(index, weight)| (index, bytemuck::cast(weight))));
+        }
+        self.add_to_sums(entries);
+        Ok(())
+    }
+
+    fn add_bits(&mut self, entries: impl Iterator<Item = (usize, u64)>) {
         if self.dtype.is_float() {
-            self.extend(entries.map(|(index, bits)| (index, f64::from_bits(bits))));
+            self.add_to_sums(entries.map(|(index, bits)| (index, f64::from_bits(bits))));
         } else {
-            self.extend(entries);
+            self.add_to_sums(entries);
         }
     }
 
-    fn extend<W: Element + Pod>(&mut self, entries: impl Iterator<Item = (usize, W)>) {
-        match &mut self.sums {
-            Some(sums) if let (Some(errors), DType::F64) = (&mut self.errors, W::DTYPE) => {
-                let (sums, errors) = (&mut sums.elements_mut()[..=self.length], &mut errors[..=self.length]);
-                for (index, weight) in entries {
-                    let slot = index.min(self.length);
-                    compensated::add(&mut sums[slot], &mut errors[slot], bytemuck::cast(weight));
-                }
+    /// They exist.
+    fn add_to_sums<W: Element>(&mut self, entries: impl Iterator<Item = (usize, W)>) {
+        let (sums, last) = (self.sums.get_or_insert_default(), self.length);
+        if let (Some(errors), DType::F64) = (&mut self.errors, W::DTYPE) {
+            let (sums, errors) = (&mut sums.elements_mut()[..=last], &mut errors[..=last]);
+            for (index, weight) in entries {
+                compensated::add(&mut sums[index.min(last)], &mut errors[index.min(last)], bytemuck::cast(weight));
             }
-            Some(sums) => {
-                let sums = &mut sums.elements_mut::<W>()[..=self.length];
-                for (index, weight) in entries {
-                    let sum = &mut sums[index.min(self.length)];
-                    *sum = sum.plus(weight);
-                }
-            }
-            None => self.listed.extend(entries.map(|(index, weight)| (index, bytemuck::cast(weight)))),
+        } else {
+            let sums = &mut sums.elements_mut::<W>()[..=last];
+            entries.for_each(|(index, weight)| sums[index.min(last)] = sums[index.min(last)].plus(weight));
         }
     }
 }

@@ -64,6 +64,11 @@ pub fn choose<T: Element>(simd: Simd, mask: Mask<T>, then: Vector<T>, otherwise:
 }
 
 #[inline(always)]
+pub fn keep<T: Element>(simd: Simd, mask: Mask<T>, vector: Vector<T>) -> Option<Vector<T>> {
+    each_register!(simd, T, |mask, vector| cast(_mm256_and_si256(mask, vector)))
+}
+
+#[inline(always)]
 pub fn fold<F: Folder, T: Element>(simd: Simd, totals: Vector<T>, items: Vector<T>) -> Option<Vector<T>> {
     // The float extremes give their second operand if either is NaN or both are zeros, as `F::apply` does.
     each_register!(simd, T, |totals, items| match (F::FOLD, T::DTYPE) {
@@ -174,11 +179,17 @@ macro_rules! on_words {
 
 #[inline(always)]
 pub fn subtract<W: Element>(simd: Simd, x: Vector<W>, y: Vector<W>) -> Option<Vector<W>> {
-    each_register!(simd, W, |x, y| cast(if size_of::<W>() == 4 {
-        _mm256_sub_epi32(x, y)
-    } else {
-        _mm256_sub_epi64(x, y)
-    }))
+    each_register!(simd, W, |x, y| match W::DTYPE {
+        DType::F32 => cast(_mm256_sub_ps(cast(x), cast(y))),
+        DType::F64 => cast(_mm256_sub_pd(cast(x), cast(y))),
+        DType::I32 | DType::U32 => cast(_mm256_sub_epi32(x, y)),
+        _ => cast(_mm256_sub_epi64(x, y)),
+    })
+}
+
+#[inline(always)]
+pub fn any(simd: Simd, mask: Mask<u32>) -> Option<bool> {
+    on_words!(simd, |mask| _mm256_movemask_ps(cast(mask)) != 0)
 }
 
 #[inline(always)]

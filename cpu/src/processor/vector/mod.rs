@@ -17,7 +17,7 @@ use bytemuck::Pod;
 use gawky_kernels::Fold;
 
 use super::dispatch::Simd;
-use super::element::{Element, Folder, Word, blend};
+use super::element::{Element, Folder, Word, blend, mask_of};
 
 pub const LANES: usize = 8;
 
@@ -66,6 +66,21 @@ pub fn choose<T: Element>(simd: Simd, mask: Mask<T>, then: Vector<T>, otherwise:
     from_fn(|lane| blend(mask[lane], then[lane], otherwise[lane]))
 }
 
+/// As [`choose`] with zeros, for which compilers would test the mask again, or make a masked store, which AMD's
+/// processors are slow at.
+#[inline(always)]
+pub fn keep<T: Element>(simd: Simd, mask: Mask<T>, vector: Vector<T>) -> Vector<T> {
+    return_native!(keep(simd, mask, vector));
+    from_fn(|lane| blend(mask[lane], vector[lane], T::ZERO))
+}
+
+/// Whether a mask is set in any lane.
+#[inline(always)]
+pub fn any(simd: Simd, mask: Mask<u32>) -> bool {
+    return_native!(any(simd, mask));
+    mask != [0; LANES]
+}
+
 #[inline(always)]
 pub fn fold<F: Folder, T: Element>(simd: Simd, totals: Vector<T>, items: Vector<T>) -> Vector<T> {
     return_native!(fold::<F, T>(simd, totals, items));
@@ -79,6 +94,20 @@ pub fn fold_across<F: Folder, T: Element>(simd: Simd, mut vector: Vector<T>) -> 
         vector = fold::<F, T>(simd, vector, swap_lanes(simd, vector, distance));
     }
     vector
+}
+
+/// Gives each lane the fold of one whole vector.
+#[inline(always)]
+pub fn fold_each<F: Folder, T: Element>(simd: Simd, vectors: &[Vector<T>; LANES]) -> Vector<T> {
+    macro_rules! join {
+        ($distance:literal, $a:expr, $b:expr) => {{
+            let (a, b, from_b) = ($a, $b, from_fn(|lane| mask_of(lane & $distance != 0)));
+            fold::<F, T>(simd, choose(simd, from_b, b, a), swap_lanes(simd, choose(simd, from_b, a, b), $distance))
+        }};
+    }
+    let even = join!(2, join!(4, vectors[0], vectors[4]), join!(4, vectors[2], vectors[6]));
+    let odd = join!(2, join!(4, vectors[1], vectors[5]), join!(4, vectors[3], vectors[7]));
+    join!(1, even, odd)
 }
 
 /// Exchanges the lanes that are 1, 2 or 4 apart.
@@ -102,9 +131,9 @@ pub fn transpose<T: Element>(simd: Simd, lists: [&Vector<T>; LANES]) -> [Vector<
     from_fn(|place| from_fn(|lane| lists[lane][place]))
 }
 
-/// Wraps.
+/// Integers wrap.
 #[inline(always)]
-pub fn subtract<W: Word>(simd: Simd, x: Vector<W>, y: Vector<W>) -> Vector<W> {
+pub fn subtract<W: Element>(simd: Simd, x: Vector<W>, y: Vector<W>) -> Vector<W> {
     return_native!(subtract(simd, x, y));
     from_fn(|lane| x[lane].minus(y[lane]))
 }

@@ -61,6 +61,18 @@ pub fn choose<T: Element>(_: Simd, mask: Mask<T>, then: Vector<T>, otherwise: Ve
 }
 
 #[inline(always)]
+pub fn keep<T: Element>(_: Simd, mask: Mask<T>, vector: Vector<T>) -> Option<Vector<T>> {
+    each_register!(T, |mask, vector| apply!(vandq_u32, mask, vector))
+}
+
+#[inline(always)]
+pub fn any(_: Simd, mask: Mask<u32>) -> Option<bool> {
+    let [low, high]: [uint32x4_t; 2] = recast(mask);
+    // SAFETY: the target has NEON.
+    Some(unsafe { vmaxvq_u32(vorrq_u32(low, high)) } != 0)
+}
+
+#[inline(always)]
 pub fn fold<F: Folder, T: Element>(simd: Simd, totals: Vector<T>, items: Vector<T>) -> Option<Vector<T>> {
     // NEON's own float extremes order the zeros, and `F::apply` keeps the first.
     if matches!(F::FOLD, Fold::Min | Fold::Max) && !matches!(T::DTYPE, DType::I32 | DType::U32) {
@@ -140,7 +152,12 @@ pub fn transpose<T: Pod>(_: Simd, lists: [&Vector<T>; LANES]) -> Option<[Vector<
 
 #[inline(always)]
 pub fn subtract<W: Element>(_: Simd, x: Vector<W>, y: Vector<W>) -> Option<Vector<W>> {
-    each_register!(W, |x, y| if size_of::<W>() == 4 { apply!(vsubq_u32, x, y) } else { apply!(vsubq_u64, x, y) })
+    each_register!(W, |x, y| match W::DTYPE {
+        DType::F32 => apply!(vsubq_f32, x, y),
+        DType::F64 => apply!(vsubq_f64, x, y),
+        DType::I32 | DType::U32 => apply!(vsubq_u32, x, y),
+        _ => apply!(vsubq_u64, x, y),
+    })
 }
 
 /// A table lookup takes the place of each byte.

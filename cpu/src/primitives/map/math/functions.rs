@@ -30,16 +30,20 @@ pub const fn series(sign: f64, first: usize, step: usize, factorial: bool) -> [f
 #[inline(always)]
 pub fn horner<T: Real>(x: T, series: &[f64], single: usize, double: usize) -> T {
     let terms = if T::IS_DOUBLE { double } else { single };
-    let mut sum = T::narrow(series[terms - 1]);
+    // Each term waits for the last. So past the first, which decides the rounding, a long series is two chains in x².
+    let (chains, square) = (if terms > 6 { 2 } else { 1 }, x * x);
+    let mut sums = [T::narrow(series[terms - 1]), T::narrow(series[terms - 2])];
     macro_rules! add_terms {
         ($($k:literal)*) => {$(
-            if $k < terms - 1 {
-                sum = sum.fma(x, T::narrow(series[$k]));
+            if $k + chains < terms {
+                let chain = (terms - 1 - $k) % chains;
+                sums[chain] = sums[chain].fma(if chains == 2 { square } else { x }, T::narrow(series[$k]));
             }
         )*};
     }
-    add_terms!(18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0);
-    sum
+    add_terms!(18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1);
+    let rest = if chains == 2 { sums[(terms - 1) % 2].fma(x, sums[terms % 2]) } else { sums[0] };
+    rest.fma(x, T::narrow(series[0]))
 }
 
 /// The sine of `x - turns π`, which is at most `π/2` from 0.
@@ -232,9 +236,29 @@ pub fn atan<T: Real>(x: T) -> (T, bool) {
     atan2(x, T::ONE)
 }
 
+/// The Taylor series of `(asin(x) - x) / x³`, in `x²`.
+const ASIN: [f64; 8] = [
+    1.0 / 6.0,
+    3.0 / 40.0,
+    5.0 / 112.0,
+    35.0 / 1152.0,
+    63.0 / 2816.0,
+    231.0 / 13312.0,
+    143.0 / 10240.0,
+    6435.0 / 557056.0,
+];
+
 #[inline(always)]
 pub fn asin<T: Real>(x: T) -> (T, bool) {
-    atan2(x, x.fma(-x, T::ONE).sqrt())
+    if T::IS_DOUBLE {
+        return atan2(x, x.fma(-x, T::ONE).sqrt());
+    }
+    // The series is short up to 1/2, and past that asin(x) = π/2 - 2 asin(sqrt((1 - x) / 2)).
+    let (size, half) = (x.abs(), T::narrow(0.5));
+    let (is_steep, folded) = (size > half, size.fma(-half, half));
+    let (sine, square) = if is_steep { (folded.sqrt(), folded) } else { (size, x * x) };
+    let angle = (sine * square).fma(horner(square, &ASIN, 8, 8), sine);
+    (if is_steep { angle.fma(T::narrow(-2.0), T::narrow(FRAC_PI_2)) } else { angle }.copysign(x), size <= T::ONE)
 }
 
 #[inline(always)]

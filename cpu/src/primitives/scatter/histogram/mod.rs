@@ -66,10 +66,7 @@ impl Counts {
     }
 
     pub fn copies(&mut self) -> impl Iterator<Item = &[u32]> {
-        if let Some(mut pairs) = self.pairs.take() {
-            pairs.empty_into(self.cells.elements_mut());
-        }
-        self.cells.elements().chunks(self.length).take(COPIES)
+        self.cells.elements().chunks(self.length).take(COPIES).chain(self.pairs.as_mut().map(PairTable::counts))
     }
 
     /// An index out of range counts nowhere.
@@ -95,28 +92,24 @@ impl Counts {
     pub fn add_values(
         &mut self,
         simd: Simd,
-        (mut values, bins): (&[f32], RegularBins),
+        (values, bins): (&[f32], RegularBins),
         mask: Option<&[u8]>,
         prefetch: &impl Fn(usize),
     ) -> Result<()> {
         /// Few enough that the processor finds the slots of one block while it counts those of the last.
         const BLOCK: usize = 32;
         assert!(bins.count as usize + 2 <= self.length, "the target lacks slots");
-        if mask.is_none()
-            && self.length <= PairTable::MAX_SLOTS
-            && self.entries + values.len() >= PairTable::MIN_ENTRIES
-        {
-            let pairs = match &mut self.pairs {
-                Some(pairs) => pairs,
-                none => none.insert(PairTable::new(simd, self.length)?),
-            };
-            let (blocks, tail) = values.as_chunks::<{ pair_table::BLOCK }>();
-            pairs.add(blocks, bins, self.cells.elements_mut());
-            (values, self.entries) = (tail, self.entries + blocks.as_flattened().len());
-        }
+        let has_many = self.length <= PairTable::MAX_SLOTS && self.entries + values.len() >= PairTable::MIN_ENTRIES;
+        let mut pairs =
+            self.pairs.take().map(Ok).or_else(|| has_many.then(|| PairTable::new(simd, self.length))).transpose()?;
         let estimator = Estimator::new(simd, bins);
         self.each_tile(simd, cast_slice(values), mask, prefetch, |copies, values| {
-            let values: &[f32] = cast_slice(values);
+            let mut values: &[f32] = cast_slice(values);
+            if let Some(pairs) = &mut pairs {
+                let blocks;
+                (blocks, values) = values.as_chunks::<{ pair_table::BLOCK }>();
+                pairs.add(blocks, bins);
+            }
             let (mut slots, mut lens) = ([[0; BLOCK]; 2], [0; 2]);
             let (slots, lens) = (&mut slots, &mut lens);
             // SAFETY: slots are at most one more than the number of bins.
@@ -141,6 +134,7 @@ impl Counts {
                 slots.iter().zip(*lens).for_each(|(slots, len)| count(&slots[..len]));
             });
         });
+        self.pairs = pairs;
         Ok(())
     }
 

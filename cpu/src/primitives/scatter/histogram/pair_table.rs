@@ -23,6 +23,8 @@ pub struct PairTable {
     slots: usize,
     /// Blocks counted since the tables were empty.
     blocks: usize,
+    /// For each slot, what has been taken out of the tables.
+    counts: Vec<u32>,
 }
 
 impl PairTable {
@@ -34,14 +36,13 @@ impl PairTable {
     pub fn new(simd: Simd, slots: usize) -> Result<PairTable> {
         assert!(slots <= PairTable::MAX_SLOTS);
         let cells = Block::zeroed(TABLES * slots * row_length(slots), size_of::<u16>())?;
-        Ok(PairTable { simd, cells, slots, blocks: 0 })
+        Ok(PairTable { simd, cells, slots, blocks: 0, counts: vec![0; slots] })
     }
 
-    /// Tables that would overflow are first emptied into `counts`.
-    pub fn add(&mut self, mut blocks: &[[f32; BLOCK]], bins: RegularBins, counts: &mut [u32]) {
+    pub fn add(&mut self, mut blocks: &[[f32; BLOCK]], bins: RegularBins) {
         while !blocks.is_empty() {
             if self.blocks == MAX_BLOCKS {
-                self.empty_into(counts);
+                self.empty();
             }
             let (now, later) = blocks.split_at(blocks.len().min(MAX_BLOCKS - self.blocks));
             self.count(now, bins);
@@ -79,9 +80,14 @@ impl PairTable {
         });
     }
 
+    pub fn counts(&mut self) -> &[u32] {
+        self.empty();
+        &self.counts
+    }
+
     /// Adds each pair to the counts of both its slots.
-    pub fn empty_into(&mut self, counts: &mut [u32]) {
-        let simd = self.simd;
+    fn empty(&mut self) {
+        let (simd, counts) = (self.simd, &mut self.counts[..]);
         let (slots, row, cells) = (self.slots, row_length(self.slots), cast_slice_mut::<u8, u16>(&mut self.cells));
         vectorized!(simd => {
             for table in cells.chunks_mut(slots * row) {
