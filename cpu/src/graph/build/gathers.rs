@@ -135,7 +135,10 @@ impl Builder<'_> {
             && self.stage[parent].parent() == Some(outer)
         {
             let counts = self.per_list(parent, DType::I32, Sink::Reduce(Fold::Sum), &[self.node(mask)]);
-            let is_theirs = |&lists: &DomainId| matches!(self.stage[lists], Domain::Expand { counts: own, .. } if self.values.get(own.index()) == Some(&counts));
+            let is_theirs = |&lists: &DomainId| match self.stage[lists] {
+                Domain::Expand { counts: own, .. } => self.values.get(own.index()) == Some(&counts),
+                _ => false,
+            };
             return match self.stage.domain_ids().find(is_theirs) {
                 Some(lists) => self.starts(lists),
                 None => self.add(outer, DType::I32, Work::Whole(Whole::Before), &[], &[counts]),

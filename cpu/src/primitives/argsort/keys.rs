@@ -27,7 +27,8 @@ impl Keys<'_> {
             ($T:ident, $W:ident) => {
                 vectorized!(simd => each1(out, bytes, |key: $T| {
                     let (bits, sign) = ((key + 0.0).to_bits(), 1 << ($W::BITS - 1));
-                    bias as $W ^ if key.is_nan() { 0 } else { (if bits & sign == 0 { bits | sign } else { !bits }) ^ reverse as $W }
+                    let ascending = if bits & sign == 0 { bits | sign } else { !bits };
+                    bias as $W ^ if key.is_nan() { 0 } else { ascending ^ reverse as $W }
                 }))
             };
         }

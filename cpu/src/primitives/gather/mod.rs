@@ -111,12 +111,16 @@ fn words<const ORDERED: bool, const N: usize>(
     // Where a spread repeats each element, one vector mostly holds all that a vector of it reads.
     let repeats = ORDERED && matches!(index, [first, .., last] if 2 * (last - first) as usize <= index.len());
     let narrow = outs.each_mut().map(|out| &mut **out);
-    let done = if repeats {
-        vectorized!(simd => each_window(narrow, sources, index, #[inline(always)] |index| (index[0], index[LANES - 1]),
-        #[inline(always)] |index, first, window| vector::permute(simd, window, vector::subtract(simd, index, [first as u32; LANES]))))
-    } else {
-        0
-    };
+    let repeated = if repeats { index } else { &[] };
+    let done = vectorized!(simd => {
+        each_window(
+            narrow,
+            sources,
+            repeated,
+            #[inline(always)] |index| (index[0], index[LANES - 1]),
+            #[inline(always)] |index, first, window| vector::permute(simd, window, vector::subtract(simd, index, [first as u32; LANES])),
+        )
+    });
     if index.len() - done < LANES {
         return done;
     }

@@ -38,10 +38,11 @@ pub fn total(simd: Simd, fold: Fold, dtype: DType, values: &[u8]) -> Scalar {
 }
 
 pub fn has_nan(simd: Simd, dtype: DType, values: &[u8]) -> bool {
-    dtype.is_float()
-        && with_float!(dtype, T => vectorized!(simd => {
-            cast_slice::<u8, T>(values).iter().fold(0, |any: <T as Element>::Bits, value| any | mask_of::<<T as Element>::Bits>(value.is_nan())) != 0
-        }))
+    fn among<T: Element>(simd: Simd, values: &[T]) -> bool {
+        let mark = |any: T::Bits, value: &T| any | mask_of(value.is_nan());
+        vectorized!(simd => values.iter().fold(T::Bits::ZERO, mark)) != T::Bits::ZERO
+    }
+    dtype.is_float() && with_float!(dtype, T => among::<T>(simd, cast_slice(values)))
 }
 
 #[inline(never)]
