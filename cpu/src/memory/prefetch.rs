@@ -30,6 +30,7 @@ pub fn prefetch<T>(first: *const T, count: usize) {
 const MAX_BYTES: usize = 8 << 20;
 
 /// Cache lines. A processor keeps track of a few dozen misses, and more prefetches would only wait for those.
+/// A tile of over 1,024 elements gets twice as many, or a piece would end before its prefetches do.
 const MAX_BURST: usize = 48;
 
 /// How many elements of work go with each cache line that is prefetched, so that memory is busy for all of a piece. It

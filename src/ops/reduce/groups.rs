@@ -218,7 +218,7 @@ impl Columns {
     /// The least or greatest of each column, skipping NaN. A scatter finds only the greatest of 32-bit words, so items
     /// become their ordinals, and those of 64 bits take a second scatter among the items with the best high word.
     fn extremes(&self, fold: Fold, items: &Node) -> Node {
-        let greatest = |words: &Node| self.keys.scatter_max(&words.cast(Storage::U32), &self.results);
+        let greatest = |words: &Node| self.keys.scatter_max(words, &self.results);
         let ordinals = ordinal(fold, items);
         let best = if ordinals.storage() == Storage::U32 {
             greatest(&ordinals)

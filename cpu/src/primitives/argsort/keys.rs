@@ -2,7 +2,7 @@
 
 use gawky_kernels::{DType, Extreme};
 
-use crate::primitives::map::each1;
+use crate::primitives::map::{each1, ordinal};
 use crate::processor::element::Word;
 use crate::processor::{Simd, vectorized};
 
@@ -26,9 +26,7 @@ impl Keys<'_> {
         macro_rules! float {
             ($T:ident, $W:ident) => {
                 vectorized!(simd => each1(out, bytes, |key: $T| {
-                    let (bits, sign) = ((key + 0.0).to_bits(), 1 << ($W::BITS - 1));
-                    let ascending = if bits & sign == 0 { bits | sign } else { !bits };
-                    bias as $W ^ if key.is_nan() { 0 } else { ascending ^ reverse as $W }
+                    bias as $W ^ if key.is_nan() { 0 } else { ordinal(key + 0.0) ^ reverse as $W }
                 }))
             };
         }

@@ -110,12 +110,12 @@ impl Needs {
                 before
             };
             walk(Need::Whole(node.clone()), &mut met, prerequisites, |need, before: &[Met]| {
-                let (mut met, reads) = (meet(need, before, shared), before.iter().fold(0, |all, met| all | met.reads));
-                buffers += u32::from(is_read(need, shared));
-                met.reads = match need {
-                    Need::Whole(_) => 0,
-                    _ => reads | u64::from(is_read(need, shared)).rotate_left(buffers),
-                };
+                let mut reads = before.iter().fold(0, |all, met| all | met.reads);
+                if is_read(need, shared) {
+                    buffers += 1;
+                    reads |= 1u64.rotate_left(buffers);
+                }
+                let met = meet(need, before, reads, shared);
                 if let Need::Whole(node) = need {
                     let level = before.iter().map(|met| met.level).min().unwrap_or(0);
                     wholes.push(Whole { node: node.clone(), ready: met.round, level, reads, is_needed: false });
@@ -183,7 +183,7 @@ fn is_read(need: &Need, shared: &FxHashSet<Node>) -> bool {
     matches!(need, Need::Inline(node) if node.op().is_whole() || shared.contains(node))
 }
 
-fn meet(need: &Need, before: &[Met], shared: &FxHashSet<Node>) -> Met {
+fn meet(need: &Need, before: &[Met], reads: u64, shared: &FxHashSet<Node>) -> Met {
     let round = before.iter().map(|met| met.round).max().unwrap_or(0);
     let level = before.iter().map(|met| met.level).min().unwrap_or(u32::MAX);
     match need {
@@ -198,8 +198,8 @@ fn meet(need: &Need, before: &[Met], shared: &FxHashSet<Node>) -> Met {
                 Op::Pick { within } => within.level(),
                 _ => node.domain().level(),
             };
-            Met { round, level: level.min(own), reads: 0 }
+            Met { round, level: level.min(own), reads }
         }
-        Need::Lists(_) | Need::Address(_) => Met { round, level, reads: 0 },
+        Need::Lists(_) | Need::Address(_) => Met { round, level, reads },
     }
 }
