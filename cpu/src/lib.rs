@@ -35,7 +35,7 @@ use gawky_kernels::{Arguments, Backend, BackendKind, Buffer, Counters, DType, De
 use rustc_hash::FxHashMap;
 
 use crate::lower::Program;
-pub use crate::memory::{MemoryBudget, prefer_huge_pages};
+pub use crate::memory::{Block, MemoryBudget, prefer_huge_pages};
 use crate::primitives::concatenate::concatenate;
 pub use crate::processor::{InstructionSet, StorePolicy, Workers};
 use crate::processor::{Processor, Simd};

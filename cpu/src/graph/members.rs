@@ -61,6 +61,7 @@ impl<'a> Walk<'a> {
 }
 
 /// The maps and sinks of one pass, in the graph's order.
+#[derive(Clone)]
 pub struct Members<'a> {
     pub nodes: &'a [Node],
     pub is_stored: &'a [bool],
@@ -68,6 +69,8 @@ pub struct Members<'a> {
     pub unread: &'a [NodeId],
     pub all: &'a [NodeId],
     pub walk: Walk<'a>,
+    /// Whether code may assume the usual arguments, if it checks them. Lanes deposit as they go, so cannot start again.
+    pub may_guess: bool,
     readers: FxHashMap<NodeId, usize>,
 }
 
@@ -83,7 +86,11 @@ impl<'a> Members<'a> {
         for &operand in all.iter().flat_map(|&id| walk.reads(nodes, id)) {
             *readers.entry(operand).or_default() += 1;
         }
-        Members { nodes, is_stored, unread, all, walk, readers }
+        Members { nodes, is_stored, unread, all, walk, may_guess: !matches!(walk, Walk::Tuples(_)), readers }
+    }
+
+    pub fn without_guesses(&self) -> Members<'a> {
+        Members { may_guess: false, ..self.clone() }
     }
 
     /// The nodes whose tiles a member reads.

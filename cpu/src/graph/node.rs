@@ -33,6 +33,8 @@ pub enum Map {
     Param(ParamId),
     Const(Scalar),
     Position,
+    /// The same as int32, which wraps.
+    NarrowPosition,
     /// The first position of the piece in a domain, among all rows' positions.
     Origin(DomainId),
     /// The position in the piece, as int32.
@@ -41,6 +43,8 @@ pub enum Map {
     Binary(Binary),
     Cast,
     Select,
+    /// Whether a byte is in one of some ranges.
+    InRanges(ByteRanges),
     /// The number of ways to choose so many items.
     Ways(u32),
     Unrank {
@@ -59,6 +63,8 @@ pub enum Map {
     Copy,
     /// A gather at each position's parent. The second whole operand is the domain's starts.
     Spread,
+    /// The same on a regular domain, where it needs no parents.
+    Repeat,
     /// A gather at a filter's survivors. The second whole operand is its mask.
     Compact,
     /// A gather in which each list reads consecutive elements. The other whole operands are the domain's starts, and
@@ -70,12 +76,15 @@ pub enum Map {
     TakeShifted(InputId),
     /// A gather from its own domain, so many positions on.
     Shift(i32),
+    /// A gather from the regular lists of each position, at a place that is the same everywhere.
+    Strided,
     /// A gather of the item in a slot. The second whole operand says where each list's items begin in the first.
     Member {
         slot: u32,
     },
     // These read whole starts.
     Local,
+    IsFirst,
     Parent,
     Count,
     Slot {
@@ -83,6 +92,9 @@ pub enum Map {
         slot: u32,
     },
 }
+
+/// The least byte and the greatest of each. Spare ranges repeat the first.
+pub type ByteRanges = [(u8, u8); 4];
 
 /// Consumes its domain a span at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

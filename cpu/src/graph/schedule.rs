@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gawky_kernels::{DomainId, Stage};
 
-use super::node::{Graph, NodeId, Whole, Work, generates};
+use super::node::{Graph, Map, NodeId, Whole, Work, generates};
 
 /// A map on a domain that is otherwise never stored is computed again in this many passes at most, which keeps the
 /// time of a long chain linear.
@@ -38,6 +38,12 @@ impl Schedule {
         let mut is_streamed: Vec<bool> = stage.domains.iter().copied().map(generates).collect();
         live().filter(|&(id, _)| is_stored[id]).for_each(|(_, node)| is_streamed[node.home(stage).index()] = false);
 
+        // Parents that only spread wide elements are never found at all, unless their lists are tiny.
+        let mut is_spared = Vec::from_iter(graph.nodes.iter().map(|node| node.work == Work::Map(Map::Parent)));
+        for (_, node) in live().filter(|(_, node)| node.work != Work::Map(Map::Spread) || node.dtype.size() == 4) {
+            node.each.iter().for_each(|&operand| is_spared[operand] = false);
+        }
+
         let rounds = rounds(graph, &readers);
         let mut roots: BTreeMap<(usize, DomainId, Option<NodeId>), Vec<NodeId>> = BTreeMap::new();
         for (id, node) in live().filter(|&(id, node)| is_stored[id] || node.is_summary()) {
@@ -59,7 +65,7 @@ impl Schedule {
                     if is_stored[operand] || last_group[operand] == groups.len() {
                         continue;
                     }
-                    let most = if is_streamed[domain.index()] { MAX_REPEATS } else { 1 };
+                    let most = if is_streamed[domain.index()] || is_spared[operand] { MAX_REPEATS } else { 1 };
                     if repeats[operand] >= most && !graph.nodes[operand].is_uniform() {
                         is_stored[operand] = true;
                     } else {

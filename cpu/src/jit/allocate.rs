@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::mem::offset_of;
 
 use super::formula::{Address, Formula, Instruction, Op, Pointer, Value};
-use super::workspace::{MAX_SLOTS, VECTOR_BYTES, Workspace};
+use super::workspace::{MAX_SLOTS, SLOT_BYTES, Workspace};
 
 /// The number of a vector register.
 pub type VectorRegister = u8;
@@ -170,6 +170,6 @@ impl Allocator<'_> {
 
     fn slot(&mut self, value: Value) -> usize {
         let next = self.slots.iter().flatten().count();
-        offset_of!(Workspace, slots) + VECTOR_BYTES * *self.slots[value].get_or_insert(next)
+        offset_of!(Workspace, slots) + SLOT_BYTES * *self.slots[value].get_or_insert(next)
     }
 }

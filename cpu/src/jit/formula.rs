@@ -4,6 +4,8 @@
 
 use gawky_kernels::{Binary, DType, Scalar, Unary};
 
+use crate::primitives::map::{FRAMES, HIGH_FRAME, LOW_FRAME};
+
 /// A place in [`Formula::instructions`].
 pub type Value = usize;
 
@@ -89,12 +91,14 @@ pub struct Formula {
     pub instructions: Vec<Instruction>,
     /// The numbers that it writes and that are not read again soon.
     pub streamed: Vec<Pointer>,
+    /// The columns that it reads and that may not be in the cache.
+    pub inputs: Vec<Pointer>,
 }
 
 impl Formula {
     /// For numbers of 4 or 8 bytes.
     pub fn new(width: usize) -> Formula {
-        Formula { width, instructions: Vec::new(), streamed: Vec::new() }
+        Formula { width, instructions: Vec::new(), streamed: Vec::new(), inputs: Vec::new() }
     }
 
     pub fn load(&mut self, from: Address, dtype: DType) -> Value {
@@ -187,9 +191,27 @@ impl Formula {
             (DType::U32, DType::I64 | DType::U64) => Some(self.of_one(Op::WidenUnsigned, x)),
             (DType::I32, DType::F64) => Some(self.of_one(Op::WidenIntToFloat, x)),
             (DType::I64, DType::U64) | (DType::U64, DType::I64) => Some(x),
+            (DType::I64, DType::F64) => {
+                let [low_bits, low_frame, high_frame, frames, half] =
+                    [u32::MAX.into(), LOW_FRAME, HIGH_FRAME, FRAMES, 32].map(|bits| self.bits(bits));
+                let (low, high) = (self.of_two(Op::And, x, low_bits), self.of_two(Op::ShiftRight, x, half));
+                let (low, high) = (self.of_two(Op::Or, low, low_frame), self.of_two(Op::Xor, high, high_frame));
+                let high = self.of_two(Op::FloatSubtract, high, frames);
+                Some(self.of_two(Op::FloatAdd, high, low))
+            }
             (DType::F32, DType::F64) => Some(self.of_one(Op::WidenFloat, x)),
             _ => None,
         }
+    }
+
+    /// The remainder of floats, and a mask of where that is right: within one period of the range, as angles are.
+    pub fn wrapped(&mut self, x: Value, y: Value) -> (Value, Value) {
+        let (zero, sign) = (self.bits(0), self.sign());
+        let (is_below, is_above) = (self.of_two(Op::FloatLess, x, zero), self.of_two(Op::FloatLessOrEqual, y, x));
+        let (below, above) = (self.of_two(Op::And, is_below, y), self.of_two(Op::And, is_above, y));
+        let (lowered, size) = (self.of_two(Op::FloatSubtract, x, above), self.of_two(Op::AndNot, sign, x));
+        let excess = self.of_two(Op::FloatSubtract, size, above);
+        (self.of_two(Op::FloatAdd, lowered, below), self.of_two(Op::FloatLess, excess, y))
     }
 
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {

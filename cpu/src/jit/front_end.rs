@@ -21,6 +21,8 @@ pub enum Pointee {
     Out(usize),
     Table(usize),
     Rows(Option<u32>),
+    /// A tile of booleans: where the loop's guesses hold.
+    Guard,
 }
 
 /// Members that can run together once the groups before them have, with the width of their numbers if a native loop
@@ -95,6 +97,10 @@ pub fn compile(processor: Processor, members: &Members, group: &[NodeId], width:
             outs.push(id);
         }
     }
+    if let Some(guard) = translator.guard {
+        let of = translator.pointer(Pointee::Guard);
+        translator.formula.store(Address::Elements { of, size: 1 }, DType::Bool, guard);
+    }
     let code = Loop::compile(processor, &translator.formula, translator.pointees.len())?;
     Some(NativeLoop { code, pointees: translator.pointees, members: group.to_vec(), reads: translator.reads, outs })
 }
@@ -105,12 +111,13 @@ struct Translator<'a> {
     pointees: Vec<Pointee>,
     reads: Vec<NodeId>,
     values: FxHashMap<NodeId, Value>,
+    guard: Option<Value>,
 }
 
 impl<'a> Translator<'a> {
     fn new(members: &'a Members, width: usize) -> Translator<'a> {
         let (pointees, reads, values) = Default::default();
-        Translator { members, formula: Formula::new(width), pointees, reads, values }
+        Translator { members, formula: Formula::new(width), pointees, reads, values, guard: None }
     }
 
     fn compute(&mut self, id: NodeId) -> Option<()> {
@@ -138,6 +145,12 @@ impl<'a> Translator<'a> {
             {
                 self.formula.shift(op, dtype, x, count.as_int())?
             }
+            (Work::Map(Map::Binary(Binary::Mod)), _, &[x, y]) if dtype.is_float() && self.members.may_guess => {
+                let (remainder, holds) = self.formula.wrapped(x, y);
+                self.guard =
+                    self.guard.map_or(Some(holds), |all| self.formula.binary(Binary::And, DType::Bool, all, holds));
+                remainder
+            }
             (Work::Map(Map::Binary(op)), _, &[x, y]) => self.formula.binary(op, operand_dtype(), x, y)?,
             (Work::Map(Map::Cast), _, &[x]) => self.formula.cast(operand_dtype(), dtype, x)?,
             (Work::Map(Map::Select), _, &[condition, then, otherwise]) => {
@@ -160,6 +173,7 @@ impl<'a> Translator<'a> {
             Address::Elements { of: pointer, size: node.dtype.size() }
         };
         self.reads.push(id);
+        self.formula.inputs.extend(matches!(node.work, Work::Input(_)).then_some(pointer));
         *self.values.entry(id).or_insert(self.formula.load(from, node.dtype))
     }
 

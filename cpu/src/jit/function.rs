@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use memmap2::{Mmap, MmapMut};
 
 use super::formula::{Address, Formula, Instruction, Pointer};
-use super::workspace::{MAX_POINTERS, STEP, VECTOR_BYTES, Workspace};
-use crate::processor::{InstructionSet, Processor, Simd, StorePolicy};
+use super::workspace::{Emitted, MAX_POINTERS, SLOT_BYTES, Workspace};
+use crate::processor::{InstructionSet, Processor, Simd};
 
 /// Whether loops can be compiled for the processor. On ARM only Linux runs them: macOS may end a process that runs
 /// unsigned code, where it could refuse.
@@ -14,16 +14,19 @@ pub fn is_available(simd: Simd) -> bool {
     simd.has(InstructionSet::Avx2) || cfg!(all(target_arch = "aarch64", target_os = "linux"))
 }
 
-fn emit(formula: &Formula, streamed: &[Pointer], stores: StorePolicy) -> Option<Vec<u8>> {
+fn emit(formula: &Formula, streamed: &[Pointer], processor: Processor) -> Option<Emitted> {
     cfg_select! {
-        target_arch = "x86_64" => super::x86::emit(formula, streamed, stores),
-        target_arch = "aarch64" => super::aarch64::emit(formula, streamed, stores),
+        target_arch = "x86_64" => super::x86::emit(formula, streamed, processor),
+        target_arch = "aarch64" => super::aarch64::emit(formula, streamed, processor.stores),
         _ => None,
     }
 }
 
 pub struct Loop {
     code: Mmap,
+    /// As in [`Emitted`].
+    step: usize,
+    alignment: usize,
     /// Where a second version begins in the code, which writes results that are too long for the caches.
     streaming: usize,
     streamed: Vec<Pointer>,
@@ -40,12 +43,13 @@ struct Moving {
 
 impl Loop {
     /// `None` if none [is available](is_available), the formula is too large, or the system refuses to run new code.
-    pub fn compile(Processor { simd, stores }: Processor, formula: &Formula, pointers: usize) -> Option<Loop> {
-        let mut bytes = (is_available(simd) && pointers <= MAX_POINTERS).then(|| emit(formula, &[], stores))??;
+    pub fn compile(processor: Processor, formula: &Formula, pointers: usize) -> Option<Loop> {
+        let can_emit = is_available(processor.simd) && pointers <= MAX_POINTERS;
+        let Emitted { code: mut bytes, step, alignment } = can_emit.then(|| emit(formula, &[], processor))??;
         let (mut streaming, streamed) = (0, formula.streamed.clone());
         if !streamed.is_empty() {
             streaming = bytes.len();
-            bytes.extend(emit(formula, &streamed, stores)?);
+            bytes.extend(emit(formula, &streamed, processor)?.code);
         }
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);
@@ -61,15 +65,15 @@ impl Loop {
             _ => None,
         };
         let moving = formula.instructions.iter().filter_map(moving).collect();
-        Some(Loop { code: code.make_exec().ok()?, streaming, streamed, pointers, moving })
+        Some(Loop { code: code.make_exec().ok()?, step, alignment, streaming, streamed, pointers, moving })
     }
 
     /// Computes `len` positions. If it may stream, it does so where the results are aligned.
     ///
     /// # Safety
     ///
-    /// `pointer` gives each of the formula's. Elements number `len`, a uniform value fills 32 bytes, and every
-    /// row is in its table. Nothing else uses what is written. With tables, `len` is a multiple of [`STEP`]. If it may
+    /// `pointer` gives each of the formula's. Elements number `len`, a uniform value fills a slot, and every
+    /// row is in its table. Nothing else uses what is written. With tables, `len` is whole cells. If it may
     /// stream, [`store_fence`](crate::processor::store_fence) is called before anything else touches what was streamed.
     #[inline(always)]
     pub unsafe fn run(&self, pointer: impl Fn(Pointer) -> *mut u8, len: usize, may_stream: bool) {
@@ -77,10 +81,10 @@ impl Loop {
         for (number, place) in workspace.pointers[..self.pointers].iter_mut().enumerate() {
             place.write(pointer(number));
         }
-        let whole = len / STEP * STEP;
+        let whole = len & !(self.step - 1);
         // SAFETY: the caller promises the same.
         unsafe {
-            let is_aligned = |&of: &Pointer| workspace.pointers[of].assume_init().addr().is_multiple_of(VECTOR_BYTES);
+            let is_aligned = |&of: &Pointer| workspace.pointers[of].assume_init().addr() & (self.alignment - 1) == 0;
             let entry = if may_stream && self.streamed.iter().all(is_aligned) { self.streaming } else { 0 };
             if whole > 0 {
                 self.call(entry, &mut workspace, whole);
@@ -94,7 +98,7 @@ impl Loop {
     /// Runs a last, partial turn on copies, so that no column need be padded.
     #[inline(never)]
     unsafe fn run_tail(&self, workspace: &mut Workspace, first: usize, len: usize) {
-        let mut copies = [MaybeUninit::<[u64; STEP]>::uninit(); MAX_POINTERS];
+        let mut copies = [MaybeUninit::<[u64; SLOT_BYTES / 8]>::uninit(); MAX_POINTERS];
         let (copies, originals) = (copies.as_mut_ptr(), workspace.pointers);
         // SAFETY: the caller has set each moving pointer, to elements that reach `first + len`. A copy holds a turn.
         unsafe {
@@ -102,12 +106,12 @@ impl Loop {
             let original = |moving: &Moving| originals[moving.pointer].assume_init().add(first * moving.size);
             for moving in &self.moving {
                 workspace.pointers[moving.pointer].write(copy(moving));
-                copy(moving).write_bytes(0, STEP * size_of::<u64>());
+                copy(moving).write_bytes(0, SLOT_BYTES);
                 if !moving.is_written {
                     copy(moving).copy_from_nonoverlapping(original(moving), len * moving.size);
                 }
             }
-            self.call(0, workspace, STEP);
+            self.call(0, workspace, self.step);
             for moving in self.moving.iter().filter(|moving| moving.is_written) {
                 copy(moving).copy_to_nonoverlapping(original(moving), len * moving.size);
             }

@@ -2,17 +2,27 @@
 
 use std::mem::MaybeUninit;
 
-/// The positions in one turn of a loop.
+/// The positions in a cell, and in one turn of a loop unless a register holds more.
 pub const STEP: usize = 8;
 
 pub const MAX_POINTERS: usize = 48;
 pub const MAX_SLOTS: usize = 96;
-pub const VECTOR_BYTES: usize = 32;
+/// Those of the widest register.
+pub const SLOT_BYTES: usize = 64;
 
 /// The memory that a loop is called with.
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Workspace {
     /// Values that never change, and those that are spilled.
-    pub slots: MaybeUninit<[[u8; VECTOR_BYTES]; MAX_SLOTS]>,
+    pub slots: MaybeUninit<[[u8; SLOT_BYTES]; MAX_SLOTS]>,
     pub pointers: [MaybeUninit<*mut u8>; MAX_POINTERS],
+}
+
+/// A loop's machine code.
+pub struct Emitted {
+    pub code: Vec<u8>,
+    /// The positions in one turn. Their elements fill a slot at most.
+    pub step: usize,
+    /// What the addresses that it streams to must be multiples of.
+    pub alignment: usize,
 }

@@ -4,7 +4,7 @@ use gawky_kernels::DomainId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::select::{Code, Selected, select};
-use crate::graph::{Members, Node, NodeId, Sink, Walk, Work};
+use crate::graph::{Map, Members, Node, NodeId, Sink, Walk, Work};
 use crate::processor::Processor;
 
 /// The bytes of first-level cache that a pass's tiles may fill.
@@ -62,6 +62,8 @@ pub struct Pass {
     pub columns: Vec<NodeId>,
     /// The narrowest of the columns that its native loops can stream.
     pub streamed: Option<NodeId>,
+    /// If a native loop guesses, the pass that takes over where it is wrong.
+    pub careful: Option<Box<Pass>>,
 }
 
 impl Pass {
@@ -83,6 +85,7 @@ impl Pass {
         let loops = selected.iter().filter(|selected| matches!(selected.code, Code::Native(_)));
         let streamed = loops.flat_map(|selected| &selected.outs).copied().filter(|&id| members.may_stream(id));
 
+        let guesses = selected.iter().any(|selected| selected.code.guesses());
         let mut pass = Pass {
             domain,
             tile: 0,
@@ -93,6 +96,7 @@ impl Pass {
             starts: None,
             columns: members.all.iter().copied().filter(|&member| is_stored[member]).collect(),
             streamed: streamed.min_by_key(|&id| nodes[id].dtype.size()),
+            careful: guesses.then(|| Box::new(Pass::new(processor, domain, &members.without_guesses()))),
         };
         let mut location_of: FxHashMap<NodeId, LocationId> = FxHashMap::default();
         let mut free: Vec<LocationId> = Vec::new();
@@ -102,6 +106,10 @@ impl Pass {
             let operands: Vec<LocationId> = (reads.iter())
                 .map(|&operand| *location_of.entry(operand).or_insert_with(|| column(&mut pass, operand)))
                 .collect();
+            if nodes[id].work == Work::Map(Map::Copy) && !is_stored[id] {
+                location_of.insert(id, column(&mut pass, nodes[id].whole[0]));
+                continue;
+            }
             if let Some(sink) = sink {
                 pass.starts = pass.starts.or(nodes[id].whole.first().copied());
                 pass.sinks.push(SinkCall { node: id, sink, operands });

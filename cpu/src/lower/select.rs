@@ -4,7 +4,7 @@ use gawky_kernels::DType;
 use rustc_hash::FxHashMap;
 
 use crate::graph::{Lookup, Map, Members, Node, NodeId, Work};
-use crate::jit::{self, NativeLoop};
+use crate::jit::{self, NativeLoop, Pointee};
 use crate::primitives::map::{self, MapKernel};
 use crate::processor::Processor;
 use crate::tuples::tables::{self, LookupKernel};
@@ -19,10 +19,17 @@ pub enum Code {
     /// In lanes: adds its operand to a table of sums, where a second table says that the lane's list has begun.
     Deposit([Lookup; 2]),
     Native(NativeLoop),
-    /// Gathers of words, spreads of words, or slots, that have one operand.
+    /// Gathers of words, spreads of words, or slots, that have one operand; or runs of words that have none.
     Bundle(Vec<NodeId>),
     /// The node says what to do.
     InContext,
+}
+
+impl Code {
+    /// Whether its results are right only where its guard says so.
+    pub fn guesses(&self) -> bool {
+        matches!(self, Code::Native(native) if native.pointees.last() == Some(&Pointee::Guard))
+    }
 }
 
 pub struct Selected {
@@ -38,16 +45,25 @@ pub fn select(processor: Processor, members: &Members) -> Vec<Selected> {
     if !jit::is_available(processor.simd) {
         return kernels(members, members.all);
     }
-    let select = |(group, width): (Vec<NodeId>, Option<usize>)| match width
-        .and_then(|width| jit::compile(processor, members, &group, width))
-    {
+    let select = |(group, width): (Vec<NodeId>, Option<usize>)| match width {
+        Some(width) => loops(processor, members, &group, width),
+        None => kernels(members, &group),
+    };
+    jit::groups(members).into_iter().flat_map(select).collect()
+}
+
+/// One native loop, or several if its pointers or spilled values would not fit its workspace.
+fn loops(processor: Processor, members: &Members, group: &[NodeId], width: usize) -> Vec<Selected> {
+    /// No such limit stops a loop of so few maps, so the system has refused it.
+    const FEW: usize = 8;
+    match jit::compile(processor, members, group, width) {
         Some(native) => {
             let (reads, outs) = (native.reads.clone(), native.outs.clone());
             vec![Selected { node: group[0], code: Code::Native(native), reads, outs }]
         }
-        None => kernels(members, &group),
-    };
-    jit::groups(members).into_iter().flat_map(select).collect()
+        None if group.len() <= FEW => kernels(members, group),
+        None => group.chunks(group.len().div_ceil(2)).flat_map(|half| loops(processor, members, half, width)).collect(),
+    }
 }
 
 fn kernels(members: &Members, group: &[NodeId]) -> Vec<Selected> {
@@ -99,15 +115,17 @@ enum Bundled {
     Slots,
     Gathers,
     Spreads,
+    Runs,
 }
 
-/// Joins the gathers of words that share an index, and the slots of the same tuples, which then share their loads.
+/// Joins the gathers of words that share an index or distances, and the slots of the same tuples, which then share their loads.
 fn bundled(nodes: &[Node], selected: impl Iterator<Item = Selected>) -> Vec<Selected> {
     let (mut bundles, mut open) = (Vec::<Selected>::new(), FxHashMap::default());
     for next in selected {
-        let Node { work, dtype, .. } = nodes[next.node];
+        let Node { work, dtype, ref whole, .. } = nodes[next.node];
         let kind = match (work, &next.code, &next.reads[..]) {
             (Work::Map(Map::Slot { .. }), Code::InContext, &[parents]) => Some((Bundled::Slots, parents)),
+            (Work::Map(Map::Run), Code::InContext, []) if dtype.size() == 4 => Some((Bundled::Runs, whole[2])),
             (Work::Map(map), Code::InContext, &[index]) if dtype.size() == 4 && nodes[index].dtype.size() == 4 => {
                 match map {
                     Map::Gather | Map::Run | Map::Member { .. } => Some((Bundled::Gathers, index)),

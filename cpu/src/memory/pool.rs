@@ -7,6 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use bytemuck::Pod;
 use bytes::Bytes;
 use gawky_kernels::{DType, Failure, HostBuffer, Result};
+use memmap2::MmapMut;
 
 use super::budget::MemoryBudget;
 use super::prefetch::CACHE_LINE;
@@ -18,11 +19,24 @@ const MAX_IDLE_IN_THREAD: usize = 16 << 20;
 const MAX_IDLE_OVERFLOW: usize = 128 << 20;
 const MAX_IDLE_IN_PROCESS: usize = 512 << 20;
 
+/// Only Linux is asked for them.
+const HUGE_PAGE: usize = if cfg!(target_os = "linux") { 2 << 20 } else { 4096 };
+
 /// Bytes that start on a cache line. They are initialised, but hold whatever their last user left.
 #[derive(Default)]
 pub struct Block {
-    allocation: Vec<u8>,
+    allocation: Allocation,
     bytes: Range<usize>,
+}
+
+/// Each has room to spare for aligning its block.
+#[derive(Default)]
+enum Allocation {
+    #[default]
+    Empty,
+    Small(Vec<u8>),
+    /// Pages of its own, since the heap's may already be small ones.
+    Large(MmapMut),
 }
 
 impl Block {
@@ -33,8 +47,13 @@ impl Block {
         if len > MAX_IDLE_IN_PROCESS {
             MemoryBudget::default().require(len)?;
         }
-        let allocation = if len <= SMALL { take_small(len) } else { take_large(len) }.ok_or_else(refused)?;
-        let start = allocation.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        let (start, allocation) = if len <= SMALL {
+            let small = take_small(len).ok_or_else(refused)?;
+            (bytes_before(&small, CACHE_LINE), Allocation::Small(small))
+        } else {
+            let large = take_large(len).ok_or_else(refused)?;
+            (bytes_before(&large, HUGE_PAGE), Allocation::Large(large))
+        };
         Ok(Block { allocation, bytes: start..start + len })
     }
 
@@ -66,13 +85,21 @@ impl Deref for Block {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.allocation[self.bytes.clone()]
+        match &self.allocation {
+            Allocation::Empty => bytemuck::cast_slice::<u64, u8>(&[]),
+            Allocation::Small(small) => &small[self.bytes.clone()],
+            Allocation::Large(large) => &large[self.bytes.clone()],
+        }
     }
 }
 
 impl DerefMut for Block {
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.allocation[self.bytes.clone()]
+        match &mut self.allocation {
+            Allocation::Empty => bytemuck::cast_slice_mut::<u64, u8>(&mut []),
+            Allocation::Small(small) => &mut small[self.bytes.clone()],
+            Allocation::Large(large) => &mut large[self.bytes.clone()],
+        }
     }
 }
 
@@ -84,11 +111,10 @@ impl AsRef<[u8]> for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let allocation = std::mem::take(&mut self.allocation);
-        match allocation.len().checked_sub(CACHE_LINE) {
-            Some(..=SMALL) => give_small(allocation),
-            Some(_) => give_large(allocation),
-            None => {}
+        match std::mem::take(&mut self.allocation) {
+            Allocation::Empty => {}
+            Allocation::Small(small) => give_small(small),
+            Allocation::Large(large) => give_large(large),
         }
     }
 }
@@ -122,12 +148,14 @@ thread_local! {
 static OVERFLOW: LazyLock<Mutex<SmallPool>> = LazyLock::new(Mutex::default);
 
 /// Oldest first.
-static LARGE_POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+static LARGE_POOL: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
 
 fn take_small(len: usize) -> Option<Vec<u8>> {
     let room = len.max(CACHE_LINE).next_power_of_two();
     let own = SMALL_POOL.try_with(|pool| pool.borrow_mut().take(room)).ok().flatten();
-    own.or_else(|| OVERFLOW.lock().unwrap_or_else(PoisonError::into_inner).take(room)).or_else(|| allocate(room))
+    // Aligning by hand lets the system hand out zeroed pages lazily.
+    let allocate = || bytemuck::allocation::try_zeroed_vec(room + CACHE_LINE).ok();
+    own.or_else(|| OVERFLOW.lock().unwrap_or_else(PoisonError::into_inner).take(room)).or_else(allocate)
 }
 
 fn give_small(allocation: Vec<u8>) {
@@ -139,43 +167,46 @@ fn give_small(allocation: Vec<u8>) {
     }
 }
 
-fn take_large(len: usize) -> Option<Vec<u8>> {
-    // Sizes step by an eighth, so that chunks of nearly the same length share blocks.
-    let room = len.next_multiple_of(1 << (len.ilog2() - 3));
+fn take_large(len: usize) -> Option<MmapMut> {
+    // Sizes step by an eighth, so that chunks of nearly the same length share blocks. A last huge page may waste more.
+    let (stepped, paged) = (len.next_multiple_of(1 << (len.ilog2() - 3)), len.next_multiple_of(HUGE_PAGE));
+    let room = if paged - len <= len / 3 { paged.max(stepped) } else { stepped };
     let mut pool = LARGE_POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(fit) = pool.iter().rposition(|idle| (room..room + room / 4).contains(&(idle.len() - CACHE_LINE))) {
+    if let Some(fit) = pool.iter().rposition(|idle| (room..room + room / 4).contains(&room_in(idle))) {
         return Some(pool.remove(fit));
     }
     drop(pool);
-    let allocation = allocate(room).or_else(|| {
+    let allocation = MmapMut::map_anon(room + HUGE_PAGE).or_else(|_| {
         LARGE_POOL.lock().unwrap_or_else(PoisonError::into_inner).clear();
         *OVERFLOW.lock().unwrap_or_else(PoisonError::into_inner) = SmallPool::default();
-        allocate(room)
-    })?;
-    prefer_huge_pages(&allocation);
-    Some(allocation)
+        MmapMut::map_anon(room + HUGE_PAGE)
+    });
+    allocation.ok().inspect(|pages| prefer_huge_pages(&pages[bytes_before(pages, HUGE_PAGE)..][..room]))
 }
 
-fn give_large(allocation: Vec<u8>) {
-    if allocation.len() > MAX_IDLE_IN_PROCESS {
+fn give_large(allocation: MmapMut) {
+    if room_in(&allocation) > MAX_IDLE_IN_PROCESS {
         return;
     }
     let mut pool = LARGE_POOL.lock().unwrap_or_else(PoisonError::into_inner);
     pool.push(allocation);
-    while pool.iter().map(Vec::len).sum::<usize>() > MAX_IDLE_IN_PROCESS {
+    while pool.iter().map(room_in).sum::<usize>() > MAX_IDLE_IN_PROCESS {
         pool.remove(0);
     }
 }
 
-/// Aligning by hand lets the system hand out zeroed pages lazily.
-fn allocate(room: usize) -> Option<Vec<u8>> {
-    bytemuck::allocation::try_zeroed_vec(room + CACHE_LINE).ok()
+/// How far into an allocation the first aligned address is.
+fn bytes_before<T>(allocation: &[T], alignment: usize) -> usize {
+    allocation.as_ptr().addr().wrapping_neg() % alignment
+}
+
+fn room_in(allocation: &MmapMut) -> usize {
+    allocation.len() - HUGE_PAGE
 }
 
 /// Huge pages fill seven times as fast, and are read a third faster. The advice may be refused, which does no harm.
 pub fn prefer_huge_pages<T>(allocation: &[T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let skipped = allocation.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let skipped = bytes_before(allocation, HUGE_PAGE);
     let len = size_of_val(allocation).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
     if len > 0 {
         #[cfg(target_os = "linux")]

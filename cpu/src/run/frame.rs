@@ -14,7 +14,7 @@ use crate::lower::{Code, Instruction, LocationId, Pass, Storage};
 use crate::memory::{Block, CACHE_LINE, Column};
 use crate::primitives::map::Operands;
 use crate::processor::vector::LANES;
-use crate::processor::{Simd, StorePolicy, store_fence};
+use crate::processor::{Simd, StorePolicy, store_fence, vectorized};
 use crate::tuples::tables::{self, MAX_TERMS, Term};
 
 /// One thread's memory for one pass.
@@ -28,6 +28,8 @@ pub(super) struct Frame<'a> {
     /// In lanes: the tables, and for each cell of the span its row by list, and then by each slot.
     pub tables: Vec<Column>,
     pub rows: Vec<Block>,
+    /// See [`Pointee::Guard`].
+    guard: Column,
     tile: usize,
     span: usize,
     simd: Simd,
@@ -54,9 +56,12 @@ impl<'a> Frame<'a> {
         // A line between locations keeps their elements from falling into the same cache sets. It also lets a native
         // loop read a whole vector of a constant.
         let room = |storage, size: usize| (len(storage) * size).next_multiple_of(CACHE_LINE) + CACHE_LINE;
-        let mut memory =
-            Block::new(pass.locations.iter().map(|location| room(location.storage, location.size)).sum(), 1)?;
-        let mut rest = &mut memory[..];
+        let guard = if pass.careful.is_some() { room(Storage::Tile, 1) } else { 0 };
+        let mut memory = Block::new(
+            guard + pass.locations.iter().map(|location| room(location.storage, location.size)).sum::<usize>(),
+            1,
+        )?;
+        let (guard, mut rest) = memory.split_at_mut(guard);
         let locations = pass.locations.iter().map(|location| {
             let own = rest.split_off_mut(..room(location.storage, location.size)).unwrap_or_default();
             Column::writing(own, location.size)
@@ -80,6 +85,7 @@ impl<'a> Frame<'a> {
             moves: moves.collect(),
             tables: Vec::new(),
             rows: Vec::new(),
+            guard: Column::writing(guard, 1),
             tile,
             span,
             simd: run.cpu.simd,
@@ -97,7 +103,17 @@ impl<'a> Frame<'a> {
     }
 
     /// Computes the maps at these positions, which no other frame has.
-    pub fn compute(&mut self, span: Range<usize>) {
+    pub fn compute(&mut self, span: Range<usize>) -> Result<()> {
+        while !self.try_compute(span.clone())
+            && let Some(careful) = &self.pass.careful
+        {
+            *self = Frame::new(self.piece, careful, self.span)?;
+        }
+        Ok(())
+    }
+
+    /// Stops, and says so, at a tile in which a native loop has guessed wrong.
+    fn try_compute(&mut self, span: Range<usize>) -> bool {
         assert!(span.len() <= self.span, "the span outgrows its frame");
         for (column, location) in self.locations.iter_mut().zip(&self.pass.locations) {
             if let Storage::Column(node) = location.storage {
@@ -107,7 +123,8 @@ impl<'a> Frame<'a> {
         // A short first tile lets the others stream whole cache lines.
         let head = self.streamed.map_or(0, |id| self.piece.column(id).slice(span.clone()).before_next_line());
         let (mut start, mut most) = (0, if head == 0 { self.tile } else { head.min(self.tile) });
-        while start < span.len() {
+        let mut holds = true;
+        while start < span.len() && holds {
             let len = most.min(span.len() - start);
             self.prefetched
                 .iter()
@@ -118,12 +135,20 @@ impl<'a> Frame<'a> {
                 }
                 // SAFETY: each location holds a tile or the span. No node reads what is streamed.
                 unsafe { self.execute(instruction, span.start + start, start, len) };
+                holds &= !instruction.code.guesses() || self.guard_holds(len);
             }
             (start, most) = (start + len, self.tile);
         }
         if self.streamed.is_some() {
             store_fence();
         }
+        holds
+    }
+
+    fn guard_holds(&self, len: usize) -> bool {
+        // SAFETY: the frame owns the tile, and the loop that writes it has returned.
+        let (simd, guard) = (self.simd, unsafe { self.guard.slice(0..len).bytes() });
+        vectorized!(simd => guard.iter().fold(1, |all, holds| all & holds)) == 1
     }
 
     /// The elements at some positions of the span, in a location that holds more than a tile.
@@ -176,20 +201,26 @@ impl<'a> Frame<'a> {
                     tables::deposit(self.simd, dtype, sums, term(present), operand());
                 }
                 Code::Native(NativeLoop { code, pointees, .. }) => {
-                    let pointer = |number: usize| match pointees[number] {
-                        Pointee::Operand(k) => window(instruction.operands[k]).address(),
-                        Pointee::Out(k) => window(instruction.outs[k]).address(),
-                        Pointee::Table(table) => self.tables[table].address(),
-                        Pointee::Rows(slot) => <[u32]>::as_ptr(rows(slot)).cast_mut().cast(),
-                    };
-                    code.run(pointer, len, self.streamed.is_some());
+                    code.run(
+                        #[inline(always)]
+                        |number: usize| match pointees[number] {
+                            Pointee::Operand(k) => window(instruction.operands[k]).address(),
+                            Pointee::Out(k) => window(instruction.outs[k]).address(),
+                            Pointee::Guard => self.guard.address(),
+                            Pointee::Table(table) => self.tables[table].address(),
+                            Pointee::Rows(slot) => <[u32]>::as_ptr(rows(slot)).cast_mut().cast(),
+                        },
+                        len,
+                        self.streamed.is_some(),
+                    );
                 }
                 Code::Bundle(members) => {
-                    let (out, index) = (|k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut()), operand());
+                    let out = |k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut());
+                    let index = instruction.operands.first().map(|_| cast_slice(operand()));
                     match members.len() {
-                        2 => self.context.bundle(members, first, [out(0), out(1)], cast_slice(index)),
-                        3 => self.context.bundle(members, first, [out(0), out(1), out(2)], cast_slice(index)),
-                        _ => self.context.bundle(members, first, [out(0), out(1), out(2), out(3)], cast_slice(index)),
+                        2 => self.context.bundle(members, first, [out(0), out(1)], index),
+                        3 => self.context.bundle(members, first, [out(0), out(1), out(2)], index),
+                        _ => self.context.bundle(members, first, [out(0), out(1), out(2), out(3)], index),
                     }
                 }
                 Code::InContext => self.context.map(instruction, first, out(), &self.operands(instruction, start, len)),

@@ -110,7 +110,8 @@ impl Run<'_> {
     fn cut(&self, all: Extent) -> Result<Vec<Extent>> {
         match (all.weight() / self.morsel).min(self.max_partials(0)) {
             0 | 1 => Ok(vec![all]),
-            parts => all.cut_by_weight(self, parts),
+            // Two, four or eight threads then get equal shares.
+            parts => all.cut_by_weight(self, if parts < FEW_TASKS { parts } else { parts / FEW_TASKS * FEW_TASKS }),
         }
     }
 

@@ -60,8 +60,8 @@ pub(super) fn run(piece: &Piece, passes: &Passes, summaries: &mut Summaries) -> 
             if number % SPANS_IN_CHECK == 0 {
                 cancel::check()?;
             }
-            frame.compute(span.elements.clone());
-            pass.sinks.iter().try_for_each(|sink| feed(&frame, sink, span, summaries, &mut deferred))?;
+            frame.compute(span.elements.clone())?;
+            frame.pass.sinks.iter().try_for_each(|sink| feed(&frame, sink, span, summaries, &mut deferred))?;
         }
         Ok(deferred)
     };

@@ -37,12 +37,22 @@ impl<'a> TileContext<'a> {
     }
 
     #[inline(never)]
-    pub fn bundle<const N: usize>(&self, members: &[NodeId], first: usize, outs: [&mut [u32]; N], index: &[u32]) {
+    pub fn bundle<const N: usize>(
+        &self,
+        members: &[NodeId],
+        first: usize,
+        outs: [&mut [u32]; N],
+        index: Option<&[u32]>,
+    ) {
         let (piece, nodes) = (self.piece, &self.piece.run.program.nodes);
         let (Node { work, whole, .. }, mut sources) = (&nodes[members[0]], [&[][..]; N]);
         for k in 0..N {
             sources[k] = piece.elements(nodes[members[k]].whole[0]);
         }
+        let Some(index) = index else {
+            let (simd, window) = (piece.run.cpu.simd, self.window(whole[1], first, outs[0].len()));
+            return expand::copy_columns(simd, outs, sources, window, piece.elements(whole[2]));
+        };
         let (simd, n) = match *work {
             Work::Map(Map::Slot { n, .. }) => (piece.run.cpu.simd, n),
             Work::Map(Map::Spread) => return gather::several::<true, N>(piece.run.cpu.simd, outs, sources, index),
@@ -81,6 +91,9 @@ impl<'a> TileContext<'a> {
             Map::Position => {
                 map::positions(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as i64)
             }
+            Map::NarrowPosition => {
+                map::places(simd, cast_slice_mut(out), (piece.extent.of(node.domain).start + first) as u32)
+            }
             Map::Origin(domain) => {
                 map::fill(simd, out, node.dtype, Scalar::from(piece.extent.of(domain).start as i64).cast(node.dtype));
             }
@@ -88,6 +101,20 @@ impl<'a> TileContext<'a> {
             Map::Bin(bins) => {
                 scatter::bin(simd, cast_slice_mut(out), operand_dtype(), x, run.arguments.bins[bins.index()])
             }
+            Map::InRanges(ranges) => map::in_ranges(simd, out, x, ranges),
+            Map::Strided => {
+                let Domain::Regular { size, .. } = run.stage[nodes[node.whole[0]].home(run.stage)] else {
+                    unreachable!("only regular lists have a stride")
+                };
+                let (size, place) = (run.size(size), cast_slice::<u8, u32>(x)[0] as usize);
+                gather::strided(simd, out, node.dtype, &source()[first * size * node.dtype.size()..], size, place);
+            }
+            Map::Repeat => {
+                if !size().is_some_and(|size| regular::repeat(simd, out, node.dtype, source(), first, size)) {
+                    expand::spread(simd, out, node.dtype, source(), window(node.whole[1]));
+                }
+            }
+            Map::IsFirst => expand::firsts(out, window(node.whole[0])),
             Map::Copy => out.copy_from_slice(&source()[first * node.dtype.size()..][..out.len()]),
             Map::Shift(by) => expand::shift(out, node.dtype, source(), first as i64 + i64::from(by)),
             Map::TakeShifted(from) => {

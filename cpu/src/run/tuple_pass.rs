@@ -66,7 +66,7 @@ fn reduce(piece: &Piece, TuplePass { pass, plan }: &TuplePass, lists: TupleLists
         }
         let window = Window::new(groups.starts, first..cells.min(first + span));
         batch.find_rows(simd, groups, &mut frame.rows, window, reads_lists);
-        frame.compute(0..window.positions().len() * LANES);
+        frame.compute(0..window.positions().len() * LANES)?;
         for group in window.lists() {
             let cells = window.clip(group);
             let (start, end) = (batch.starts[group] as usize, batch.starts[group + 1] as usize);
@@ -91,7 +91,7 @@ fn reduce(piece: &Piece, TuplePass { pass, plan }: &TuplePass, lists: TupleLists
                 let (list, is_filler) = (parents[lane] as usize, lane > 0 && parents[lane] == parents[lane - 1]);
                 (first[list] as usize, if is_filler { 0 } else { lists.items[list] as usize })
             };
-            tables::add_transposed(out, nodes[sink].dtype, sums, &batch.first_rows, items);
+            tables::add_transposed(simd, out, nodes[sink].dtype, sums, &batch.first_rows, items);
         }
     }
     Ok(results)

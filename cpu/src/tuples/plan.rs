@@ -70,7 +70,16 @@ impl TuplePlan {
                     Some([lookup(Table::Sums { sink: id }, slot)?, lookup(present, Some(0))?].concat())
                 }
                 Work::Sink(_)
-                | Work::Map(Map::Local | Map::Place | Map::Count | Map::Copy | Map::Shift(_) | Map::TakeShifted(_)) => {
+                | Work::Map(
+                    Map::Local
+                    | Map::IsFirst
+                    | Map::Strided
+                    | Map::Place
+                    | Map::Count
+                    | Map::Copy
+                    | Map::Shift(_)
+                    | Map::TakeShifted(_),
+                ) => {
                     return None;
                 }
                 _ if is_stored[id] => return None,

@@ -6,7 +6,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
 use crate::memory::prefetch;
-use crate::processor::element::{Element, blend, mask_of};
+use crate::processor::element::{Element, Sum, blend, mask_of};
 use crate::processor::vector::{self, LANES, Vector};
 use crate::processor::{Simd, vectorized};
 
@@ -146,8 +146,10 @@ pub fn deposit(simd: Simd, dtype: DType, (sums, rows): (&mut [u8], &[u32]), (pre
     });
 }
 
-/// The reverse of [`transpose`], for floats. `items` gives each lane's first place in `out`, and how many it has.
+/// The reverse of [`transpose`], for floats. `items` gives each lane's first place in `out`, and how many it has. The
+/// rows before a short list begins hold zeros.
 pub fn add_transposed(
+    simd: Simd,
     out: &mut [u8],
     dtype: DType,
     table: &[u8],
@@ -156,12 +158,18 @@ pub fn add_transposed(
 ) {
     with_float!(dtype, T => {
         let (out, table) = (cast_slice_mut::<u8, T>(out), cells::<T>(table));
-        for (group, &end) in first_rows[1..].iter().enumerate() {
-            for lane in 0..LANES {
-                let (first, count) = items(group * LANES + lane);
-                let rows = &table[end as usize - count..end as usize];
-                out.iter_mut().skip(first).zip(rows).for_each(|(out, row)| *out += row[lane]);
+        vectorized!(simd => for (group, bounds) in first_rows.windows(2).enumerate() {
+            for (done, rows) in (0..).step_by(LANES).zip(table[bounds[0] as usize..bounds[1] as usize].rchunks(LANES)) {
+                let row = |place: usize| rows.get((rows.len() + place).wrapping_sub(LANES)).unwrap_or(&[0.0; LANES]);
+                for (lane, sums) in vector::transpose(simd, from_fn(row)).into_iter().enumerate() {
+                    let (first, count) = items(group * LANES + lane);
+                    let Some(rest @ 1..) = count.checked_sub(done) else { continue };
+                    match out[..first + rest].last_chunk_mut() {
+                        Some(out) => *out = vector::fold::<Sum, T>(simd, *out, sums),
+                        None => out[..first + rest].iter_mut().rev().zip(sums.into_iter().rev()).for_each(|(out, sum)| *out += sum),
+                    }
+                }
             }
-        }
+        })
     });
 }

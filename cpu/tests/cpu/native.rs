@@ -1,12 +1,16 @@
 //! Native loops against the interpreter, bit for bit, on random formulas with more live values than registers.
 
 use fastrand::Rng;
-use gawky_cpu::InstructionSet;
-use gawky_kernels::{Backend, Binary, DType, HostBuffer, Op, Scalar, Unary, ValueId};
+use gawky_cpu::{Cpu, InstructionSet};
+use gawky_kernels::{Backend, Binary, DType, Fold, HostBuffer, Op, Scalar, Unary, ValueId};
 
 use crate::build::{Job, ROWS, cpu};
 
 const DTYPES: [DType; 7] = [DType::Bool, DType::I32, DType::U32, DType::F32, DType::I64, DType::U64, DType::F64];
+
+fn has_loops(cpu: &Cpu) -> bool {
+    cpu.info().driver.starts_with("AVX") || cfg!(all(target_arch = "aarch64", target_os = "linux"))
+}
 
 fn element(rng: &mut Rng, dtype: DType) -> Scalar {
     match rng.u8(..30) {
@@ -46,7 +50,7 @@ fn operation(rng: &mut Rng, job: &Job, values: &[ValueId], dtypes: &[DType]) -> 
 #[test]
 fn native_loops_compute_what_the_interpreter_does() {
     let widest = cpu(1, None, InstructionSet::Avx512);
-    let has_loops = widest.info().driver.starts_with("AVX") || cfg!(all(target_arch = "aarch64", target_os = "linux"));
+    let has_loops = has_loops(&widest);
     if !has_loops {
         eprintln!("skipped native loops: they need AVX2, or Linux on ARM");
     }
@@ -74,4 +78,51 @@ fn native_loops_compute_what_the_interpreter_does() {
         assert_eq!(widest.kernels(&job.stage).unwrap()[0].source.contains("native("), has_loops, "seed {seed}");
         job.assert_matches_interpreter();
     }
+}
+
+#[test]
+fn a_remainder_that_a_native_loop_guesses_wrong_is_computed_again() {
+    let (mut rng, counts) = (Rng::with_seed(1), [7; 900]);
+    let odd = [-6.5, -6.0, -0.0, 6.0, 12.0, 1e30, -1e-30, f64::INFINITY, f64::NAN];
+    for (dtype, odd) in [DType::F32, DType::F64].into_iter().flat_map(|dtype| odd.map(|odd| (dtype, odd))) {
+        for period in [6.0, -6.0, 0.0] {
+            let ((mut job, lists), odd_place) = (Job::of_counts(&counts), rng.usize(..6300));
+            let angles = (0..6300).map(|place| if place == odd_place { odd } else { f64::from(rng.i8(-11..24)) / 2.0 });
+            let x = job.input(lists, HostBuffer::from_scalars(dtype, angles.map(|x| Scalar::float(dtype, x))));
+            let period = job.constant(lists, Scalar::float(dtype, period));
+            let rest = job.binary(Binary::Mod, x, period);
+            let product = job.binary(Binary::Mul, rest, period);
+            let again = job.binary(Binary::Mod, rest, period);
+            let greatest = job.reduce(Fold::Max, again);
+            [product, greatest].into_iter().for_each(|value| job.store(value));
+            job.assert_matches_interpreter();
+        }
+    }
+}
+
+#[test]
+fn a_formula_with_more_columns_than_a_loop_has_pointers_becomes_several_loops() {
+    let (mut rng, mut job) = (Rng::with_seed(1), Job::of_rows(100));
+    let columns = [(); 100].map(|()| job.input(ROWS, Vec::from_iter((0..100).map(|_| rng.f32()))));
+    let sum = columns.into_iter().reduce(|sum, column| job.binary(Binary::Add, sum, column)).unwrap();
+    job.store(sum);
+    let widest = cpu(1, None, InstructionSet::Avx512);
+    let source = widest.kernels(&job.stage).unwrap().remove(0).source;
+    assert_eq!(source.contains("= add"), !has_loops(&widest), "{source}");
+    job.assert_matches_interpreter();
+}
+
+#[test]
+fn int64_rounds_to_the_nearest_float64() {
+    let mut rng = Rng::with_seed(1);
+    // Few bits are set, so that many lie half-way between two floats.
+    let numbers = (0..5000).map(|_| (0..rng.u8(..5)).fold(0i64, |x, _| x ^ 1 << rng.u8(..64)) ^ rng.i64(-1..1));
+    let mut job = Job::of_rows(5000);
+    let x = job.input(ROWS, Vec::from_iter(numbers));
+    let float = job.stage.add_value(ROWS, DType::F64, Op::Cast(x));
+    job.store(float);
+    job.assert_matches_interpreter();
+    let in_a_loop = job.like(float, Op::Unary(Unary::Neg, float));
+    job.store(in_a_loop);
+    job.assert_matches_interpreter();
 }

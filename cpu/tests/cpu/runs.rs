@@ -31,9 +31,9 @@ fn store_in_range(job: &mut Job, then: ValueId, index: ValueId, end: ValueId) {
     job.store(value);
 }
 
-fn assert_uses(job: &Job, map: &str) {
+fn assert_uses(job: &Job, maps: &[&str]) {
     let source = cpu(1, None, InstructionSet::Baseline).kernels(&job.stage).unwrap().remove(0).source;
-    assert!(source.contains(map), "{source}");
+    assert!(maps.iter().all(|map| source.contains(map)), "{source}");
     job.assert_matches_interpreter();
 }
 
@@ -41,19 +41,22 @@ fn assert_uses(job: &Job, map: &str) {
 fn windows_of_lists_are_copied_as_runs() {
     each_shape(|rng, counts, dtype| {
         let (mut job, lists) = Job::of_counts(counts);
-        let (x, count) =
-            (job.input(lists, numbers(rng, dtype, counts.iter().sum())), job.integer(ROWS, Op::Count(lists)));
+        let columns = [(); 6].map(|()| job.input(lists, numbers(rng, dtype, counts.iter().sum())));
+        let count = job.integer(ROWS, Op::Count(lists));
         let sizes = job.input(ROWS, Vec::from_iter(counts.iter().map(|&count| rng.i32(0..count as i32 + 3))));
         let skipped = job.input(ROWS, Vec::from_iter(counts.iter().map(|_| rng.i32(-4..4))));
         let windows = job.stage.add_domain(Domain::Expand { parent: ROWS, counts: sizes });
         let [local, skipped, count] =
             [Op::Local, Op::Spread(skipped), Op::Spread(count)].map(|op| job.integer(windows, op));
-        for op in [Binary::Add, Binary::Sub] {
+        // Words are copied four columns at a time.
+        for (op, columns) in [(Binary::Add, &columns[..]), (Binary::Sub, &columns[..5])] {
             let places = job.binary(op, local, skipped);
-            let picked = job.pick(x, places);
-            store_in_range(&mut job, picked, places, count);
+            for &column in columns {
+                let picked = job.pick(column, places);
+                store_in_range(&mut job, picked, places, count);
+            }
         }
-        assert_uses(&job, "= run");
+        assert_uses(&job, &["= run"]);
     });
 }
 
@@ -70,7 +73,7 @@ fn neighbours_are_a_shifted_copy() {
             let picked = job.pick(x, places);
             store_in_range(&mut job, picked, places, count);
         }
-        assert_uses(&job, "= shift(2)");
+        assert_uses(&job, &["= shift(2)"]);
     });
 }
 
@@ -90,7 +93,7 @@ fn spans_of_an_input_are_copied_as_runs() {
         let (index, end) = (job.binary(Binary::Add, firsts, local), job.constant(lists, 500i64));
         let taken = job.stage.add_value(lists, dtype, Op::Take { from, index });
         store_in_range(&mut job, taken, index, end);
-        assert_uses(&job, "= takerun");
+        assert_uses(&job, &["= takerun"]);
     });
 }
 
@@ -106,7 +109,7 @@ fn the_positions_of_survivors_need_no_gather() {
         let spread = job.stage.add_value(kept, job.stage[from].dtype, Op::Spread(from));
         job.store(spread);
     }
-    assert_uses(&job, "= origin");
+    assert_uses(&job, &["= origin"]);
 }
 
 #[test]
@@ -132,7 +135,7 @@ fn a_take_at_shifted_positions_is_a_copy() {
             let taken = job.stage.add_value(lists, dtype, Op::Take { from, index });
             store_in_range(&mut job, taken, index, end);
         }
-        assert_uses(&job, "= takeshifted");
+        assert_uses(&job, &["= takeshifted"]);
     });
 }
 
@@ -157,6 +160,75 @@ fn neighbouring_bytes_are_read_as_words() {
                 store_in_range(&mut job, wide, index, end);
             }
         }
-        assert_uses(&job, "= word");
+        assert_uses(&job, &["= word"]);
     });
+}
+
+#[test]
+fn regular_lists_are_read_by_stride_and_filled_by_repetition() {
+    let (mut rng, rows) = (Rng::with_seed(1), 700);
+    for (size, dtype) in (1..7).chain([40]).flat_map(|size| [DType::U8, DType::F32, DType::I64].map(|it| (size, it))) {
+        let mut job = Job::of_rows(rows);
+        let param = job.param(size as i32);
+        let lists = job.stage.add_domain(Domain::Regular { parent: ROWS, size: param });
+        let x = job.input(lists, numbers(&mut rng, dtype, rows * size));
+        for place in [0, size / 2, size - 1] {
+            let place = job.constant(ROWS, place as i32);
+            let picked = job.pick(x, place);
+            let spread = job.stage.add_value(lists, dtype, Op::Spread(picked));
+            [picked, spread].into_iter().for_each(|value| job.store(value));
+        }
+        assert_uses(&job, &["= strided", "= repeat"]);
+    }
+}
+
+#[test]
+fn the_first_items_of_lists_are_marked_and_survivors_find_their_places() {
+    each_shape(|rng, counts, _| {
+        let (mut job, lists) = Job::of_counts(counts);
+        let chosen = job.input(lists, Vec::from_iter((0..counts.iter().sum()).map(|_| rng.bool())));
+        let (local, zero) = (job.integer(lists, Op::Local), job.constant(lists, 0i32));
+        let is_first = job.binary(Binary::Eq, local, zero);
+        let mask = job.binary(Binary::Or, is_first, chosen);
+        let (ones, filter) =
+            (job.integer(lists, Op::Cast(mask)), job.stage.add_domain(Domain::Filter { parent: lists, mask }));
+        let counts = job.reduce(Fold::Sum, ones);
+        let kept = job.stage.add_domain(Domain::Expand { parent: ROWS, counts });
+        let (places, ranks) = (job.integer(filter, Op::Spread(local)), job.integer(kept, Op::Local));
+        let places = job.pick(places, ranks);
+        [is_first, places].into_iter().for_each(|value| job.store(value));
+        assert_uses(&job, &["= isfirst"]);
+    });
+}
+
+#[test]
+fn predicates_of_one_byte_test_ranges() {
+    for (byte, word) in [(DType::U8, DType::U32), (DType::I8, DType::I32)] {
+        let mut job = Job::of_rows(1000);
+        let bytes =
+            job.input(ROWS, HostBuffer::from_scalars(byte, (0..1000).map(|x| Scalar::from_bits(byte, x % 256))));
+        let words = job.stage.add_value(ROWS, word, Op::Cast(bytes));
+        // From no range to 128 of them.
+        for (bits, bound) in [(0, 0), (-1, 48), (0xc0, 0x80), (0x20, 1), (0x10, 1), (1, 1)] {
+            let [bits, bound] = [bits, bound].map(|number| job.constant(ROWS, Scalar::int(word, number)));
+            let masked = job.binary(Binary::And, words, bits);
+            let tests = [Binary::Lt, Binary::Ne].map(|op| job.binary(op, masked, bound));
+            tests.into_iter().for_each(|test| job.store(test));
+        }
+        assert_uses(&job, &["= inranges"]);
+    }
+}
+
+#[test]
+fn scattered_indexes_read_a_long_input() {
+    let (mut rng, len) = (Rng::with_seed(1), 200_000);
+    for last in [len - 1, len] {
+        let mut job = Job::of_rows(3001);
+        job.arguments.inputs.push(numbers(&mut rng, DType::I64, len as usize).into());
+        let from = job.stage.add_input(DType::I64);
+        let index = job.input(ROWS, Vec::from_iter((0..3000).map(|_| rng.i64(0..len)).chain([last])));
+        let (taken, end) = (job.like(index, Op::Take { from, index }), job.constant(ROWS, len));
+        store_in_range(&mut job, taken, index, end);
+        job.assert_matches_interpreter();
+    }
 }

@@ -13,6 +13,15 @@ impl Builder<'_> {
         {
             return column;
         }
+        // The reverse of a gather needs the index of the positions that it gathered.
+        if matches!(self.stage[self.nodes[column].home(self.stage)], Domain::Regular { parent, .. } if parent == domain)
+            && within == domain
+            && self.nodes[self.node(local)].is_uniform()
+            && !self.nodes[column].is_uniform()
+            && self.nodes[column].work != Work::Map(Map::Position)
+        {
+            return self.add(domain, dtype, Work::Map(Map::Strided), &[self.node(local)], &[column]);
+        }
         let first = self.first_under(within, self.stage[from].domain);
         if let Domain::Expand { parent, counts } = self.stage[domain]
             && (parent, self.stage[local].op) == (within, Op::Local)
@@ -66,7 +75,16 @@ impl Builder<'_> {
     fn copy(&mut self, domain: DomainId, id: NodeId) -> NodeId {
         let Node { dtype, work, ref each, ref whole, .. } = self.nodes[id];
         if work == Work::Map(Map::Compact) {
-            return self.gather(domain, whole[0], each[0]);
+            let (all, survivors) = (whole[0], each[0]);
+            let lists = self.stage[self.nodes[all].domain].parent();
+            // The places of survivors need no place for the others.
+            if let (Work::Map(Map::Local), Some(lists)) = (self.nodes[all].work, lists)
+                && self.stage[domain].parent() == Some(lists)
+            {
+                let starts = self.spread(self.nodes[all].whole[0], lists, domain);
+                return self.map(domain, dtype, Map::Binary(Binary::Sub), &[survivors, starts]);
+            }
+            return self.gather(domain, all, survivors);
         }
         self.add(domain, dtype, Work::Map(Map::Copy), &[], &[id])
     }
@@ -88,6 +106,9 @@ impl Builder<'_> {
             return positions;
         }
         let (map, whole) = match self.nodes[index].work {
+            Work::Map(Map::Parent) if matches!(self.stage[domain], Domain::Regular { .. }) => {
+                return self.add(domain, dtype, Work::Map(Map::Repeat), &[], &[from, self.nodes[index].whole[0]]);
+            }
             Work::Map(Map::Parent) => (Map::Spread, vec![from, self.nodes[index].whole[0]]),
             Work::Whole(Whole::Survivors) => (Map::Compact, vec![from, self.nodes[index].whole[0]]),
             _ => (Map::Gather, vec![from]),
@@ -97,14 +118,11 @@ impl Builder<'_> {
 
     /// The positions that an index selects are that index, plus the piece's first.
     fn gathered_positions(&mut self, domain: DomainId, from: NodeId, index: NodeId) -> Option<NodeId> {
-        let Node { domain: source, dtype, work, ref each, .. } = self.nodes[from];
-        let is_position = |id: NodeId| self.nodes[id].work == Work::Map(Map::Position);
-        let index = match (dtype, self.nodes[index].work) {
+        let Node { domain: source, dtype, work, .. } = self.nodes[from];
+        let index = match (work, self.nodes[index].work) {
             // Any other gather of int64 positions may be one whose reverse is wanted.
-            (DType::I64, Work::Whole(Whole::Survivors)) if is_position(from) => {
-                self.map(domain, dtype, Map::Cast, &[index])
-            }
-            (DType::I32, _) if work == Work::Map(Map::Cast) && is_position(each[0]) => index,
+            (Work::Map(Map::Position), Work::Whole(Whole::Survivors)) => self.map(domain, dtype, Map::Cast, &[index]),
+            (Work::Map(Map::NarrowPosition), _) => index,
             _ => return None,
         };
         let origin = self.map(domain, dtype, Map::Origin(source), &[]);

@@ -3,12 +3,14 @@
 mod bytes;
 mod gathers;
 mod outputs;
+mod predicates;
 mod runs;
 mod values;
 
 use gawky_kernels::{Result, Stage};
 use rustc_hash::FxHashMap;
 
+use self::predicates::ByteTable;
 use super::node::{Graph, Node, NodeId};
 
 impl Graph {
@@ -18,6 +20,7 @@ impl Graph {
             nodes: Vec::new(),
             known: FxHashMap::default(),
             values: Vec::new(),
+            byte_tables: FxHashMap::default(),
             openers: vec![None; stage.domains.len()],
         };
         for value in &stage.values {
@@ -36,5 +39,6 @@ struct Builder<'a> {
     nodes: Vec<Node>,
     known: FxHashMap<Node, NodeId>,
     values: Vec<NodeId>,
+    byte_tables: FxHashMap<NodeId, ByteTable>,
     openers: Vec<Option<Option<NodeId>>>,
 }

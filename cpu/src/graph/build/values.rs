@@ -22,6 +22,10 @@ impl Builder<'_> {
                 _ => Map::Binary(op),
             },
             Op::Cast(_) if let Some(byte) = self.byte_of_word(operands[0]) => return Ok(byte),
+            Op::Cast(x) if self.stage[x].op == Op::Position && dtype == DType::I32 => {
+                operands.clear();
+                Map::NarrowPosition
+            }
             Op::Cast(_) => Map::Cast,
             Op::Select { .. } => Map::Select,
             Op::Unrank { n, slot, .. } => Map::Unrank { n, slot },
@@ -57,7 +61,8 @@ impl Builder<'_> {
                 return Ok(self.in_lists(domain, dtype, Whole::ArgSort(first), key));
             }
         };
-        Ok(self.map(domain, dtype, map, &operands))
+        let node = self.map(domain, dtype, map, &operands);
+        Ok(self.as_first_test(node).unwrap_or_else(|| self.as_byte_test(node)))
     }
 
     /// Booleans are ordered as the numbers 0 and 1.
@@ -122,10 +127,7 @@ impl Builder<'_> {
 
     pub(super) fn local(&mut self, domain: DomainId) -> NodeId {
         match self.stage[domain] {
-            Domain::Rows => {
-                let position = self.map(domain, DType::I64, Map::Position, &[]);
-                self.map(domain, DType::I32, Map::Cast, &[position])
-            }
+            Domain::Rows => self.map(domain, DType::I32, Map::NarrowPosition, &[]),
             Domain::Filter { .. } => self.map(domain, DType::I32, Map::Const(0i32.into()), &[]),
             _ => {
                 // Parents come first, so that places can be found from them in a pass that has both.

@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use self::opcodes::*;
 use super::allocate::{Allocated, Allocation, Held, HeldRegisters, Invariant, Source, VectorRegister, allocate};
 use super::formula::{Address, Formula, Op, Pointer};
-use super::workspace::{STEP, Workspace};
+use super::workspace::{Emitted, STEP, Workspace};
 use crate::processor::StorePolicy;
 
 type Register = u32;
@@ -42,11 +42,11 @@ struct Emitter {
 
 /// `None` if the workspace is too small for it. ARM's cores notice long runs of stores and bypass their caches by
 /// themselves, so streamed results need no other code.
-pub fn emit(formula: &Formula, _streamed: &[Pointer], _: StorePolicy) -> Option<Vec<u8>> {
+pub fn emit(formula: &Formula, _streamed: &[Pointer], _: StorePolicy) -> Option<Emitted> {
     let mut emitter =
         Emitter { width: formula.width, code: Vec::new(), held: HeldRegisters::new(formula, &FREE), ahead: 0 };
     emitter.function(&allocate(formula, VECTOR_REGISTERS, false)?);
-    Some(emitter.code.into_iter().flat_map(u32::to_le_bytes).collect())
+    Some(Emitted { code: emitter.code.into_iter().flat_map(u32::to_le_bytes).collect(), step: STEP, alignment: 1 })
 }
 
 /// Makes instruction fetches see code that was just written, which on ARM they need not.

@@ -27,6 +27,7 @@ pub const R15: Register = 15;
 const REX: u8 = 0x40;
 const REX_W: u8 = 0x48;
 const THREE_BYTE_VEX: u8 = 0xc4;
+const EVEX: u8 = 0x62;
 
 #[derive(Clone, Copy)]
 pub enum Operand {
@@ -39,6 +40,13 @@ pub enum Operand {
     },
 }
 
+/// The bits of an EVEX instruction's vectors.
+#[derive(Clone, Copy)]
+pub enum Length {
+    Bits128 = 0,
+    Bits512 = 2,
+}
+
 #[derive(Default)]
 pub struct Assembler {
     pub code: Vec<u8>,
@@ -48,6 +56,28 @@ impl Assembler {
     /// On 256 bits. An instruction without a first source wants 0 for it.
     pub fn vector(&mut self, opcode: Opcode, to: Register, first: Register, second: Operand) {
         self.vex(opcode, u8::from(opcode.is_wide) << 7 | !first << 3 & 0x78 | 4, to, second);
+    }
+
+    /// On mask registers. The bit for the length tells whether there is a first source.
+    pub fn masks(&mut self, opcode: Opcode, to: Register, first: Option<Register>, second: Register) {
+        self.vex(opcode, first.map_or(0x78, |first| !first << 3 & 0x78 | 4), to, Operand::Register(second));
+    }
+
+    /// With any of 32 registers, and under a mask register unless that is 0.
+    pub fn evex(&mut self, opcode: Opcode, length: Length, [to, first, mask]: [Register; 3], second: Operand) {
+        let extensions = match second {
+            Operand::Register(other) => (to >> 3 & 1) << 2 | other >> 3,
+            Operand::Memory { .. } => high_bits(to & 15, second),
+        };
+        self.code.extend([
+            EVEX,
+            !(extensions << 1 | to >> 4) << 4 | opcode.map as u8,
+            u8::from(opcode.is_wide) << 7 | !first << 3 & 0x78 | 4 | opcode.prefix as u8,
+            (length as u8) << 5 | !first >> 1 & 8 | mask,
+            opcode.byte,
+        ]);
+        // A displacement of one byte would be scaled by the operand's size.
+        self.operands_within(0, to, second);
     }
 
     /// Moves a general register into the low end of a vector.
@@ -115,12 +145,17 @@ impl Assembler {
 
     /// Memory always gets an index byte and a displacement, so that no base register is a special case.
     fn operands(&mut self, register: Register, operand: Operand) {
+        self.operands_within(i8::MAX as usize, register, operand);
+    }
+
+    /// A displacement of up to `near` takes one byte.
+    fn operands_within(&mut self, near: usize, register: Register, operand: Operand) {
         const NO_INDEX: (Register, usize) = (RSP, 1);
         let register = (register & 7) << 3;
         match operand {
             Operand::Register(other) => self.code.push(0xc0 | register | other & 7),
             Operand::Memory { base, index, displacement } => {
-                let ((index, scale), is_near) = (index.unwrap_or(NO_INDEX), displacement < 128);
+                let ((index, scale), is_near) = (index.unwrap_or(NO_INDEX), displacement <= near);
                 self.code.push(if is_near { 0x44 } else { 0x84 } | register);
                 self.code.push((scale.ilog2() as u8) << 6 | (index & 7) << 3 | base & 7);
                 self.code.extend(&(displacement as u32).to_le_bytes()[..if is_near { 1 } else { 4 }]);

@@ -34,13 +34,13 @@ pub enum Prefix {
     XF3 = 2,
 }
 
-/// An instruction with a VEX prefix.
+/// An instruction with a VEX or an EVEX prefix.
 #[derive(Clone, Copy)]
 pub struct Opcode {
     pub map: OpcodeMap,
     pub prefix: Prefix,
     pub byte: u8,
-    /// The prefix's W bit, which tells the lanes of a few instructions.
+    /// The prefix's W bit, for lanes of 8 bytes. Most instructions ignore it in VEX.
     pub is_wide: bool,
 }
 
@@ -62,12 +62,17 @@ const fn prefixed(map: OpcodeMap, byte: u8) -> Opcode {
     Opcode { map, prefix: Prefix::X66, byte, is_wide: false }
 }
 
-const fn floats(byte: u8) -> ByWidth {
-    ByWidth(plain(byte), prefixed(X0F, byte))
+const fn wide(map: OpcodeMap, byte: u8) -> Opcode {
+    Opcode { is_wide: true, ..prefixed(map, byte) }
 }
 
-const fn shifts(byte: u8) -> ByWidth {
-    ByWidth(prefixed(X0F38, byte), Opcode { is_wide: true, ..prefixed(X0F38, byte) })
+const fn floats(byte: u8) -> ByWidth {
+    ByWidth(plain(byte), wide(X0F, byte))
+}
+
+/// Those whose W bit alone tells their lanes.
+const fn lanes(prefix: Prefix, byte: u8) -> ByWidth {
+    ByWidth(Opcode { prefix, ..prefixed(X0F38, byte) }, Opcode { prefix, ..wide(X0F38, byte) })
 }
 
 pub const VMOVUPS_LOAD: Opcode = plain(0x10);
@@ -88,21 +93,35 @@ const VMINP: ByWidth = floats(0x5d);
 const VDIVP: ByWidth = floats(0x5e);
 const VMAXP: ByWidth = floats(0x5f);
 const VCMPP: ByWidth = floats(0xc2);
-const VROUNDP: ByWidth = ByWidth(prefixed(X0F3A, 0x08), prefixed(X0F3A, 0x09));
+const VROUNDP: ByWidth = ByWidth(prefixed(X0F3A, 0x08), wide(X0F3A, 0x09));
 const VBLENDVP: ByWidth = ByWidth(prefixed(X0F3A, 0x4a), prefixed(X0F3A, 0x4b));
-const VPADD: ByWidth = ByWidth(prefixed(X0F, 0xfe), prefixed(X0F, 0xd4));
-const VPSUB: ByWidth = ByWidth(prefixed(X0F, 0xfa), prefixed(X0F, 0xfb));
-const VPCMPEQ: ByWidth = ByWidth(prefixed(X0F, 0x76), prefixed(X0F38, 0x29));
-const VPCMPGT: ByWidth = ByWidth(prefixed(X0F, 0x66), prefixed(X0F38, 0x37));
+const VPADD: ByWidth = ByWidth(prefixed(X0F, 0xfe), wide(X0F, 0xd4));
+const VPSUB: ByWidth = ByWidth(prefixed(X0F, 0xfa), wide(X0F, 0xfb));
+const VPCMPEQ: ByWidth = ByWidth(prefixed(X0F, 0x76), wide(X0F38, 0x29));
+const VPCMPGT: ByWidth = ByWidth(prefixed(X0F, 0x66), wide(X0F38, 0x37));
 const VPMOVZXB: ByWidth = ByWidth(prefixed(X0F38, 0x31), prefixed(X0F38, 0x32));
-const VPSLLV: ByWidth = shifts(0x47);
-const VPSRLV: ByWidth = shifts(0x45);
+const VPSLLV: ByWidth = lanes(Prefix::X66, 0x47);
+const VPSRLV: ByWidth = lanes(Prefix::X66, 0x45);
 const VPMULLD: Opcode = prefixed(X0F38, 0x40);
 const VPMOVSXDQ: Opcode = prefixed(X0F38, 0x25);
 const VPMOVZXDQ: Opcode = prefixed(X0F38, 0x35);
 const VCVTDQ2PD: Opcode = Opcode { map: X0F, prefix: Prefix::XF3, byte: 0xe6, is_wide: false };
 const VCVTPS2PD: Opcode = plain(0x5a);
 const VCVTDQ2PS: Opcode = plain(0x5b);
+
+/// These are AVX-512's. Its `VRNDSCALEP` is encoded as `VROUNDP` is.
+pub const VPBROADCASTQ_GENERAL: Opcode = wide(X0F38, 0x7c);
+pub const VBLENDMP: ByWidth = lanes(Prefix::X66, 0x65);
+pub const VPMOVM2: ByWidth = lanes(Prefix::XF3, 0x38);
+pub const VPMOV2M: ByWidth = lanes(Prefix::XF3, 0x39);
+pub const VPABSB: Opcode = prefixed(X0F38, 0x1c);
+pub const VPMOVM2B: Opcode = Opcode { prefix: Prefix::XF3, ..prefixed(X0F38, 0x28) };
+pub const VMOVQ_STORE: Opcode = wide(X0F, 0xd6);
+pub const KANDW: Opcode = plain(0x41);
+pub const KANDNW: Opcode = plain(0x42);
+pub const KNOTW: Opcode = plain(0x44);
+pub const KORW: Opcode = plain(0x45);
+pub const KXORW: Opcode = plain(0x47);
 
 /// The predicates of `VCMPP`.
 const EQ_OQ: u8 = 0x00;

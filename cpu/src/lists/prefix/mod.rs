@@ -5,6 +5,7 @@ mod avx512;
 
 use bytemuck::cast;
 
+use crate::memory::Aligned;
 use crate::processor::element::{Max, Sum};
 use crate::processor::vector::{self, Carry, LANES};
 use crate::processor::{Simd, on_avx512, vectorized};
@@ -87,7 +88,7 @@ pub fn starts_of_mask(simd: Simd, out: &mut [u32], mask: &[u8]) {
         let mut total = 0;
         for (ends, &chunk) in ends.iter_mut().zip(chunks) {
             let bits = vector::pack(chunk);
-            let running = RUNNING_COUNTS[usize::from(bits)];
+            let running = RUNNING_COUNTS.0[usize::from(bits)];
             *ends = std::array::from_fn(|place| total + running[place]);
             total += bits.count_ones();
         }
@@ -99,13 +100,13 @@ pub fn starts_of_mask(simd: Simd, out: &mut [u32], mask: &[u8]) {
 }
 
 /// For each byte and each place in it, the set bits up to that place.
-static RUNNING_COUNTS: [[u32; 8]; 256] = {
+static RUNNING_COUNTS: Aligned<[[u32; 8]; 256]> = {
     let (mut table, mut entry) = ([[0; 8]; 256], 0);
     while entry < 256 * 8 {
         table[entry / 8][entry % 8] = ((entry / 8) & ((2 << (entry % 8)) - 1)).count_ones();
         entry += 1;
     }
-    table
+    Aligned(table)
 };
 
 pub fn sum_counts(simd: Simd, counts: &[i32]) -> u64 {

@@ -6,7 +6,7 @@ use gawky_kernels::Result;
 
 use crate::lists::Starts;
 use crate::lists::short::{self, BATCH, Group};
-use crate::memory::Block;
+use crate::memory::{Aligned, Block};
 use crate::processor::element::{Element, Sum, Word};
 use crate::processor::vector::{self, LANES, Vector};
 use crate::processor::{Simd, vectorized};
@@ -81,7 +81,7 @@ pub(super) fn sort_short(
     starts: Starts,
     break_ties: &dyn Fn(&mut [u32], usize),
 ) {
-    let (found, lesser, first) = (&mut [0; BATCH + LANES], &mut [[0; LANES]; MAX_SHORT / LANES], starts[0]);
+    let (found, lesser, first) = (&mut [0; BATCH + LANES], &mut Aligned([[0; LANES]; MAX_SHORT / LANES]).0, starts[0]);
     vectorized!(simd => {
         for batch in (0..starts.len() - 1).step_by(BATCH) {
             let starts = &starts[batch..starts.len().min(batch + BATCH + 1)];

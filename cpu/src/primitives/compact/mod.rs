@@ -3,6 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 
+use crate::memory::{Aligned, PREFETCH_DISTANCE, prefetch};
 use crate::processor::vector::{self, LANES, pack};
 use crate::processor::{Simd, on_avx512, vectorized};
 
@@ -10,7 +11,7 @@ use crate::processor::{Simd, on_avx512, vectorized};
 pub const OVERRUN: usize = 8;
 
 /// For each byte, the places of its set bits.
-static SET_BITS: [[u32; 8]; 256] = {
+static SET_BITS: Aligned<[[u32; 8]; 256]> = {
     let (mut table, mut byte) = ([[0; 8]; 256], 0);
     while byte < 256 {
         let (mut rest, mut found) = (byte as u32, 0);
@@ -20,7 +21,7 @@ static SET_BITS: [[u32; 8]; 256] = {
         }
         byte += 1;
     }
-    table
+    Aligned(table)
 };
 
 /// Returns how many positions there are. `out` has room for one for each boolean, and [`OVERRUN`] more.
@@ -33,7 +34,7 @@ pub fn compact(simd: Simd, out: &mut [u32], mask: &[u8]) -> usize {
         for chunks in [chunks, &[last]] {
             for &chunk in chunks {
                 let bits = pack(chunk);
-                let places = SET_BITS[usize::from(bits)];
+                let places = SET_BITS.0[usize::from(bits)];
                 out[found..found + 8].copy_from_slice(&std::array::from_fn::<_, 8, _>(|k| first + places[k]));
                 (found, first) = (found + bits.count_ones() as usize, first + 8);
             }
@@ -62,7 +63,7 @@ pub fn keep_blocks(simd: Simd, out: &mut [u32], values: &[u32], mask: &[u8]) -> 
         if !simd.has_shuffles() {
             return (0, 0);
         }
-        each_block::<LANES>(simd, out, values, mask, #[inline(always)] |items, bits| vector::permute(simd, items, SET_BITS[bits as usize]))
+        each_block::<LANES>(simd, out, values, mask, #[inline(always)] |items, bits| vector::permute(simd, items, SET_BITS.0[bits as usize]))
     })
 }
 
@@ -80,6 +81,7 @@ fn each_block<const N: usize>(
         if out.len() - found < 32 {
             break;
         }
+        prefetch(values.as_ptr().wrapping_byte_add(PREFETCH_DISTANCE / 2), values.len());
         let mut bits = vector::bits(simd, mask);
         for &items in values.as_chunks::<N>().0 {
             let own = bits & ((1 << N) - 1);

@@ -6,10 +6,11 @@ mod runs;
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
-pub use self::runs::{Sources, copy_runs, shift};
+pub use self::runs::{Sources, copy_columns, copy_runs, shift};
 use super::gather;
 use crate::lists::prefix::running_max;
 use crate::lists::{Starts, Window};
+use crate::memory::Aligned;
 use crate::processor::{Simd, vectorized};
 
 /// The elements that are labelled at once, on the stack.
@@ -59,6 +60,15 @@ fn label_lists(simd: Simd, out: &mut [u32], window: Window, label: impl Fn(usize
 
 pub fn parents(simd: Simd, out: &mut [u32], window: Window) {
     label_lists(simd, out, window, |list, _| list as u32);
+}
+
+/// Whether each element is the first of its list.
+pub fn firsts(out: &mut [u8], window: Window) {
+    let first = window.positions().start;
+    out.fill(0);
+    for &start in &window.starts()[window.lists()] {
+        out.get_mut((start as usize).wrapping_sub(first)).into_iter().for_each(|is_first| *is_first = 1);
+    }
 }
 
 /// Writes `element(list, place)` for each element.
@@ -134,7 +144,7 @@ pub fn wide_locals(simd: Simd, out: &mut [u64], window: Window) {
     if !are_tiny(window) {
         return vectorized!(simd => fill_lists::<_, 8>(out, window, |_, place| place.into()));
     }
-    let mut places = [0; TILE];
+    let places = &mut Aligned([0; TILE]).0;
     for (out, window) in out.chunks_mut(TILE).zip(window.chunks(TILE)) {
         let places = &mut places[..out.len()];
         locals(simd, places, window);
@@ -145,7 +155,7 @@ pub fn wide_locals(simd: Simd, out: &mut [u64], window: Window) {
 /// Gives each element its list's value.
 pub fn spread(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], window: Window) {
     if are_tiny(window) {
-        let mut lists = [0; TILE];
+        let lists = &mut Aligned([0; TILE]).0;
         for (out, window) in out.chunks_mut(TILE * dtype.size()).zip(window.chunks(TILE)) {
             let lists = &mut lists[..out.len() / dtype.size()];
             parents(simd, lists, window);

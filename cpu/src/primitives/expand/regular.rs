@@ -3,6 +3,10 @@
 //! Processors divide only floats in vectors. Half a position more is at least `0.5 / size` from a whole quotient, which
 //! rounding cannot bridge while the numbers stay under [`LIMIT`].
 
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use gawky_kernels::DType;
+
+use crate::memory::split_front;
 use crate::processor::{Simd, vectorized};
 
 /// Of a list's size and the length of a result together.
@@ -15,6 +19,29 @@ pub fn parents(simd: Simd, out: &mut [u32], first: usize, size: usize) {
 
 pub fn locals(simd: Simd, out: &mut [u32], first: usize, size: usize) {
     vectorized!(simd => divide(out, first, size, #[inline(always)] |position, lists| position - lists * size as u32));
+}
+
+/// Gives each element its list's value. It does nothing, and says so, unless the lists are too short for whole vectors.
+pub fn repeat(simd: Simd, out: &mut [u8], dtype: DType, values: &[u8], first: usize, size: usize) -> bool {
+    with_bits!(dtype, T => {
+        let (out, values) = (cast_slice_mut::<u8, T>(out), cast_slice(values));
+        match size {
+            1 => repeat_times::<T, 1>(simd, out, values, first),
+            2 => repeat_times::<T, 2>(simd, out, values, first),
+            3 => repeat_times::<T, 3>(simd, out, values, first),
+            4 => repeat_times::<T, 4>(simd, out, values, first),
+            _ => return false,
+        }
+    });
+    true
+}
+
+fn repeat_times<T: Pod, const SIZE: usize>(simd: Simd, mut out: &mut [T], values: &[T], first: usize) {
+    let head = (first.next_multiple_of(SIZE) - first).min(out.len());
+    split_front(&mut out, head).fill(values[first / SIZE]);
+    let ((lists, tail), values) = (out.as_chunks_mut::<SIZE>(), &values[first.div_ceil(SIZE)..]);
+    tail.iter_mut().for_each(|out| *out = values[lists.len()]);
+    vectorized!(simd => lists.iter_mut().zip(values).for_each(|(list, &value)| *list = [value; SIZE]));
 }
 
 /// `result` gets each position and its list, both counted from the first list.

@@ -44,14 +44,37 @@ pub fn copy_runs(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], window
         source
     };
     with_bits!(dtype, T => {
-        let (out, source, starts) = (cast_slice_mut::<u8, T>(out), cast_slice(source), window.starts());
-        vectorized!(simd => match sources {
-            Sources::Distances(distances) => each_run::<T, { stride::<T>() }>(out, source, window, move |list| {
-                distances[list].wrapping_add(starts[list] as i32).into()
-            }),
-            Sources::Firsts(firsts) => each_run::<T, { stride::<T>() }>(out, source, window, move |list| firsts[list]),
-        })
+        let (outs, source) = ([cast_slice_mut::<u8, T>(out)], [cast_slice(source)]);
+        match sources {
+            Sources::Distances(distances) => copy_at::<T, 1, { stride::<T>() }>(simd, outs, source, window, distances),
+            Sources::Firsts(firsts) => {
+                vectorized!(simd => each_run::<T, 1, { stride::<T>() }>(outs, source, window, move |list| firsts[list]))
+            }
+        }
     });
+}
+
+/// As [`copy_runs`] for several columns of words, which then wait for memory together.
+pub fn copy_columns<const N: usize>(
+    simd: Simd,
+    outs: [&mut [u32]; N],
+    sources: [&[u32]; N],
+    window: Window,
+    distances: &[i32],
+) {
+    copy_at::<u32, N, { stride::<u32>() }>(simd, outs, sources, window, distances);
+}
+
+fn copy_at<T: Pod, const N: usize, const STRIDE: usize>(
+    simd: Simd,
+    outs: [&mut [T]; N],
+    sources: [&[T]; N],
+    window: Window,
+    distances: &[i32],
+) {
+    let starts = window.starts();
+    let first_of = move |list: usize| distances[list].wrapping_add(starts[list] as i32).into();
+    vectorized!(simd => each_run::<T, N, STRIDE>(outs, sources, window, first_of));
 }
 
 /// Reads the elements from `first` on. Those that are out of range are 0.
@@ -61,26 +84,41 @@ pub fn shift(out: &mut [u8], dtype: DType, source: &[u8], first: i64) {
 
 /// As in `fill_lists`, a short list gets one stride or four, and later lists overwrite the excess.
 #[inline(always)]
-fn each_run<T: Pod, const STRIDE: usize>(out: &mut [T], source: &[T], window: Window, first_of: impl Fn(usize) -> i64) {
+fn each_run<T: Pod, const N: usize, const STRIDE: usize>(
+    outs: [&mut [T]; N],
+    sources: [&[T]; N],
+    window: Window,
+    first_of: impl Fn(usize) -> i64,
+) {
     let (starts, lists, positions) = (window.starts(), window.lists(), window.positions());
-    let skipped = (positions.start - starts[lists.start] as usize) as i64;
-    copy_in_range(&mut out[window.clip(lists.start)], source, first_of(lists.start).saturating_add(skipped));
-    let one_stride = super::one_stride_up_to(window, STRIDE);
+    let mut outs = outs.map(|out| &mut out[..positions.len()]);
+    let first = first_of(lists.start).saturating_add((positions.start - starts[lists.start] as usize) as i64);
+    (0..N).for_each(|column| copy_in_range(&mut outs[column][window.clip(lists.start)], sources[column], first));
+
+    let (one_stride, shortest) = (super::one_stride_up_to(window, STRIDE), sources.map(<[T]>::len).into_iter().min());
     let (last, later) = (starts.len() - 2, &starts[lists.start + 1..=lists.end]);
     for (list, bounds) in (lists.start + 1..).zip(later.windows(2)) {
-        prefetch(source.as_ptr().wrapping_add(first_of(last.min(list + LISTS_AHEAD)) as usize), 2 * STRIDE);
+        let ahead = first_of(last.min(list + LISTS_AHEAD)) as usize;
+        sources.iter().for_each(|source| prefetch(source.as_ptr().wrapping_add(ahead), 4 * STRIDE));
         let (start, len, first) =
             (bounds[0] as usize - positions.start, (bounds[1] - bounds[0]) as usize, first_of(list));
-        let (room, items) =
-            (&mut out[start..], source.get(usize::try_from(first).unwrap_or(usize::MAX)..).unwrap_or_default());
-        let fits = room.len().min(items.len());
+        let (room, from) = (positions.len() - start, usize::try_from(first).unwrap_or(usize::MAX));
+        let fits = room.min(shortest.unwrap_or(0).saturating_sub(from));
+        macro_rules! copy {
+            ($count:expr) => {
+                for (out, source) in outs.iter_mut().zip(sources) {
+                    // SAFETY: the count is at most `fits`, so those elements lie in every result and in every source.
+                    unsafe { out.as_mut_ptr().add(start).copy_from_nonoverlapping(source.as_ptr().add(from), $count) };
+                }
+            };
+        }
         if len <= one_stride && fits >= STRIDE {
-            room[..STRIDE].copy_from_slice(&items[..STRIDE]);
+            copy!(STRIDE);
         } else if len <= 4 * STRIDE && fits >= 4 * STRIDE {
-            room[..4 * STRIDE].copy_from_slice(&items[..4 * STRIDE]);
+            copy!(4 * STRIDE);
         } else {
-            let len = len.min(room.len());
-            copy_in_range(&mut room[..len], source, first);
+            (0..N)
+                .for_each(|column| copy_in_range(&mut outs[column][start..][..len.min(room)], sources[column], first));
         }
     }
 }

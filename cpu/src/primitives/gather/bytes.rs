@@ -3,6 +3,7 @@
 use bytemuck::cast_slice;
 use gawky_kernels::DType;
 
+use crate::memory::{PREFETCH_DISTANCE, prefetch};
 use crate::processor::element::Word;
 use crate::processor::{Simd, vectorized};
 
@@ -14,11 +15,17 @@ pub fn words_of_bytes(simd: Simd, out: &mut [u32], source: &[u8], index_dtype: D
 fn each_word<I: Word>(simd: Simd, out: &mut [u32], source: &[u8], index: &[I]) {
     let greatest = vectorized!(simd => index.iter().copied().fold(I::ZERO, I::max));
     if greatest.into().saturating_add(4) <= source.len() as u64 {
-        for (out, &index) in out.iter_mut().zip(index) {
+        let word = |index: I| {
             // SAFETY: the word at the greatest index ends in the source.
-            *out = u32::from_le(unsafe { source.as_ptr().add(index.into() as usize).cast::<u32>().read_unaligned() });
+            u32::from_le(unsafe { source.as_ptr().add(index.into() as usize).cast::<u32>().read_unaligned() })
+        };
+        let ((outs, last_outs), (chunks, tail)) = (out.as_chunks_mut::<4>(), index.as_chunks::<4>());
+        for (out, chunk) in outs.iter_mut().zip(chunks) {
+            // Strings are mostly read in order.
+            prefetch(source.as_ptr().wrapping_add(chunk[0].into() as usize + PREFETCH_DISTANCE), 1);
+            *out = chunk.map(word);
         }
-        return;
+        return last_outs.iter_mut().zip(tail).for_each(|(out, &index)| *out = word(index));
     }
     let rest = |index: I| usize::try_from(index.into()).ok().and_then(|index| source.get(index..)).unwrap_or_default();
     for (out, &index) in out.iter_mut().zip(index) {

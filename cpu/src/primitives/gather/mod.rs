@@ -3,15 +3,19 @@
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod bytes;
+mod loads;
+mod strided;
 mod windows;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
 pub use self::bytes::words_of_bytes;
-use self::windows::{clamped, each_window};
+use self::loads::anywhere;
+pub use self::strided::strided;
+use self::windows::each_window;
 use super::compact;
-use crate::memory::{CACHE_LINE, PREFETCH_DISTANCE, prefetch, split_front};
+use crate::memory::split_front;
 use crate::processor::vector::{self, LANES};
 use crate::processor::{Simd, on_avx512, vectorized};
 
@@ -142,53 +146,4 @@ pub fn place(out: &mut [u8], dtype: DType, values: &[u8], index: &[u32]) {
         let out: &mut [T] = cast_slice_mut(out);
         index.iter().zip(cast_slice(values)).for_each(|(&index, &value)| out[index as usize] = value);
     });
-}
-
-/// Plain loads are as fast as gather instructions at best, and five times as fast where microcode guards those.
-#[inline(never)]
-fn anywhere<T: Pod, I: Pod + Ord + Into<u64>, const N: usize>(
-    simd: Simd,
-    outs: [&mut [T]; N],
-    sources: [&[T]; N],
-    index: &[I],
-) {
-    let greatest = vectorized!(simd => index.iter().copied().fold(I::zeroed(), I::max));
-    if sources.iter().any(|source| greatest.into() >= source.len() as u64) {
-        return outs.into_iter().zip(sources).for_each(|(out, source)| clamped(out, source, index));
-    }
-    let outs = outs.map(|out| out[..index.len()].as_mut_ptr());
-    // SAFETY: no index is greater than `greatest`, which is in range.
-    let read = |column: usize, index: I| unsafe { *sources[column].get_unchecked(index.into() as usize) };
-    let (chunks, tail) = index.as_chunks::<8>();
-    let stride = sweep_stride(sources[0], index);
-    for (first, chunk) in (0..).step_by(8).zip(chunks) {
-        if stride > 0 {
-            let ahead = index[0].into() as usize + first / 8 * stride + PREFETCH_DISTANCE / size_of::<T>();
-            sources.iter().for_each(|source| prefetch(source.as_ptr().wrapping_add(ahead), stride));
-        }
-        for step in [0, 4] {
-            let [a, b, c, d] = [chunk[step], chunk[step + 1], chunk[step + 2], chunk[step + 3]];
-            for (column, out) in outs.into_iter().enumerate() {
-                let items = [read(column, a), read(column, b), read(column, c), read(column, d)];
-                // SAFETY: each result has room for all the indexes.
-                vector::write_four(unsafe { &mut *out.add(first + step).cast() }, items);
-            }
-        }
-    }
-    for (place, &index) in (8 * chunks.len()..).zip(tail) {
-        // SAFETY: as above.
-        (0..N).for_each(|column| unsafe { outs[column].add(place).write(read(column, index)) });
-    }
-}
-
-/// The index of a selection sweeps through a column, with gaps that defeat the processor's own prefetcher. For such an
-/// index, which needs a good share of the cache lines that it passes, this is how far it moves in eight steps; else 0.
-fn sweep_stride<T, I: Copy + Into<u64>>(source: &[T], index: &[I]) -> usize {
-    const MAX_CACHED_BYTES: usize = 512 << 10;
-    if size_of_val(source) <= MAX_CACHED_BYTES || index.len() < 64 {
-        return 0;
-    }
-    let [first, middle, last] = [0, index.len() / 2, index.len() - 1].map(|place| index[place].into() as usize);
-    let is_sweep = first < middle && middle < last && (last - first) * size_of::<T>() <= CACHE_LINE * index.len();
-    if is_sweep { (8 * (last - first)).div_ceil(index.len()) } else { 0 }
 }

@@ -8,6 +8,12 @@ use super::kernel::{MapKernel, each1, kernel};
 use crate::processor::element::Element;
 use crate::processor::vectorized;
 
+/// AVX2 cannot convert int64 to float64. Each half becomes the low digits of a float instead: of 2^52, and of 2^84 with
+/// the sign flipped, which adds 2^63. Taking those away is exact, so only the sum of the halves rounds.
+pub const LOW_FRAME: u64 = 0x4330_0000_0000_0000;
+pub const HIGH_FRAME: u64 = 0x4530_0000_8000_0000;
+pub const FRAMES: u64 = 0x4530_0000_8010_0000;
+
 pub fn cast(from: DType, to: DType) -> MapKernel {
     use DType::*;
     match (from, to) {
@@ -27,6 +33,11 @@ pub fn cast(from: DType, to: DType) -> MapKernel {
         }
         (F32, F64) => kernel!(|x: f32| f64::from(x)),
         (F64, F32) => kernel!(|x: f64| x as f32),
+        (I64, F64) => kernel!(|x: u64| {
+            let [low, high, frames] =
+                [x & u64::from(u32::MAX) | LOW_FRAME, x >> 32 ^ HIGH_FRAME, FRAMES].map(f64::from_bits);
+            high - frames + low
+        }),
         (F32 | F64, _) => with_type!(from, T => {
             // The same as `x as U`, which is not vectorised.
             with_type!(to, U => kernel!(|x: T| {

@@ -8,7 +8,7 @@ mod math;
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{Binary, DType, Scalar, Unary};
 
-pub use self::cast::cast;
+pub use self::cast::{FRAMES, HIGH_FRAME, LOW_FRAME, cast};
 pub use self::kernel::{MapKernel, Operands, each1};
 use self::kernel::{each2, each3, kernel};
 use super::combinations;
@@ -129,8 +129,14 @@ pub fn fill(simd: Simd, out: &mut [u8], dtype: DType, value: Scalar) {
     with_bits!(dtype, T => vectorized!(simd => cast_slice_mut(out).fill(value.bits() as T)));
 }
 
+/// Whether each byte lies between the bounds of one of the ranges.
+pub fn in_ranges(simd: Simd, out: &mut [u8], bytes: &[u8], ranges: [(u8, u8); 4]) {
+    let [a, b, c, d] = ranges.map(|(least, greatest)| move |byte: u8| byte.wrapping_sub(least) <= greatest - least);
+    vectorized!(simd => each1(out, bytes, |byte: u8| u8::from(a(byte) | b(byte) | c(byte) | d(byte))));
+}
+
 pub fn places(simd: Simd, out: &mut [u32], first: u32) {
-    vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = first + step as u32));
+    vectorized!(simd => out.iter_mut().enumerate().for_each(|(step, out)| *out = first.wrapping_add(step as u32)));
 }
 
 pub fn positions(simd: Simd, out: &mut [i64], first: i64) {

@@ -4,6 +4,7 @@
 //! addition also keeps its rounding error (Knuth's TwoSum), and the total is rounded once, at the end. This is Sum2 of
 //! Ogita, Rump and Oishi: it is as accurate as adding with twice the digits, as float32 totals do.
 
+use crate::memory::{PREFETCH_DISTANCE, prefetch};
 use crate::processor::element::Sum;
 use crate::processor::vector::{self, Vector};
 use crate::processor::{Simd, vectorized};
@@ -47,6 +48,7 @@ impl CompensatedSum {
         let (sums, errors) = vectorized!(simd => {
             let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);
             for chunk in chunks {
+                prefetch(chunk.as_ptr().wrapping_byte_add(PREFETCH_DISTANCE), LANES);
                 for ((sum, error), &term) in sums.iter_mut().zip(&mut errors).zip(chunk) {
                     add(sum, error, term);
                 }

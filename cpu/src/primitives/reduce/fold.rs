@@ -3,13 +3,16 @@
 //! A list is read as whole vectors, masked past its end, and the vectors of eight lists are then folded together, pair
 //! by pair. A list's place among the others changes no rounding.
 
+use std::array::from_fn;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Fold, Result, Scalar};
 
 use super::booleans::count_lists;
 use crate::lists::Starts;
+use crate::memory::{Aligned, PREFETCH_DISTANCE, prefetch};
 use crate::processor::element::{Element, Folder, Word, mask_of, with_folder};
-use crate::processor::vector::{self, LANES, Mask, Vector, recast};
+use crate::processor::vector::{self, LANES, Vector, recast};
 use crate::processor::{Simd, vectorized};
 
 /// The most items that one turn of a loop over a list takes.
@@ -67,6 +70,7 @@ fn fold_in_lanes<F: Folder, T: Element, W: Element>(simd: Simd, values: &[T], wi
     vectorized!(simd => {
         let mut totals = *accumulators;
         for chunk in chunks {
+            prefetch(chunk.as_ptr().wrapping_byte_add(PREFETCH_DISTANCE), ACCUMULATORS);
             for (total, item) in totals.iter_mut().zip(chunk) {
                 *total = F::apply(*total, widen(*item));
             }
@@ -100,7 +104,7 @@ fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], 
 
 #[inline(always)]
 fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
-    let (first, mut partials, mut done) = (starts[0], [[F::identity(); LANES]; LANES], 0);
+    let (first, partials, mut done) = (starts[0], &mut Aligned([[F::identity(); LANES]; LANES]).0, 0);
     let (origin, turn) = (values.as_ptr().wrapping_sub(first as usize), VECTORS * LANES);
     for out in out.as_chunks_mut::<LANES>().0 {
         let bounds = &starts[done..=done + LANES];
@@ -115,8 +119,7 @@ fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &
             macro_rules! lists {
                 ($($lane:literal)*) => {[$({
                     let (start, end) = (bounds[$lane] as usize, bounds[$lane + 1] as usize);
-                    // SAFETY: no list of the group is longer than a turn.
-                    fold_last_turn::<F, T, VECTORS>(simd, None, read(start), unsafe { first_lanes::<T>(end - start) })
+                    fold_last_turn::<F, T, VECTORS>(simd, None, read(start), end - start)
                 }),*]};
             }
             // The identity turns a sum of -0 into 0, as it does in the other lists.
@@ -138,11 +141,9 @@ fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &
                     }
                     position += turn;
                 }
-                // SAFETY: the loop has left a turn at most.
-                let masks = unsafe { first_lanes::<T>(end - position) };
-                *partial = fold_last_turn::<F, T, VECTORS>(simd, Some(totals), read(position), masks);
+                *partial = fold_last_turn::<F, T, VECTORS>(simd, Some(totals), read(position), end - position);
             }
-            *out = vector::fold_each::<F, T>(simd, &partials);
+            *out = vector::fold_each::<F, T>(simd, partials);
         }
         done += LANES;
     }
@@ -150,7 +151,7 @@ fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &
         for (partial, bounds) in partials.iter_mut().zip(starts[list..].windows(2)) {
             *partial = fold_alone::<F, T>(simd, &values[(bounds[0] - first) as usize..(bounds[1] - first) as usize]);
         }
-        out.copy_from_slice(&vector::fold_each::<F, T>(simd, &partials)[..out.len()]);
+        out.copy_from_slice(&vector::fold_each::<F, T>(simd, partials)[..out.len()]);
     }
 }
 
@@ -166,30 +167,23 @@ fn fold_alone<F: Folder, T: Element>(simd: Simd, items: &[T]) -> Vector<T> {
     partial
 }
 
-/// Masks that keep so many items of a turn.
-///
-/// # Safety
-///
-/// They are at most [`MAX_TURN`].
-#[inline(always)]
-unsafe fn first_lanes<T: Element>(count: usize) -> &'static [Mask<T>; MAX_TURN / LANES] {
-    // SAFETY: the step has a turn of full masks, and then a turn of empty ones.
-    unsafe { &*T::Bits::STEP.as_ptr().add(MAX_TURN).sub(count).cast() }
-}
-
 #[inline(always)]
 fn fold_last_turn<F: Folder, T: Element, const VECTORS: usize>(
     simd: Simd,
     totals: Option<Vector<T>>,
     items: &[Vector<T>; VECTORS],
-    masks: &[Mask<T>; MAX_TURN / LANES],
+    count: usize,
 ) -> Vector<T> {
     // Extremes skip NaN only if they start from their identity.
     let mut totals = totals.or((F::FOLD != Fold::Sum).then_some([F::identity(); LANES]));
     for k in 0..VECTORS {
+        // Masks from a table would be loads, which these loops have too many of.
+        let [places, counts] =
+            [from_fn(|lane| T::Bits::from_usize(k * LANES + lane)), [T::Bits::from_usize(count); LANES]];
+        let mask = recast(vector::less::<<T::Bits as Word>::Signed, false>(simd, recast(places), recast(counts)));
         let items = match F::FOLD {
-            Fold::Sum => vector::keep(simd, masks[k], items[k]),
-            _ => vector::choose(simd, masks[k], items[k], [F::identity(); LANES]),
+            Fold::Sum => vector::keep(simd, mask, items[k]),
+            _ => vector::choose(simd, mask, items[k], [F::identity(); LANES]),
         };
         totals = Some(if let Some(totals) = totals { vector::fold::<F, T>(simd, totals, items) } else { items });
     }

@@ -14,7 +14,7 @@ use gawky_kernels::{RegularBins, Result};
 use self::bin::Estimator;
 pub use self::bin::bin;
 use self::pair_table::PairTable;
-use crate::memory::Block;
+use crate::memory::{Aligned, Block};
 use crate::primitives::compact;
 use crate::processor::{Simd, vectorized};
 
@@ -88,7 +88,7 @@ impl Counts {
         });
     }
 
-    /// Counts the slots of float32 values. The target has room for every slot.
+    /// Counts the slots of float32 values. The bins are always the same, and the target has room for every slot.
     pub fn add_values(
         &mut self,
         simd: Simd,
@@ -100,18 +100,16 @@ impl Counts {
         const BLOCK: usize = 32;
         assert!(bins.count as usize + 2 <= self.length, "the target lacks slots");
         let has_many = self.length <= PairTable::MAX_SLOTS && self.entries + values.len() >= PairTable::MIN_ENTRIES;
-        let mut pairs =
-            self.pairs.take().map(Ok).or_else(|| has_many.then(|| PairTable::new(simd, self.length))).transpose()?;
+        if has_many {
+            let mut pairs = self.pairs.take().map_or_else(|| PairTable::new(simd, self.length, bins), Ok)?;
+            self.each_tile(simd, cast_slice(values), mask, prefetch, |_, values| pairs.add(cast_slice(values)));
+            self.pairs = Some(pairs);
+            return Ok(());
+        }
         let estimator = Estimator::new(simd, bins);
         self.each_tile(simd, cast_slice(values), mask, prefetch, |copies, values| {
-            let mut values: &[f32] = cast_slice(values);
-            if let Some(pairs) = &mut pairs {
-                let blocks;
-                (blocks, values) = values.as_chunks::<{ pair_table::BLOCK }>();
-                pairs.add(blocks, bins);
-            }
-            let (mut slots, mut lens) = ([[0; BLOCK]; 2], [0; 2]);
-            let (slots, lens) = (&mut slots, &mut lens);
+            let values: &[f32] = cast_slice(values);
+            let (slots, lens) = (&mut Aligned([[0; BLOCK]; 2]).0, &mut [0; 2]);
             // SAFETY: slots are at most one more than the number of bins.
             let count = move |slots: &[i32]| unsafe { copies.count(cast_slice(slots)) };
             let (blocks, tail) = values.as_chunks::<BLOCK>();
@@ -134,7 +132,6 @@ impl Counts {
                 slots.iter().zip(*lens).for_each(|(slots, len)| count(&slots[..len]));
             });
         });
-        self.pairs = pairs;
         Ok(())
     }
 

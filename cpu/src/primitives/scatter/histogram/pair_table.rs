@@ -4,11 +4,11 @@ use bytemuck::cast_slice_mut;
 use gawky_kernels::{RegularBins, Result};
 
 use super::bin::{self, Estimator};
-use crate::memory::{Block, PREFETCH_DISTANCE, prefetch};
+use crate::memory::{Aligned, Block, PREFETCH_DISTANCE, prefetch};
 use crate::processor::{Simd, vectorized};
 
 /// The entries whose slots are found at once, while those before them are counted.
-pub const BLOCK: usize = 64;
+const BLOCK: usize = 64;
 const PAIRS: usize = BLOCK / 2;
 
 /// Neighbouring pairs go to different tables, so that equal ones do not wait for each other.
@@ -21,6 +21,9 @@ pub struct PairTable {
     simd: Simd,
     cells: Block,
     slots: usize,
+    bins: RegularBins,
+    /// Values that wait for a whole block.
+    waiting: Vec<f32>,
     /// Blocks counted since the tables were empty.
     blocks: usize,
     /// For each slot, what has been taken out of the tables.
@@ -33,31 +36,51 @@ impl PairTable {
     /// Fewer do not repay clearing and summing the tables.
     pub const MIN_ENTRIES: usize = 1 << 15;
 
-    pub fn new(simd: Simd, slots: usize) -> Result<PairTable> {
-        assert!(slots <= PairTable::MAX_SLOTS);
+    pub fn new(simd: Simd, slots: usize, bins: RegularBins) -> Result<PairTable> {
+        assert!((bins.count as usize + 2..=PairTable::MAX_SLOTS).contains(&slots), "the tables lack slots");
         let cells = Block::zeroed(TABLES * slots * row_length(slots), size_of::<u16>())?;
-        Ok(PairTable { simd, cells, slots, blocks: 0, counts: vec![0; slots] })
+        Ok(PairTable {
+            simd,
+            cells,
+            slots,
+            bins,
+            waiting: Vec::with_capacity(BLOCK),
+            blocks: 0,
+            counts: vec![0; slots],
+        })
     }
 
-    pub fn add(&mut self, mut blocks: &[[f32; BLOCK]], bins: RegularBins) {
+    pub fn add(&mut self, values: &[f32]) {
+        let (first, rest) = values.split_at(values.len().min((BLOCK - self.waiting.len()) % BLOCK));
+        self.waiting.extend(first);
+        if let Some(&block) = self.waiting.first_chunk() {
+            self.add_blocks(&[block]);
+            self.waiting.clear();
+        }
+        let (blocks, rest) = rest.as_chunks();
+        self.add_blocks(blocks);
+        self.waiting.extend(rest);
+    }
+
+    fn add_blocks(&mut self, mut blocks: &[[f32; BLOCK]]) {
         while !blocks.is_empty() {
             if self.blocks == MAX_BLOCKS {
                 self.empty();
             }
             let (now, later) = blocks.split_at(blocks.len().min(MAX_BLOCKS - self.blocks));
-            self.count(now, bins);
+            self.count(now);
             (blocks, self.blocks) = (later, self.blocks + now.len());
         }
     }
 
-    fn count(&mut self, blocks: &[[f32; BLOCK]], bins: RegularBins) {
-        assert!(bins.count as usize + 2 <= self.slots, "the tables lack slots");
-        let (simd, estimator, row) = (self.simd, Estimator::new(self.simd, bins), row_length(self.slots));
+    fn count(&mut self, blocks: &[[f32; BLOCK]]) {
+        let PairTable { simd, bins, .. } = *self;
+        let (estimator, row) = (Estimator::new(simd, bins), row_length(self.slots));
         let first = self.cells.elements_mut::<u16>().as_mut_ptr();
         let tables: [*mut u16; TABLES] = std::array::from_fn(|table| first.wrapping_add(table * self.slots * row));
-        let mut pairs = [[0u32; PAIRS]; 2];
+        let pairs = &mut Aligned([[0u32; PAIRS]; 2]).0;
         // Hidden from the optimiser, which would otherwise move each cell's number out of a vector by itself.
-        let (tables, pairs) = std::hint::black_box((tables, &mut pairs));
+        let (tables, pairs) = std::hint::black_box((tables, pairs));
         vectorized!(simd => {
             for number in 0..=blocks.len() {
                 if let Some(block) = blocks.get(number) {
@@ -81,6 +104,9 @@ impl PairTable {
     }
 
     pub fn counts(&mut self) -> &[u32] {
+        let slots = &mut [0; BLOCK][..self.waiting.len()];
+        bin::exactly(self.simd, slots, &std::mem::take(&mut self.waiting), self.bins);
+        slots.iter().for_each(|&slot| self.counts[slot as usize] += 1);
         self.empty();
         &self.counts
     }
