@@ -1,6 +1,6 @@
 //! Host memory that readers and host operations take, where a small input may ask for any amount.
 
-use gawky_cpu::MemoryBudget;
+use gawky_cpu::{Block, MemoryBudget};
 
 use crate::error::{Result, error, from_backend};
 
@@ -30,4 +30,10 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     let more = more.max(items.len());
     require_memory(more.saturating_mul(size_of::<T>()))?;
     items.try_reserve(more).map_err(|cause| error!(Memory, "{cause}"))
+}
+
+/// Memory from the CPU's pool, which holds whatever its last user left.
+pub(crate) fn pooled(bytes: usize) -> Result<Block> {
+    require_memory(bytes)?;
+    Block::new(bytes, 1).map_err(from_backend)
 }

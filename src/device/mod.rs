@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use gawky_kernels::{Backend, BackendKind, Counter};
 
-pub(crate) use host::{require_memory, reserve};
+pub(crate) use host::{pooled, require_memory, reserve};
 pub use open::DeviceOptions;
 pub use profile::Profile;
 pub(crate) use recent::Recent;

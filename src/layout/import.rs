@@ -315,7 +315,13 @@ fn offsets(raw: &Raw, window: Window) -> Result<(HostBuffer, Window)> {
     }
     let offsets = raw.cut(Window { len: window.len + 1, ..window })?;
     let (starts, stops) = (offsets.slice(0..window.len), offsets.slice(1..window.len + 1));
-    with_integers!(starts, starts => with_integers!(stops, stops => reach(raw, window, starts.zip(stops))))?;
+    // Bitwise, so that it is vectorised. Only an empty list can be suspect and valid.
+    let suspect = |bits, (start, stop): (i64, i64)| {
+        bits | (start | stop) & i64::MIN | stop.wrapping_sub(start) & !MAX_LIST_LENGTH
+    };
+    if with_integers!(starts, starts => with_integers!(stops, stops => starts.zip(stops).fold(0, suspect))) != 0 {
+        with_integers!(starts, starts => with_integers!(stops, stops => reach(raw, window, starts.zip(stops))))?;
+    }
     let [first, last] = [0, window.len].map(|at| offsets.get(at).as_int() as i64);
     let content =
         if first == last { Window::default() } else { Window { start: first as usize, len: (last - first) as usize } };

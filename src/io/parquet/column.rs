@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::PoisonError;
 
+use gawky_kernels::Native;
 use parquet::basic::Type as Physical;
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{
@@ -12,7 +13,8 @@ use parquet::data_type::{
 
 use super::levels::{Levels, Structure};
 use super::pages::pages;
-use super::values::{Stored, Values, nanoseconds};
+use super::pooled_vec::PooledVec;
+use super::values::{Pooled, Stored, Values, nanoseconds};
 use super::{Parquet, damaged};
 use crate::cancellation;
 use crate::device::{require_memory, reserve};
@@ -21,8 +23,8 @@ use crate::io::assemble::Strings;
 use crate::io::table::Named;
 use crate::layout::Host;
 
-/// Rows are decoded this many at a time, so that their levels stay in the cache.
-const BATCH_ROWS: usize = 4096;
+/// Rows are decoded with about this many values at a time, so that those and their levels stay in the cache.
+const BATCH_VALUES: usize = 1 << 14;
 
 /// Takes the values of each batch.
 type Sink<'a, T> = &'a mut dyn FnMut(&[T]) -> Result<()>;
@@ -41,10 +43,14 @@ impl Parquet {
         let values = self.leaves[&column].values;
         match self.metadata.file_metadata().schema_descr().column(column).physical_type() {
             Physical::BOOLEAN => self.decode::<BoolType>(column, rows, |stored| Ok(values.numbers(stored.spread()?))),
-            Physical::FLOAT => self.decode::<FloatType>(column, rows, |stored| Ok(values.numbers(stored.spread()?))),
-            Physical::DOUBLE => self.decode::<DoubleType>(column, rows, |stored| Ok(values.numbers(stored.spread()?))),
-            Physical::INT32 => self.decode::<Int32Type>(column, rows, |stored| values.of_int32(stored)),
-            Physical::INT64 => self.decode::<Int64Type>(column, rows, |stored| values.of_int64(stored)),
+            Physical::FLOAT => {
+                self.decode_numbers::<FloatType>(column, rows, |stored| Ok(values.numbers(stored.spread()?)))
+            }
+            Physical::DOUBLE => {
+                self.decode_numbers::<DoubleType>(column, rows, |stored| Ok(values.numbers(stored.spread()?)))
+            }
+            Physical::INT32 => self.decode_numbers::<Int32Type>(column, rows, |stored| values.of_int32(stored)),
+            Physical::INT64 => self.decode_numbers::<Int64Type>(column, rows, |stored| values.of_int64(stored)),
             Physical::INT96 => self.decode::<Int96Type>(column, rows, |stored| values.of_int96(stored)),
             Physical::BYTE_ARRAY if let Values::Text { utf8 } = values => self.decode_text(column, rows, utf8),
             Physical::BYTE_ARRAY => self.decode::<ByteArrayType>(column, rows, |stored| values.of_bytes(stored)),
@@ -77,6 +83,19 @@ impl Parquet {
         Ok(buffers)
     }
 
+    fn decode_numbers<T: DataType<T: Native>>(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        convert: impl FnOnce(Pooled<T::T>) -> Result<Host>,
+    ) -> Result<Vec<Named>> {
+        let mut values = PooledVec::with_capacity(self.declared(column, &rows))?;
+        let sink: Sink<T::T> = &mut |batch| values.extend(batch.iter().copied());
+        let (mut buffers, Stored { valued, .. }) = self.batches::<T>(column, rows, Some(sink))?;
+        buffers.extend(self.leaves[&column].form.named(&convert(Stored { values, valued })?));
+        Ok(buffers)
+    }
+
     /// A decoded string is a handle of 32 bytes that keeps its page alive, so each batch is packed at once.
     fn decode_text(&self, column: usize, rows: Range<usize>, utf8: bool) -> Result<Vec<Named>> {
         let mut strings = Strings::default();
@@ -97,18 +116,16 @@ impl Parquet {
         mut sink: Option<Sink<T::T>>,
     ) -> Result<(Vec<Named>, Stored<T::T>)> {
         let leaf = &self.leaves[&column];
-        let shares = self.shares(&rows);
-        let likely = shares.iter().map(|(group, share)| self.likely_values(column, *group, share.len()));
-        let declared = likely.fold(0, usize::saturating_add);
+        let (shares, declared) = (self.shares(&rows), self.declared(column, &rows));
         // Runs of one value take a few bytes, however long they are. The crate's own allocations would abort on failure.
         let (mut values, mut levels) = (Vec::new(), Levels::default());
         if sink.is_some() {
-            require_memory(declared.saturating_mul(size_of::<i64>()))?;
+            require_memory(declared.saturating_mul(size_of::<T::T>().min(size_of::<i64>())))?;
         } else {
             reserve(&mut values, declared)?;
         }
-        gawky_cpu::prefer_huge_pages(values.spare_capacity_mut());
         let mut structure = Structure::new(&leaf.steps, rows.len().min(declared))?;
+        let batch_rows = (BATCH_VALUES / (declared / rows.len().max(1)).max(1)).max(2);
 
         for (group, share) in shares {
             let mut reader = self.reader::<T>(column, group, share.start)?;
@@ -129,9 +146,9 @@ impl Parquet {
                 }
                 structure.extend(&mut levels, decoded).map(|()| rows)
             };
-            for start in share.clone().step_by(BATCH_ROWS) {
+            for start in share.clone().step_by(batch_rows) {
                 cancellation::check()?;
-                let count = BATCH_ROWS.min(share.end - start);
+                let count = batch_rows.min(share.end - start);
                 if read(count)? != count {
                     fail!(Format, "row group {group} has fewer rows than it declares");
                 }
@@ -153,11 +170,14 @@ impl Parquet {
         self.bounds[group + 1] - self.bounds[group]
     }
 
-    /// About how many values some of a group's rows declare.
-    fn likely_values(&self, column: usize, group: usize, rows: usize) -> usize {
-        let group = self.metadata.row_group(group);
-        let share = (1.05 * rows as f64 / group.num_rows() as f64).min(1.0);
-        (group.column(column).num_values() as f64 * share) as usize
+    /// About how many values some rows declare.
+    fn declared(&self, column: usize, rows: &Range<usize>) -> usize {
+        let likely = self.shares(rows).into_iter().map(|(group, share)| {
+            let group = self.metadata.row_group(group);
+            let share = (1.05 * share.len() as f64 / group.num_rows() as f64).min(1.0);
+            (group.column(column).num_values() as f64 * share) as usize
+        });
+        likely.fold(0, usize::saturating_add)
     }
 
     /// A reader that gives the file's `row` next.

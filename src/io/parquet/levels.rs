@@ -9,6 +9,9 @@
 //! repetition    0  1   0   0      0
 //! ```
 
+use std::iter::once;
+
+use super::pooled_vec::PooledVec;
 use crate::device::{require_memory, reserve};
 use crate::error::{Result, fail};
 use crate::io::table::Named;
@@ -68,8 +71,8 @@ struct Growing {
     mask: Vec<bool>,
     /// The items before that.
     present: usize,
-    narrow: Vec<i32>,
-    wide: Vec<i64>,
+    narrow: PooledVec<i32>,
+    wide: PooledVec<i64>,
     /// The items of all its lists.
     content: usize,
 }
@@ -78,10 +81,12 @@ impl<'a> Structure<'a> {
     /// `rows` is a guess.
     pub fn new(steps: &'a [Ancestor], rows: usize) -> Result<Structure<'a>> {
         let mut buffers: Vec<_> = steps.iter().map(|_| Growing::default()).collect();
-        for (_, buffer) in
-            steps.iter().zip(&mut buffers).filter(|(it, _)| matches!(it, Ancestor::List { wide: false, .. }))
+        if let Some((step, buffer)) = steps.iter().zip(&mut buffers).find(|(it, _)| matches!(it, Ancestor::List { .. }))
         {
-            reserve(&mut buffer.narrow, rows + 1)?;
+            match step {
+                Ancestor::List { wide: true, .. } => buffer.wide = PooledVec::with_capacity(rows + 1)?,
+                _ => buffer.narrow = PooledVec::with_capacity(rows + 1)?,
+            }
         }
         Ok(Structure { steps, buffers, starts: Vec::new(), items: 0, valued: None })
     }
@@ -115,13 +120,10 @@ impl<'a> Structure<'a> {
                     let (starts, items) = levels.list_starts(depth, inner, &mut self.starts);
                     let before = buffer.content;
                     buffer.content += items;
-                    // One more closes the last list.
-                    let more = starts.len() + 1;
-                    if *wide { reserve(&mut buffer.wide, more) } else { reserve(&mut buffer.narrow, more) }?;
                     match wide {
-                        true => buffer.wide.extend(starts.iter().map(|&start| before as i64 + i64::from(start))),
+                        true => buffer.wide.extend(starts.iter().map(|&start| before as i64 + i64::from(start)))?,
                         false if buffer.content > i32::MAX as usize => fail!(Format, "there are too many values"),
-                        false => buffer.narrow.extend(starts.iter().map(|&start| before as i32 + start as i32)),
+                        false => buffer.narrow.extend(starts.iter().map(|&start| before as i32 + start as i32))?,
                     }
                     depth = inner;
                 }
@@ -148,20 +150,23 @@ impl<'a> Structure<'a> {
     pub fn finish(mut self) -> Result<(Vec<Named>, Option<Vec<bool>>)> {
         self.buffers.iter_mut().try_for_each(Growing::fill_mask)?;
         require_memory(if matches!(self.steps.last(), Some(Ancestor::Null(_))) { 4 * self.items } else { 0 })?;
-        let named = |(step, Growing { mask, mut narrow, mut wide, content, .. }): (&Ancestor, Growing)| match step {
-            Ancestor::Mask(key) => Some((key.clone(), "mask", mask.into())),
-            Ancestor::Null(key) => Some((key.clone(), "index", vec![-1; mask.len()].into())),
-            Ancestor::List { key, wide: false } => {
-                narrow.push(content as i32);
-                Some((key.clone(), "offsets", narrow.into()))
-            }
-            Ancestor::List { key, wide: true } => {
-                wide.push(content as i64);
-                Some((key.clone(), "offsets", wide.into()))
-            }
-            Ancestor::Present | Ancestor::Filled | Ancestor::Regular(_) => None,
-        };
-        Ok((self.steps.iter().zip(self.buffers).filter_map(named).collect(), self.valued))
+        let mut named = Vec::new();
+        for (step, Growing { mask, mut narrow, mut wide, content, .. }) in self.steps.iter().zip(self.buffers) {
+            named.push(match step {
+                Ancestor::Mask(key) => (key.clone(), "mask", mask.into()),
+                Ancestor::Null(key) => (key.clone(), "index", vec![-1; mask.len()].into()),
+                Ancestor::List { key, wide: false } => {
+                    narrow.extend(once(content as i32))?;
+                    (key.clone(), "offsets", narrow.into())
+                }
+                Ancestor::List { key, wide: true } => {
+                    wide.extend(once(content as i64))?;
+                    (key.clone(), "offsets", wide.into())
+                }
+                Ancestor::Present | Ancestor::Filled | Ancestor::Regular(_) => continue,
+            });
+        }
+        Ok((named, self.valued))
     }
 }
 

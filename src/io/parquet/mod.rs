@@ -4,6 +4,7 @@ mod column;
 mod hints;
 mod levels;
 mod pages;
+mod pooled_vec;
 mod schema;
 mod values;
 mod write;

@@ -1,8 +1,12 @@
 //! From a column's stored values to numbers, strings and categories.
 
+use std::ops::Deref;
+
 use arrow_buffer::i256;
+use gawky_kernels::Native;
 use parquet::data_type::Int96;
 
+use super::pooled_vec::PooledVec;
 use crate::device::{require_memory, reserve};
 use crate::error::{Result, error, fail};
 use crate::io::arrow::decimal;
@@ -36,17 +40,22 @@ pub(super) enum Values {
 }
 
 /// A column's values, and which of its items have one, unless all do.
-pub(super) struct Stored<T> {
-    pub values: Vec<T>,
+pub(super) struct Stored<T, V: Deref<Target = [T]> = Vec<T>> {
+    pub values: V,
     pub valued: Option<Vec<bool>>,
 }
 
-impl<T> Stored<T> {
+pub(super) type Pooled<T> = Stored<T, PooledVec<T>>;
+
+impl<T, V: Deref<Target = [T]>> Stored<T, V> {
     fn len(&self) -> usize {
         self.valued.as_ref().map_or(self.values.len(), Vec::len)
     }
 
-    fn items(&self) -> impl Iterator<Item = Option<&T>> {
+    fn items<'a>(&'a self) -> impl Iterator<Item = Option<&'a T>>
+    where
+        T: 'a,
+    {
         let mut values = self.values.iter();
         (0..self.len())
             .map(move |at| if self.valued.as_ref().is_none_or(|valued| valued[at]) { values.next() } else { None })
@@ -70,9 +79,12 @@ impl<T> Stored<T> {
     }
 }
 
-impl<T: Copy + Default> Stored<T> {
-    pub fn spread(self) -> Result<Vec<T>> {
-        if self.valued.is_some() { self.mapped(|&value| value) } else { Ok(self.values) }
+impl<T: Copy + Default, V: Deref<Target = [T]> + Into<HostBuffer>> Stored<T, V>
+where
+    Vec<T>: Into<HostBuffer>,
+{
+    pub fn spread(self) -> Result<HostBuffer> {
+        Ok(if self.valued.is_some() { self.mapped(|&value| value)?.into() } else { self.values.into() })
     }
 }
 
@@ -99,7 +111,7 @@ impl Values {
         Host::numbers(dtype, HostBuffer::new(dtype.storage(), data.into().bytes().clone()))
     }
 
-    pub fn of_int32(self, stored: Stored<i32>) -> Result<Host> {
+    pub fn of_int32(self, stored: Pooled<i32>) -> Result<Host> {
         let Values::Numbers(dtype) = self else { return self.of_integers(&stored, |&value| value.into()) };
         Ok(match dtype.storage() {
             Storage::I8 | Storage::U8 => self.numbers(stored.mapped(|&value| value as u8)?),
@@ -109,12 +121,12 @@ impl Values {
         })
     }
 
-    pub fn of_int64(self, stored: Stored<i64>) -> Result<Host> {
+    pub fn of_int64(self, stored: Pooled<i64>) -> Result<Host> {
         let Values::Numbers(_) = self else { return self.of_integers(&stored, |&value| value) };
         Ok(self.numbers(stored.spread()?))
     }
 
-    fn of_integers<T>(self, stored: &Stored<T>, widened: impl Fn(&T) -> i64) -> Result<Host> {
+    fn of_integers<T: Native>(self, stored: &Pooled<T>, widened: impl Fn(&T) -> i64) -> Result<Host> {
         Ok(match self {
             Values::Decimals { scale } => self.numbers(stored.mapped(|it| decimal(widened(it).into(), scale))?),
             Values::Times { divisor, .. } => self.numbers(stored.filled(NOT_A_TIME, |it| match widened(it) {

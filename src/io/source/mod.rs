@@ -21,9 +21,8 @@ pub use self::url::redacted;
 pub(super) use self::url::{file_name, is_http};
 use super::file::{in_file, io_error};
 use crate::cancellation;
-use crate::device::{require_memory, reserve};
+use crate::device::{pooled, reserve};
 use crate::error::{Call, Error, Result, error, fail};
-use crate::plan::HostBuffer;
 
 /// A file that gives ranges of its bytes, such as an object in a store. [`OpenOptions::opener`] reads through one.
 ///
@@ -188,19 +187,8 @@ impl Input {
 
 /// New bytes that are aligned for any number.
 fn filled(size: u64, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Bytes> {
-    let mut words = zeroed(size)?;
-    fill(&mut bytemuck::cast_slice_mut(&mut words)[..size as usize])?;
-    Ok(frozen(words, size))
-}
-
-fn zeroed(size: u64) -> Result<Vec<u64>> {
-    let size = usize::try_from(size).unwrap_or(usize::MAX);
-    require_memory(size)?;
-    bytemuck::try_zeroed_vec(size.div_ceil(8)).map_err(|()| error!(Memory, "the host has no room for {size} bytes"))
-}
-
-fn frozen(words: Vec<u64>, size: u64) -> Bytes {
-    HostBuffer::from(words).bytes().slice(..size as usize)
+    let mut block = pooled(usize::try_from(size).unwrap_or(usize::MAX))?;
+    fill(&mut block).map(|()| Bytes::from_owner(block))
 }
 
 /// Stops before memory runs out, since a stream may be endless.

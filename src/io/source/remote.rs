@@ -11,8 +11,9 @@ use bytes::Bytes;
 use gawky_kernels::cancel;
 
 use super::url::without_secrets;
-use super::{ByteSource, changed, frozen, zeroed};
+use super::{ByteSource, changed};
 use crate::cancellation;
+use crate::device::pooled;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::io::file::printable;
 
@@ -99,11 +100,12 @@ impl Remote {
         if ranges.is_empty() {
             return Ok(Vec::new());
         }
-        let size = |range: &Range<u64>| range.end - range.start;
-        let mut buffers = ranges.iter().map(|range| zeroed(size(range))).collect::<Result<Vec<_>>>()?;
+        let room = |range: &Range<u64>| pooled(usize::try_from(range.end - range.start).unwrap_or(usize::MAX));
+        let mut buffers = ranges.iter().map(room).collect::<Result<Vec<_>>>()?;
         let mut requests = VecDeque::new();
-        for (range, words) in ranges.iter().zip(&mut buffers) {
-            let bytes = &mut bytemuck::cast_slice_mut(words)[..size(range) as usize];
+        for (range, bytes) in ranges.iter().zip(&mut buffers) {
+            // A source is the user's code, which should not see what others left.
+            bytes.fill(0);
             requests.extend((range.start..).step_by(MAX_REQUEST).zip(bytes.chunks_mut(MAX_REQUEST)));
         }
         let outcome = self.serve(requests);
@@ -112,7 +114,7 @@ impl Remote {
             Ok(version) if version != self.version => return Err(changed()),
             version => outcome.and(version).map_err(|cause| failure(&self.path, &cause))?,
         };
-        Ok(ranges.iter().zip(buffers).map(|(range, words)| (range.start, frozen(words, size(range)))).collect())
+        Ok(ranges.iter().zip(buffers).map(|(range, bytes)| (range.start, Bytes::from_owner(bytes))).collect())
     }
 
     /// These threads only wait, so they are not rayon's. The first failure drops the requests that have not begun.
