@@ -5,7 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{Node, NodeId};
 
-/// In [tuple lanes](crate::tuples), reads a table: at the item in a slot, or else at the list.
+/// The lists that [tuple lanes](crate::tuples) walk at once: as many as the widest register has words.
+pub const TUPLE_LANES: usize = 16;
+
+/// In tuple lanes, reads a table: at the item in a slot, or else at the list.
 #[derive(Clone, Copy, Debug)]
 pub struct Lookup {
     pub table: usize,

@@ -5,6 +5,6 @@ mod members;
 mod node;
 mod schedule;
 
-pub use self::members::{Lookup, Lookups, Members, Walk};
+pub use self::members::{Lookup, Lookups, Members, TUPLE_LANES, Walk};
 pub use self::node::{Graph, Map, Node, NodeId, Sink, Whole, Work, generates};
 pub use self::schedule::{Group, Schedule};

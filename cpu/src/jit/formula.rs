@@ -4,7 +4,9 @@
 
 use gawky_kernels::{Binary, DType, Scalar, Unary};
 
+use crate::graph::TUPLE_LANES;
 use crate::primitives::map::{FRAMES, HIGH_FRAME, LOW_FRAME};
+use crate::processor::vector::LANES;
 
 /// A place in [`Formula::instructions`].
 pub type Value = usize;
@@ -99,6 +101,12 @@ impl Formula {
     /// For numbers of 4 or 8 bytes.
     pub fn new(width: usize) -> Formula {
         Formula { width, instructions: Vec::new(), streamed: Vec::new(), inputs: Vec::new() }
+    }
+
+    /// The positions in one turn of its loop, unless a register holds more. A turn that reads tables takes one cell.
+    pub fn step(&self) -> usize {
+        let has_cells = self.instructions.iter().any(|it| matches!(it.address(), Some(Address::Cell { .. })));
+        if has_cells { TUPLE_LANES } else { LANES }
     }
 
     pub fn load(&mut self, from: Address, dtype: DType) -> Value {

@@ -2,9 +2,6 @@
 
 use std::mem::MaybeUninit;
 
-/// The positions in a cell, and in one turn of a loop unless a register holds more.
-pub const STEP: usize = 8;
-
 pub const MAX_POINTERS: usize = 48;
 pub const MAX_SLOTS: usize = 96;
 /// Those of the widest register.
@@ -21,7 +18,7 @@ pub struct Workspace {
 /// A loop's machine code.
 pub struct Emitted {
     pub code: Vec<u8>,
-    /// The positions in one turn. Their elements fill a slot at most.
+    /// The positions in one turn. Unless they are a cell, their elements fill a slot at most.
     pub step: usize,
     /// What the addresses that it streams to must be multiples of.
     pub alignment: usize,

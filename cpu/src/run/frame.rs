@@ -8,12 +8,11 @@ use gawky_kernels::Result;
 
 use super::piece::Piece;
 use super::structural::TileContext;
-use crate::graph::{Lookup, NodeId};
+use crate::graph::{Lookup, NodeId, TUPLE_LANES};
 use crate::jit::{NativeLoop, Pointee};
 use crate::lower::{Code, Instruction, LocationId, Pass, Storage};
 use crate::memory::{Block, CACHE_LINE, Column};
 use crate::primitives::map::Operands;
-use crate::processor::vector::LANES;
 use crate::processor::{Simd, StorePolicy, store_fence, vectorized};
 use crate::tuples::tables::{self, MAX_TERMS, Term};
 
@@ -49,7 +48,7 @@ impl<'a> Frame<'a> {
         let tile = pass.tile.min(span).max(1);
         let len = |storage| match storage {
             Storage::Tile => tile,
-            Storage::Vectors => 4 * LANES,
+            Storage::Vectors => 2 * TUPLE_LANES,
             Storage::Span => span,
             Storage::Column(_) => 0,
         };
@@ -181,7 +180,8 @@ impl<'a> Frame<'a> {
         let window = |location: LocationId| unsafe {
             self.locations[location].slice_unchecked(start & self.moves[location], len)
         };
-        let rows = |slot: Option<u32>| &self.rows[slot.map_or(0, |slot| slot as usize + 1)].elements()[start / LANES..];
+        let rows =
+            |slot: Option<u32>| &self.rows[slot.map_or(0, |slot| slot as usize + 1)].elements()[start / TUPLE_LANES..];
         // SAFETY: a result's location is this frame's, or this span's part of a column that the pass makes, and is no
         // operand's. Operands are the frame's or the piece's, and nothing writes them now. The tables have a row for
         // each group, or for each item of each group's longest list, and a table of sums has one sink alone.

@@ -7,7 +7,7 @@ use gawky_kernels::{DType, Result, Scalar, cancel};
 
 use super::frame::Frame;
 use super::piece::Piece;
-use crate::graph::Sink;
+use crate::graph::{Sink, TUPLE_LANES};
 use crate::lists::Window;
 use crate::lower::TuplePass;
 use crate::memory::{Block, Column};
@@ -15,7 +15,6 @@ use crate::primitives::combinations::{OVERRUN, TupleLists};
 use crate::primitives::concatenate::concatenate;
 use crate::primitives::{gather, map};
 use crate::processor::Workers;
-use crate::processor::vector::LANES;
 use crate::tuples::folds::{Accumulator, GroupSlice};
 use crate::tuples::{Batch, CELLS_IN_BATCH, Grouping, Table, TuplePlan, tables};
 
@@ -28,7 +27,7 @@ pub(super) fn run(piece: &Piece, tuples @ TuplePass { pass, plan }: &TuplePass) 
     let lists = TupleLists { starts: piece.starts(plan.starts), items: piece.elements(plan.items), n: plan.n };
     let grouping = Grouping::new(lists, plan.collects());
     let batches = grouping.batches(lists);
-    let is_heavy = piece.len(pass.domain) > 4 * CELLS_IN_BATCH * LANES && !plan.collects();
+    let is_heavy = piece.len(pass.domain) > 4 * CELLS_IN_BATCH * TUPLE_LANES && !plan.collects();
     let workers = if is_heavy { &run.cpu.workers } else { &Workers::Caller };
     let results = workers.try_map(batches.iter().collect(), &|batch| reduce(piece, tuples, lists, batch))?;
 
@@ -50,11 +49,11 @@ fn reduce(piece: &Piece, TuplePass { pass, plan }: &TuplePass, lists: TupleLists
     let (simd, nodes, sinks) = (piece.run.cpu.simd, &piece.run.program.nodes, &pass.sinks);
     let cells = batch.starts[batch.groups.len()] as usize;
     let span = cells.min(CELLS_IN_SPAN).min(piece.run.morsel);
-    let mut frame = Frame::new(piece, pass, span * LANES)?;
+    let mut frame = Frame::new(piece, pass, span * TUPLE_LANES)?;
     let mut tables = make_tables(piece, plan, lists, batch)?;
     frame.tables = tables.iter_mut().map(|table| Column::writing(table, 1)).collect();
     frame.rows = (0..=plan.n).map(|_| Block::new(span + OVERRUN, size_of::<u32>())).collect::<Result<_>>()?;
-    let results = sinks.iter().map(|sink| Block::new(batch.groups.len() * LANES, nodes[sink.node].dtype.size()));
+    let results = sinks.iter().map(|sink| Block::new(batch.groups.len() * TUPLE_LANES, nodes[sink.node].dtype.size()));
     let mut results = results.collect::<Result<Vec<Block>>>()?;
     let mut accumulators: Vec<Accumulator> = sinks.iter().map(|_| Accumulator::default()).collect();
 
@@ -66,17 +65,17 @@ fn reduce(piece: &Piece, TuplePass { pass, plan }: &TuplePass, lists: TupleLists
         }
         let window = Window::new(groups.starts, first..cells.min(first + span));
         batch.find_rows(simd, groups, &mut frame.rows, window, reads_lists);
-        frame.compute(0..window.positions().len() * LANES)?;
+        frame.compute(0..window.positions().len() * TUPLE_LANES)?;
         for group in window.lists() {
             let cells = window.clip(group);
             let (start, end) = (batch.starts[group] as usize, batch.starts[group + 1] as usize);
             let to_go = (end - first - cells.start) as i32;
             let places = from_fn(|lane| lists.tuples(batch.groups[group][lane]) as i32 - to_go);
             for (number, sink) in sinks.iter().enumerate() {
-                let read = |&place| frame.read(place, cells.start * LANES..cells.end * LANES);
+                let read = |&place| frame.read(place, cells.start * TUPLE_LANES..cells.end * TUPLE_LANES);
                 let (values, mask) = (read(&sink.operands[0]), sink.operands.get(1).map(read));
                 let slice = GroupSlice { values, mask, places, is_first: start == first + cells.start };
-                let size = LANES * nodes[sink.node].dtype.size();
+                let size = TUPLE_LANES * nodes[sink.node].dtype.size();
                 let out = &mut results[number][group * size..][..size];
                 kernels[number](simd, out, &mut accumulators[number], &slice);
             }
@@ -101,7 +100,7 @@ fn make_tables(piece: &Piece, plan: &TuplePlan, lists: TupleLists, batch: &Batch
     let (simd, nodes) = (piece.run.cpu.simd, &piece.run.program.nodes);
     let (parents, rows) = (batch.groups.as_flattened(), batch.first_rows[batch.groups.len()] as usize);
     let of_items = |dtype: DType, column: &[u8], ends: &[u32]| {
-        let mut table = Block::new(rows * LANES, dtype.size())?;
+        let mut table = Block::new(rows * TUPLE_LANES, dtype.size())?;
         tables::transpose(simd, &mut table, dtype, column, &batch.first_rows, ends);
         Ok(table)
     };
@@ -116,9 +115,9 @@ fn make_tables(piece: &Piece, plan: &TuplePlan, lists: TupleLists, batch: &Batch
             }
             of_items(nodes[column].dtype, piece.bytes(column), &ends)
         }
-        Table::Sums { sink } => Block::zeroed(rows * LANES, nodes[sink].dtype.size()),
+        Table::Sums { sink } => Block::zeroed(rows * TUPLE_LANES, nodes[sink].dtype.size()),
         Table::Present { size } => {
-            let mut table = Block::new(rows * LANES, size)?;
+            let mut table = Block::new(rows * TUPLE_LANES, size)?;
             tables::mark_present(simd, &mut table, size, &batch.first_rows, &items);
             Ok(table)
         }

@@ -7,9 +7,9 @@ use bytemuck::{cast, cast_slice, cast_slice_mut};
 use gawky_kernels::{DType, Extreme, Fold};
 
 use super::tables::cells;
+use crate::graph::TUPLE_LANES;
 use crate::primitives::reduce::NOWHERE;
 use crate::processor::element::{Element, ExtremeFolder, Folder, Sum, blend, mask_of, with_extreme, with_folder};
-use crate::processor::vector::LANES;
 use crate::processor::{Simd, vectorized};
 
 /// Consecutive cells of one group of lists. The lists end together, so the shorter ones begin later.
@@ -17,7 +17,7 @@ pub struct GroupSlice<'a> {
     pub values: &'a [u8],
     pub mask: Option<&'a [u8]>,
     /// For each lane, the place of the first cell in its list. It is negative if the list has yet to begin.
-    pub places: [i32; LANES],
+    pub places: [i32; TUPLE_LANES],
     /// Whether it opens the group.
     pub is_first: bool,
 }
@@ -25,12 +25,12 @@ pub struct GroupSlice<'a> {
 /// What each lane has found so far.
 #[derive(Default)]
 pub struct Accumulator {
-    values: [u64; LANES],
-    places: [u32; LANES],
+    values: [u64; TUPLE_LANES],
+    places: [u32; TUPLE_LANES],
 }
 
 impl Accumulator {
-    fn values<T: Element>(&mut self) -> &mut [T; LANES] {
+    fn values<T: Element>(&mut self) -> &mut [T; TUPLE_LANES] {
         &mut cast_slice_mut(&mut self.values).as_chunks_mut().0[0]
     }
 }
@@ -65,14 +65,14 @@ fn fold_cells<F: Folder, V: Element, T: Element>(
     const BLOCK: usize = 64;
     let totals = accumulator.values::<T::Wide>();
     if slice.is_first {
-        *totals = [F::identity(); LANES];
+        *totals = [F::identity(); TUPLE_LANES];
     }
     vectorized!(simd => {
         let mut places = slice.places;
         for block in cells::<V>(slice.values).chunks(BLOCK) {
-            let mut partial = [F::identity::<T>(); LANES];
+            let mut partial = [F::identity::<T>(); TUPLE_LANES];
             for cell in block {
-                for lane in 0..LANES {
+                for lane in 0..TUPLE_LANES {
                     let item = blend(mask_of(places[lane] >= 0), convert(cell[lane]), F::identity());
                     partial[lane] = F::apply(partial[lane], item);
                     places[lane] += 1;
@@ -80,7 +80,7 @@ fn fold_cells<F: Folder, V: Element, T: Element>(
             }
             *totals = from_fn(|lane| F::apply(totals[lane], partial[lane].widen()));
         }
-        cast_slice_mut(out).copy_from_slice(&from_fn::<_, LANES, _>(|lane| T::narrow(totals[lane])));
+        cast_slice_mut(out).copy_from_slice(&from_fn::<_, TUPLE_LANES, _>(|lane| T::narrow(totals[lane])));
     });
 }
 
@@ -91,14 +91,14 @@ fn arg_of_cells<S: ExtremeFolder, T: Element>(
     slice: &GroupSlice,
 ) {
     if slice.is_first {
-        (*accumulator.values(), accumulator.places) = ([S::identity::<T>(); LANES], [NOWHERE; LANES]);
+        (*accumulator.values(), accumulator.places) = ([S::identity::<T>(); TUPLE_LANES], [NOWHERE; TUPLE_LANES]);
     }
     let state = &mut *accumulator;
     vectorized!(simd => {
         let (mut bests, mut winners, mut places) = (*state.values::<T>(), state.places, slice.places);
         macro_rules! consider {
             ($cell:expr, |$lane:ident| $takes_part:expr, $is_first:expr) => {
-                for $lane in 0..LANES {
+                for $lane in 0..TUPLE_LANES {
                     let (takes_part, is_first) = ($takes_part, $is_first);
                     let item = blend(mask_of(takes_part), $cell[$lane], S::identity());
                     let wins = is_first & takes_part | S::prefers(item, bests[$lane]);
@@ -117,7 +117,7 @@ fn arg_of_cells<S: ExtremeFolder, T: Element>(
                     consider!(cell, |lane| places[lane] >= 0, places[lane] <= 0);
                 }
                 for cell in late {
-                    for lane in 0..LANES {
+                    for lane in 0..TUPLE_LANES {
                         let wins = S::prefers(cell[lane], bests[lane]);
                         winners[lane] = select_unpredictable(wins, cast(places[lane]), winners[lane]);
                         bests[lane] = S::apply(bests[lane], cell[lane]);

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+use crate::graph::TUPLE_LANES;
 use crate::lists::{Starts, Window};
 use crate::memory::Block;
 use crate::primitives::combinations::TupleLists;
 use crate::primitives::expand;
-use crate::processor::vector::LANES;
 use crate::processor::{Simd, vectorized};
 
 /// Walking a list alone costs about this many times as much for each tuple.
@@ -14,8 +14,8 @@ const LANE_ADVANTAGE: u64 = 4;
 
 /// A batch closes at so many rows of tables, which then stay in the cache, or at so many cells, so that threads can
 /// share the batches of a heavy piece.
-const ROWS_IN_BATCH: usize = 1024;
-pub const CELLS_IN_BATCH: usize = 1 << 16;
+const ROWS_IN_BATCH: usize = 512;
+pub const CELLS_IN_BATCH: usize = 1 << 15;
 
 /// Lanes collect in the sums' own type, which bounds the terms that one item can take and stay accurate.
 const MAX_TERMS_COLLECTED: u64 = 2048;
@@ -31,8 +31,8 @@ impl Grouping {
     pub fn new(lists: TupleLists, collects: bool) -> Grouping {
         let mut order = by_length(lists);
         let idles = |first: &usize| {
-            let tuples: u64 = order[*first..].iter().take(LANES).map(|&list| u64::from(lists.tuples(list))).sum();
-            LANE_ADVANTAGE * tuples <= LANES as u64 * u64::from(lists.tuples(order[*first]))
+            let tuples: u64 = order[*first..].iter().take(TUPLE_LANES).map(|&list| u64::from(lists.tuples(list))).sum();
+            LANE_ADVANTAGE * tuples <= TUPLE_LANES as u64 * u64::from(lists.tuples(order[*first]))
         };
         let has_many_terms = |first: &usize| {
             let (tuples, items) = (lists.tuples(order[*first]), lists.items[order[*first] as usize]);
@@ -42,13 +42,13 @@ impl Grouping {
         let alone = (0..order.len()).take_while(is_alone).count();
         // The last list fills the last group, and is simply computed several times.
         let last = order.last().copied().unwrap_or(0);
-        order.resize(alone + (order.len() - alone).next_multiple_of(LANES), last);
+        order.resize(alone + (order.len() - alone).next_multiple_of(TUPLE_LANES), last);
 
         Grouping { order, alone }
     }
 
     pub fn batches(&self, lists: TupleLists) -> Vec<Batch<'_>> {
-        let (mut groups, mut batches) = (self.order[self.alone..].as_chunks::<LANES>().0, Vec::new());
+        let (mut groups, mut batches) = (self.order[self.alone..].as_chunks::<TUPLE_LANES>().0, Vec::new());
         while !groups.is_empty() {
             let batch = Batch::new(lists, groups);
             groups = &groups[batch.groups.len()..];
@@ -87,7 +87,7 @@ fn by_length(lists @ TupleLists { items, n, .. }: TupleLists) -> Vec<u32> {
 
 /// Groups of lists whose tables are made together.
 pub struct Batch<'a> {
-    pub groups: &'a [[u32; LANES]],
+    pub groups: &'a [[u32; TUPLE_LANES]],
     /// For each group, the items of its longest list.
     pub items: Vec<i32>,
     /// For each group and one more, its first cell and its first row of a table of items.
@@ -97,7 +97,7 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// Takes the first of the groups, and as many more as fit.
-    fn new(lists: TupleLists, groups: &'a [[u32; LANES]]) -> Batch<'a> {
+    fn new(lists: TupleLists, groups: &'a [[u32; TUPLE_LANES]]) -> Batch<'a> {
         let mut batch = Batch { groups, items: Vec::new(), starts: vec![0], first_rows: vec![0] };
         let (mut cells, mut rows) = (0, 0);
         for &[longest, ..] in groups {
@@ -126,10 +126,10 @@ impl<'a> Batch<'a> {
         if reads_lists {
             let groups = &mut groups.elements_mut()[..window.positions().len()];
             expand::parents(simd, groups, window);
-            vectorized!(simd => groups.iter_mut().for_each(|row| *row *= LANES as u32));
+            vectorized!(simd => groups.iter_mut().for_each(|row| *row *= TUPLE_LANES as u32));
         }
         for (slot, rows) in (0..).zip(slots) {
-            cells.rows::<LANES>(simd, rows.elements_mut(), window, slot, &self.first_rows);
+            cells.rows::<TUPLE_LANES>(simd, rows.elements_mut(), window, slot, &self.first_rows);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! *Tuple lanes*: reducing combinations with one list in each SIMD lane.
 //!
-//! Lists are sorted by length and taken eight at a time, as a *group*. In lexicographic order, the tuples of a list
+//! Lists are sorted by length and taken sixteen at a time, as a *group*. In lexicographic order, the tuples of a list
 //! of `m` items are the last tuples of a longer one, over its last `m` items. So with a group's lists aligned at their
 //! ends, all lanes are at the same tuple. Here are the pairs of three lists, `abcd`, `xyz` and `pq`:
 //!
@@ -17,8 +17,8 @@
 //!                                                --   --  --   each lane folds its own column
 //! ```
 //!
-//! A *table* is a column, transposed so that a *row* is one vector. A *cell* is one tuple of every lane. Gathering a
-//! tuple's member is then a *lookup*, one vector load of a row, and a reduction needs no work across lanes. A lane whose
+//! A *table* is a column, transposed so that a *row* has an element for each lane. A *cell* is one tuple of every lane. Gathering a
+//! tuple's member is then a *lookup*, which loads a row, and a reduction needs no work across lanes. A lane whose
 //! list has not begun (`.`) computes on any numbers, and is masked. The reverse of a gather, in a gradient, is a
 //! *deposit*: it adds a cell to a row.
 //!

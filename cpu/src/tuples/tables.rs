@@ -5,12 +5,15 @@ use std::array::from_fn;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
+use crate::graph::TUPLE_LANES;
 use crate::memory::prefetch;
 use crate::processor::element::{Element, Sum, blend, mask_of};
 use crate::processor::vector::{self, LANES, Vector};
 use crate::processor::{Simd, vectorized};
 
-const GROUPS_AHEAD: usize = 3;
+const GROUPS_AHEAD: usize = 2;
+
+type Cell<T> = [T; TUPLE_LANES];
 
 /// The most cells that one lookup adds.
 pub const MAX_TERMS: usize = 3;
@@ -22,9 +25,9 @@ pub type Term<'a> = (&'a [u8], &'a [u32]);
 ///
 /// A whole cell lies at that element.
 #[inline(always)]
-unsafe fn cell_at<T: Pod>(table: &[[T; LANES]], element: u32) -> [T; LANES] {
+unsafe fn cell_at<T: Pod>(table: &[Cell<T>], element: u32) -> Cell<T> {
     // SAFETY: the caller promises the range, and a cell is aligned as its elements are.
-    unsafe { table.as_ptr().cast::<T>().add(element as usize).cast::<[T; LANES]>().read() }
+    unsafe { table.as_ptr().cast::<T>().add(element as usize).cast::<Cell<T>>().read() }
 }
 
 /// Copies cells from a table, or adds those of several from left to right.
@@ -51,7 +54,7 @@ unsafe fn copy_cells<T: Pod>(simd: Simd, out: &mut [u8], terms: &[Term]) {
 
 unsafe fn sum_cells<T: Element, const TERMS: usize>(simd: Simd, out: &mut [u8], terms: &[Term]) {
     vectorized!(simd => {
-        let out: &mut [[T; LANES]] = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
+        let out: &mut [Cell<T>] = cast_slice_mut::<u8, T>(out).as_chunks_mut().0;
         let terms: [_; TERMS] = from_fn(|term| (cells::<T>(terms[term].0), &terms[term].1[..out.len()]));
         for (cell, out) in out.iter_mut().enumerate() {
             // SAFETY: the caller promises that the rows are in their tables.
@@ -66,7 +69,7 @@ unsafe fn sum_cells<T: Element, const TERMS: usize>(simd: Simd, out: &mut [u8], 
 }
 
 #[inline(always)]
-pub(super) fn cells<T: Pod>(bytes: &[u8]) -> &[[T; LANES]] {
+pub(super) fn cells<T: Pod>(bytes: &[u8]) -> &[Cell<T>] {
     cast_slice(bytes).as_chunks().0
 }
 
@@ -74,19 +77,19 @@ pub(super) fn cells<T: Pod>(bytes: &[u8]) -> &[[T; LANES]] {
 /// it, and `ends` where each list's items end in the source. The rows before a short list begins hold any elements.
 pub fn transpose(simd: Simd, table: &mut [u8], dtype: DType, source: &[u8], first_rows: &[u32], ends: &[u32]) {
     with_bits!(dtype, T => {
-        let (table, source) = (cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0, cast_slice::<u8, T>(source));
+        let (table, source) = (cast_slice_mut::<u8, T>(table).as_chunks_mut::<TUPLE_LANES>().0, cast_slice::<u8, T>(source));
         vectorized!(simd => {
-            let groups = ends.as_chunks::<LANES>().0;
+            let groups = ends.as_chunks::<TUPLE_LANES>().0;
             for (group, (ends, bounds)) in groups.iter().zip(first_rows.windows(2)).enumerate() {
                 // Lists of one length lie far apart.
                 for &end in groups.get(group + GROUPS_AHEAD).into_iter().flatten() {
                     prefetch(source.as_ptr().wrapping_add(end as usize).wrapping_sub(1), 1);
                 }
                 let rows = &mut table[bounds[0] as usize..bounds[1] as usize];
-                let starts: [usize; LANES] = from_fn(|lane| (ends[lane] as usize).wrapping_sub(rows.len()));
+                let starts: Cell<usize> = from_fn(|lane| (ends[lane] as usize).wrapping_sub(rows.len()));
                 if !transpose_blocks(simd, rows, source, starts) {
                     for (item, row) in rows.iter_mut().enumerate() {
-                        for lane in 0..LANES {
+                        for lane in 0..TUPLE_LANES {
                             row[lane] = source.get(starts[lane].wrapping_add(item)).copied().unwrap_or(0);
                         }
                     }
@@ -98,7 +101,7 @@ pub fn transpose(simd: Simd, table: &mut [u8], dtype: DType, source: &[u8], firs
 
 /// Gives each lane of `rows` the consecutive elements from that lane's start, if whole vectors of them are in the source.
 #[inline(always)]
-fn transpose_blocks<T: Element>(simd: Simd, rows: &mut [Vector<T>], source: &[T], starts: [usize; LANES]) -> bool {
+fn transpose_blocks<T: Element>(simd: Simd, rows: &mut [Cell<T>], source: &[T], starts: Cell<usize>) -> bool {
     let mut fits = size_of::<T>() >= 4 && simd.has_shuffles();
     for start in starts {
         fits &= start.saturating_add(rows.len().next_multiple_of(LANES)) <= source.len();
@@ -107,12 +110,14 @@ fn transpose_blocks<T: Element>(simd: Simd, rows: &mut [Vector<T>], source: &[T]
         return false;
     }
     for (block, rows) in rows.chunks_mut(LANES).enumerate() {
-        // SAFETY: each lane's whole vectors were just found to lie in the source.
-        let lists = from_fn(|lane| unsafe { &*source.as_ptr().add(starts[lane] + LANES * block).cast::<Vector<T>>() });
-        // Counting to eight keeps this from becoming a call to copy memory.
-        for (number, transposed) in vector::transpose(simd, lists).into_iter().enumerate() {
-            if let Some(row) = rows.get_mut(number) {
-                *row = transposed;
+        for (part, starts) in starts.as_chunks::<LANES>().0.iter().enumerate() {
+            // SAFETY: each lane's whole vectors were just found to lie in the source.
+            let list = |lane: usize| unsafe { &*source.as_ptr().add(starts[lane] + LANES * block).cast::<Vector<T>>() };
+            // Counting to eight keeps this from becoming a call to copy memory.
+            for (number, transposed) in vector::transpose(simd, from_fn(list)).into_iter().enumerate() {
+                if let Some(row) = rows.get_mut(number) {
+                    row.as_chunks_mut().0[part] = transposed;
+                }
             }
         }
     }
@@ -122,9 +127,9 @@ fn transpose_blocks<T: Element>(simd: Simd, rows: &mut [Vector<T>], source: &[T]
 /// Makes a table like [`transpose`]'s, of masks of 4 or 8 bytes that tell which rows belong to each list.
 pub fn mark_present(simd: Simd, table: &mut [u8], size: usize, first_rows: &[u32], items: &[u32]) {
     with_type!(if size == 4 { DType::U32 } else { DType::U64 }, T => {
-        let table = cast_slice_mut::<u8, T>(table).as_chunks_mut::<LANES>().0;
+        let table = cast_slice_mut::<u8, T>(table).as_chunks_mut::<TUPLE_LANES>().0;
         vectorized!(simd => {
-            for (items, bounds) in items.as_chunks::<LANES>().0.iter().zip(first_rows.windows(2)) {
+            for (items, bounds) in items.as_chunks::<TUPLE_LANES>().0.iter().zip(first_rows.windows(2)) {
                 for (from_end, row) in (0..).zip(table[bounds[0] as usize..bounds[1] as usize].iter_mut().rev()) {
                     *row = from_fn(|lane| mask_of(from_end < items[lane]));
                 }
@@ -139,8 +144,8 @@ pub fn deposit(simd: Simd, dtype: DType, (sums, rows): (&mut [u8], &[u32]), (pre
         let (sums, present) = (cast_slice_mut::<u8, T>(sums), cast_slice::<u8, <T as Element>::Bits>(present));
         vectorized!(simd => {
             for ((cell, &row), &first) in cells::<T>(values).iter().zip(rows).zip(first) {
-                let (sums, present) = (&mut sums[row as usize..][..LANES], &present[first as usize..][..LANES]);
-                (0..LANES).for_each(|lane| sums[lane] += blend(present[lane], cell[lane], 0.0));
+                let (sums, present) = (&mut sums[row as usize..][..TUPLE_LANES], &present[first as usize..][..TUPLE_LANES]);
+                (0..TUPLE_LANES).for_each(|lane| sums[lane] += blend(present[lane], cell[lane], 0.0));
             }
         });
     });
@@ -160,13 +165,16 @@ pub fn add_transposed(
         let (out, table) = (cast_slice_mut::<u8, T>(out), cells::<T>(table));
         vectorized!(simd => for (group, bounds) in first_rows.windows(2).enumerate() {
             for (done, rows) in (0..).step_by(LANES).zip(table[bounds[0] as usize..bounds[1] as usize].rchunks(LANES)) {
-                let row = |place: usize| rows.get((rows.len() + place).wrapping_sub(LANES)).unwrap_or(&[0.0; LANES]);
-                for (lane, sums) in vector::transpose(simd, from_fn(row)).into_iter().enumerate() {
-                    let (first, count) = items(group * LANES + lane);
-                    let Some(rest @ 1..) = count.checked_sub(done) else { continue };
-                    match out[..first + rest].last_chunk_mut() {
-                        Some(out) => *out = vector::fold::<Sum, T>(simd, *out, sums),
-                        None => out[..first + rest].iter_mut().rev().zip(sums.into_iter().rev()).for_each(|(out, sum)| *out += sum),
+                let row = |place: usize| rows.get((rows.len() + place).wrapping_sub(LANES)).unwrap_or(&[0.0; _]);
+                for part in 0..TUPLE_LANES / LANES {
+                    let vectors = from_fn(|place| &row(place).as_chunks().0[part]);
+                    for (lane, sums) in (part * LANES..).zip(vector::transpose(simd, vectors)) {
+                        let (first, count) = items(group * TUPLE_LANES + lane);
+                        let Some(rest @ 1..) = count.checked_sub(done) else { continue };
+                        match out[..first + rest].last_chunk_mut() {
+                            Some(out) => *out = vector::fold::<Sum, T>(simd, *out, sums),
+                            None => out[..first + rest].iter_mut().rev().zip(sums.into_iter().rev()).for_each(|(out, sum)| *out += sum),
+                        }
                     }
                 }
             }

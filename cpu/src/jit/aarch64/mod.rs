@@ -1,6 +1,6 @@
 //! Writes a formula's loop in NEON.
 //!
-//! The loop is an AAPCS64 function of a [`Workspace`] and a number of positions, which it takes [`STEP`] at a time. It
+//! The loop is an AAPCS64 function of a [`Workspace`] and a number of positions, which it takes a step at a time. It
 //! uses only registers that its caller saves.
 
 mod opcodes;
@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use self::opcodes::*;
 use super::allocate::{Allocated, Allocation, Held, HeldRegisters, Invariant, Source, VectorRegister, allocate};
 use super::formula::{Address, Formula, Op, Pointer};
-use super::workspace::{Emitted, STEP, Workspace};
+use super::workspace::{Emitted, Workspace};
 use crate::processor::StorePolicy;
 
 type Register = u32;
@@ -34,6 +34,7 @@ fn vector(register: VectorRegister) -> Register {
 
 struct Emitter {
     width: usize,
+    step: usize,
     code: Vec<u32>,
     held: HeldRegisters<Register>,
     /// How many positions past the loop's counter the current vectors begin.
@@ -43,10 +44,10 @@ struct Emitter {
 /// `None` if the workspace is too small for it. ARM's cores notice long runs of stores and bypass their caches by
 /// themselves, so streamed results need no other code.
 pub fn emit(formula: &Formula, _streamed: &[Pointer], _: StorePolicy) -> Option<Emitted> {
-    let mut emitter =
-        Emitter { width: formula.width, code: Vec::new(), held: HeldRegisters::new(formula, &FREE), ahead: 0 };
+    let (step, held) = (formula.step(), HeldRegisters::new(formula, &FREE));
+    let mut emitter = Emitter { width: formula.width, step, code: Vec::new(), held, ahead: 0 };
     emitter.function(&allocate(formula, VECTOR_REGISTERS, false)?);
-    Some(Emitted { code: emitter.code.into_iter().flat_map(u32::to_le_bytes).collect(), step: STEP, alignment: 1 })
+    Some(Emitted { code: emitter.code.into_iter().flat_map(u32::to_le_bytes).collect(), step, alignment: 1 })
 }
 
 /// Makes instruction fetches see code that was just written, which on ARM they need not.
@@ -71,12 +72,12 @@ impl Emitter {
 
         let start = self.code.len();
         rows.into_iter().for_each(|(row, register)| self.fetch(row, register));
-        for ahead in (0..STEP).step_by(REGISTER_BYTES / self.width) {
+        for ahead in (0..self.step).step_by(REGISTER_BYTES / self.width) {
             self.ahead = ahead;
             body.iter().for_each(|&instruction| self.instruction(instruction));
         }
         self.with_offset(ADD_IMMEDIATE, CELL, CELL, 1);
-        self.with_offset(ADD_IMMEDIATE, POSITION, POSITION, STEP);
+        self.with_offset(ADD_IMMEDIATE, POSITION, POSITION, self.step);
         self.put(CMP, 0, POSITION, LENGTH);
         let distance = start.wrapping_sub(self.code.len()) as u32 & ((1 << 19) - 1);
         self.code.extend([B_LO | distance << 5, RET]);

@@ -15,7 +15,7 @@ use self::avx512::Avx512;
 use self::opcodes::{Opcode, VMOVNTPS, VMOVUPS_STORE};
 use super::allocate::{Allocated, Allocation, Held, HeldRegisters, Invariant, Source, allocate};
 use super::formula::{Address, Formula, Instruction, Pointer};
-use super::workspace::{Emitted, STEP, Workspace};
+use super::workspace::{Emitted, Workspace};
 use crate::memory::PREFETCH_DISTANCE;
 use crate::processor::{InstructionSet, Processor, StorePolicy};
 
@@ -51,13 +51,7 @@ struct Emitter<'a> {
 pub fn emit(formula: &Formula, streamed: &[Pointer], Processor { simd, stores }: Processor) -> Option<Emitted> {
     let held = HeldRegisters::new(formula, &FREE);
     let emitter = Emitter { formula, streamed, stores, out: Assembler::default(), held, ahead: 0 };
-    let has_cells = formula.instructions.iter().any(|it| matches!(it.address(), Some(Address::Cell { .. })));
-    // A cell of words is half a register of AVX-512.
-    if simd.has(InstructionSet::Avx512) && !(has_cells && STEP * formula.width < Avx512::BYTES) {
-        emitter.function::<Avx512>()
-    } else {
-        emitter.function::<Avx2>()
-    }
+    if simd.has(InstructionSet::Avx512) { emitter.function::<Avx512>() } else { emitter.function::<Avx2>() }
 }
 
 fn at(base: Register, index: Option<(Register, usize)>, displacement: usize) -> Operand {
@@ -68,7 +62,7 @@ impl Emitter<'_> {
     fn function<V: Vectors>(mut self) -> Option<Emitted> {
         let Allocation { invariants, body } = allocate(self.formula, V::REGISTERS, true)?;
         let (mut vectors, lanes) = (V::default(), V::BYTES / self.formula.width);
-        let step = lanes.max(STEP);
+        let step = lanes.max(self.formula.step());
         CALLEE_SAVED.iter().for_each(|&register| self.out.push(register));
         invariants.iter().for_each(|&(invariant, slot)| vectors.fill_slot(&mut self, invariant, slot));
         let [pointers, rows] = self.held.pointers_and_rows();

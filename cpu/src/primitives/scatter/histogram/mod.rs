@@ -3,6 +3,8 @@
 //! Counting leaves the memory bus idle, so each loop calls `prefetch` with the number of elements that it is about to read.
 
 mod bin;
+#[cfg(target_arch = "x86_64")]
+mod bit_planes;
 mod pair_table;
 
 use std::array::from_fn;
@@ -32,7 +34,24 @@ pub struct Counts {
     /// At least the greatest count.
     pub entries: usize,
     /// Takes over from the copies, once there have been many values.
-    pairs: Option<PairTable>,
+    bulk: Option<Box<dyn BulkCounter>>,
+}
+
+/// Counts the slots of float32 values in less than an increment for each, but takes time to set up and to sum.
+trait BulkCounter: Send {
+    fn add(&mut self, values: &[f32]);
+
+    /// For each slot.
+    fn counts(&mut self) -> &[u32];
+}
+
+/// The quickest that suits the bins and so many entries, if any does.
+fn bulk_counter(simd: Simd, bins: RegularBins, entries: usize) -> Result<Option<Box<dyn BulkCounter>>> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(planes) = bit_planes::BitPlanes::new(simd, bins, entries) {
+        return Ok(Some(Box::new(planes)));
+    }
+    Ok(PairTable::new(simd, bins, entries)?.map(|pairs| Box::new(pairs) as _))
 }
 
 /// The target's copies.
@@ -62,11 +81,11 @@ impl Counts {
     pub fn new(length: usize) -> Result<Counts> {
         let mut cells = Block::new(COPIES * length + TILE, size_of::<u32>())?;
         cells.elements_mut::<u32>()[..COPIES * length].fill(0);
-        Ok(Counts { cells, length, entries: 0, pairs: None })
+        Ok(Counts { cells, length, entries: 0, bulk: None })
     }
 
     pub fn copies(&mut self) -> impl Iterator<Item = &[u32]> {
-        self.cells.elements().chunks(self.length).take(COPIES).chain(self.pairs.as_mut().map(PairTable::counts))
+        self.cells.elements().chunks(self.length).take(COPIES).chain(self.bulk.as_mut().map(|bulk| bulk.counts()))
     }
 
     /// An index out of range counts nowhere.
@@ -99,11 +118,12 @@ impl Counts {
         /// Few enough that the processor finds the slots of one block while it counts those of the last.
         const BLOCK: usize = 32;
         assert!(bins.count as usize + 2 <= self.length, "the target lacks slots");
-        let has_many = self.length <= PairTable::MAX_SLOTS && self.entries + values.len() >= PairTable::MIN_ENTRIES;
-        if has_many {
-            let mut pairs = self.pairs.take().map_or_else(|| PairTable::new(simd, self.length, bins), Ok)?;
-            self.each_tile(simd, cast_slice(values), mask, prefetch, |_, values| pairs.add(cast_slice(values)));
-            self.pairs = Some(pairs);
+        if self.bulk.is_none() {
+            self.bulk = bulk_counter(simd, bins, self.entries + values.len())?;
+        }
+        if let Some(mut bulk) = self.bulk.take() {
+            self.each_tile(simd, cast_slice(values), mask, prefetch, |_, values| bulk.add(cast_slice(values)));
+            self.bulk = Some(bulk);
             return Ok(());
         }
         let estimator = Estimator::new(simd, bins);

@@ -3,6 +3,7 @@
 use bytemuck::cast_slice_mut;
 use gawky_kernels::{RegularBins, Result};
 
+use super::BulkCounter;
 use super::bin::{self, Estimator};
 use crate::memory::{Aligned, Block, PREFETCH_DISTANCE, prefetch};
 use crate::processor::{Simd, vectorized};
@@ -32,14 +33,18 @@ pub struct PairTable {
 
 impl PairTable {
     /// With more, the tables leave the cache.
-    pub const MAX_SLOTS: usize = 144;
+    const MAX_SLOTS: usize = 144;
     /// Fewer do not repay clearing and summing the tables.
-    pub const MIN_ENTRIES: usize = 1 << 15;
+    const MIN_ENTRIES: usize = 1 << 15;
 
-    pub fn new(simd: Simd, slots: usize, bins: RegularBins) -> Result<PairTable> {
-        assert!((bins.count as usize + 2..=PairTable::MAX_SLOTS).contains(&slots), "the tables lack slots");
+    /// `None` unless it suits the bins and so many entries.
+    pub fn new(simd: Simd, bins: RegularBins, entries: usize) -> Result<Option<PairTable>> {
+        let slots = bins.count as usize + 2;
+        if slots > PairTable::MAX_SLOTS || entries < PairTable::MIN_ENTRIES {
+            return Ok(None);
+        }
         let cells = Block::zeroed(TABLES * slots * row_length(slots), size_of::<u16>())?;
-        Ok(PairTable {
+        Ok(Some(PairTable {
             simd,
             cells,
             slots,
@@ -47,19 +52,7 @@ impl PairTable {
             waiting: Vec::with_capacity(BLOCK),
             blocks: 0,
             counts: vec![0; slots],
-        })
-    }
-
-    pub fn add(&mut self, values: &[f32]) {
-        let (first, rest) = values.split_at(values.len().min((BLOCK - self.waiting.len()) % BLOCK));
-        self.waiting.extend(first);
-        if let Some(&block) = self.waiting.first_chunk() {
-            self.add_blocks(&[block]);
-            self.waiting.clear();
-        }
-        let (blocks, rest) = rest.as_chunks();
-        self.add_blocks(blocks);
-        self.waiting.extend(rest);
+        }))
     }
 
     fn add_blocks(&mut self, mut blocks: &[[f32; BLOCK]]) {
@@ -103,14 +96,6 @@ impl PairTable {
         });
     }
 
-    pub fn counts(&mut self) -> &[u32] {
-        let slots = &mut [0; BLOCK][..self.waiting.len()];
-        bin::exactly(self.simd, slots, &std::mem::take(&mut self.waiting), self.bins);
-        slots.iter().for_each(|&slot| self.counts[slot as usize] += 1);
-        self.empty();
-        &self.counts
-    }
-
     /// Adds each pair to the counts of both its slots.
     fn empty(&mut self) {
         let (simd, counts) = (self.simd, &mut self.counts[..]);
@@ -131,6 +116,28 @@ impl PairTable {
             }
         });
         self.blocks = 0;
+    }
+}
+
+impl BulkCounter for PairTable {
+    fn add(&mut self, values: &[f32]) {
+        let (first, rest) = values.split_at(values.len().min((BLOCK - self.waiting.len()) % BLOCK));
+        self.waiting.extend(first);
+        if let Some(&block) = self.waiting.first_chunk() {
+            self.add_blocks(&[block]);
+            self.waiting.clear();
+        }
+        let (blocks, rest) = rest.as_chunks();
+        self.add_blocks(blocks);
+        self.waiting.extend(rest);
+    }
+
+    fn counts(&mut self) -> &[u32] {
+        let slots = &mut [0; BLOCK][..self.waiting.len()];
+        bin::exactly(self.simd, slots, &std::mem::take(&mut self.waiting), self.bins);
+        slots.iter().for_each(|&slot| self.counts[slot as usize] += 1);
+        self.empty();
+        &self.counts
     }
 }
 
