@@ -53,6 +53,8 @@ pub enum Map {
     },
     Bin(BinsId),
     Take(InputId),
+    /// A take that guesses that every index is from 0 up to its second operand, which is the same everywhere.
+    TakeWithin(InputId),
     /// One element of an input, such as a total from an earlier stage or a letter of a literal.
     Element(InputId, usize),
     /// The four bytes from each index on, as a uint32: of an input, or else of a whole operand.

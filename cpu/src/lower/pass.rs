@@ -4,7 +4,7 @@ use gawky_kernels::DomainId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::select::{Code, Selected, select};
-use crate::graph::{Map, Members, Node, NodeId, Sink, Walk, Work};
+use crate::graph::{Map, Members, Node, NodeId, Sink, Walk, Work, with_indexes_in_range};
 use crate::processor::Processor;
 
 /// The bytes of first-level cache that a pass's tiles may fill.
@@ -18,7 +18,7 @@ pub type LocationId = usize;
 pub enum Storage {
     /// One tile, used again for the next.
     Tile,
-    /// A few vectors of a constant that only native loops read.
+    /// A few vectors of a constant that nothing reads as a tile.
     Vectors,
     /// One span, for a sink to read.
     Span,
@@ -62,12 +62,26 @@ pub struct Pass {
     pub columns: Vec<NodeId>,
     /// The narrowest of the columns that its native loops can stream.
     pub streamed: Option<NodeId>,
-    /// If a native loop guesses, the pass that takes over where it is wrong.
+    /// If some code guesses, the pass that takes over where it is wrong.
     pub careful: Option<Box<Pass>>,
 }
 
 impl Pass {
     pub fn new(processor: Processor, domain: DomainId, members: &Members) -> Pass {
+        let Members { is_stored, unread, walk, .. } = *members;
+        let mut pass = match with_indexes_in_range(members) {
+            Some((nodes, all)) => {
+                Pass::of_members(processor, domain, &Members::new(&nodes, is_stored, unread, &all, walk))
+            }
+            None => Pass::of_members(processor, domain, members),
+        };
+        if pass.instructions.iter().any(|instruction| instruction.code.guesses()) {
+            pass.careful = Some(Box::new(Pass::of_members(processor, domain, &members.without_guesses())));
+        }
+        pass
+    }
+
+    fn of_members(processor: Processor, domain: DomainId, members: &Members) -> Pass {
         let Members { nodes, is_stored, .. } = *members;
         let selected = select(processor, members);
         let sink_of = |selected: &Selected| match (nodes[selected.node].work, &selected.code) {
@@ -80,12 +94,11 @@ impl Pass {
             sunk.extend(selected.reads.iter().copied().filter(|_| sink_of(selected).is_some()));
         }
 
-        let others = selected.iter().filter(|selected| !matches!(selected.code, Code::Native(_)));
+        let others = selected.iter().filter(|selected| !matches!(selected.code, Code::Native(_) | Code::TakeWithin(_)));
         let read_as_tiles: FxHashSet<NodeId> = others.flat_map(|selected| &selected.reads).copied().collect();
         let loops = selected.iter().filter(|selected| matches!(selected.code, Code::Native(_)));
         let streamed = loops.flat_map(|selected| &selected.outs).copied().filter(|&id| members.may_stream(id));
 
-        let guesses = selected.iter().any(|selected| selected.code.guesses());
         let mut pass = Pass {
             domain,
             tile: 0,
@@ -96,7 +109,7 @@ impl Pass {
             starts: None,
             columns: members.all.iter().copied().filter(|&member| is_stored[member]).collect(),
             streamed: streamed.min_by_key(|&id| nodes[id].dtype.size()),
-            careful: guesses.then(|| Box::new(Pass::new(processor, domain, &members.without_guesses()))),
+            careful: None,
         };
         let mut location_of: FxHashMap<NodeId, LocationId> = FxHashMap::default();
         let mut free: Vec<LocationId> = Vec::new();
@@ -151,10 +164,15 @@ impl Pass {
         let shares = if reads_inputs || matches!(members.walk, Walk::Tuples(_)) { 1 } else { 2 };
         pass.tile = (shares * TILE_BYTES / bytes_per_position / 128 * 128).clamp(512, shares * 1024);
         // A lone instruction that only writes hands nothing on, so nothing has to stay in the cache.
-        if pass.locations.len() == 1 && pass.sinks.is_empty() {
+        // Nor does a lone take, which starts its prefetches anew with each tile.
+        if pass.locations.len() == 1 && pass.sinks.is_empty() || pass.only_takes() {
             pass.tile *= 8;
         }
         pass
+    }
+
+    pub fn only_takes(&self) -> bool {
+        matches!(self.instructions[..], [Instruction { code: Code::TakeWithin(_), .. }])
     }
 
     fn add_location(&mut self, storage: Storage, node: &Node) -> LocationId {

@@ -1,6 +1,6 @@
 //! Chooses the code of each map in a pass: a native loop, or else a kernel.
 
-use gawky_kernels::DType;
+use gawky_kernels::{DType, InputId};
 use rustc_hash::FxHashMap;
 
 use crate::graph::{Lookup, Map, Members, Node, NodeId, Work};
@@ -19,6 +19,8 @@ pub enum Code {
     /// In lanes: adds its operand to a table of sums, where a second table says that the lane's list has begun.
     Deposit([Lookup; 2]),
     Native(NativeLoop),
+    /// See [`Map::TakeWithin`]. The program's own node is the plain take.
+    TakeWithin(InputId),
     /// Gathers of words, spreads of words, or slots, that have one operand; or runs of words that have none.
     Bundle(Vec<NodeId>),
     /// The node says what to do.
@@ -26,9 +28,12 @@ pub enum Code {
 }
 
 impl Code {
-    /// Whether its results are right only where its guard says so.
+    /// Whether its results are right only if it says so when it has run.
     pub fn guesses(&self) -> bool {
-        matches!(self, Code::Native(native) if native.pointees.last() == Some(&Pointee::Guard))
+        match self {
+            Code::Native(native) => native.pointees.last() == Some(&Pointee::Guard),
+            code => matches!(code, Code::TakeWithin(_)),
+        }
     }
 }
 
@@ -158,6 +163,7 @@ fn alone(nodes: &[Node], node: &Node) -> Code {
         Work::Map(Map::Binary(op)) => map::binary(op, operand()),
         Work::Map(Map::Cast) => map::cast(operand(), node.dtype),
         Work::Map(Map::Select) => map::select(node.dtype),
+        Work::Map(Map::TakeWithin(from)) => return Code::TakeWithin(from),
         _ => return Code::InContext,
     })
 }

@@ -53,6 +53,7 @@ impl Program {
                     let others = whole.filter(|&&column| column != node.whole[0]).map(|column| format!("c{column}"));
                     self.line(&out, instruction.node, others.chain(operands))
                 }
+                Code::TakeWithin(_) => self.line(&out, instruction.node, operands) + " (guessed to be in range)",
                 Code::Deposit(_) => self.line(&format!("c{}", instruction.node), instruction.node, operands),
                 _ => self.line(&out, instruction.node, operands),
             };

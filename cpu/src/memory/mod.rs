@@ -8,7 +8,7 @@ mod prefetch;
 pub use self::budget::MemoryBudget;
 pub use self::column::Column;
 pub use self::pool::{Block, prefer_huge_pages};
-pub use self::prefetch::{CACHE_LINE, PREFETCH_DISTANCE, Pace, Prefetcher, prefetch};
+pub use self::prefetch::{CACHE_LINE, PREFETCH_DISTANCE, Pace, Prefetcher, prefetch, prefetch_line};
 
 /// Starts on a cache line. The stack is aligned to 16 bytes and starts at random, so vectors in a plain array cross
 /// lines in some processes and not in others. A load that follows such a store waits until it is done.

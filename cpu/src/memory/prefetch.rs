@@ -8,21 +8,30 @@ pub const CACHE_LINE: usize = 64;
 /// How far ahead a loop that runs at the speed of memory prefetches. A quarter of this halves that speed.
 pub const PREFETCH_DISTANCE: usize = 8192;
 
-/// Prefetches the cache lines of some elements, which need not exist.
+/// Prefetches the cache lines of some elements, which need not exist, into the second-level cache.
 #[inline(always)]
 pub fn prefetch<T>(first: *const T, count: usize) {
     for byte in (0..count * size_of::<T>()).step_by(CACHE_LINE) {
-        let _address = first.cast::<i8>().wrapping_add(byte);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch reads nothing, and never faults.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
+        prefetch_line::<2, _>(first.wrapping_byte_add(byte));
+    }
+}
+
+/// Into the cache of the first `LEVEL` or the second.
+#[inline(always)]
+pub fn prefetch_line<const LEVEL: usize, T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match LEVEL {
+            1 => _mm_prefetch::<_MM_HINT_T0>(_address.cast()),
+            _ => _mm_prefetch::<_MM_HINT_T1>(_address.cast()),
         }
-        #[cfg(target_arch = "aarch64")]
-        // SAFETY: as above.
-        unsafe {
-            std::arch::asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
-        }
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::asm!("prfm pldl{}keep, [{}]", const LEVEL, in(reg) _address, options(nostack, readonly, preserves_flags));
     }
 }
 

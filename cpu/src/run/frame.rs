@@ -111,7 +111,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// Stops, and says so, at a tile in which a native loop has guessed wrong.
+    /// Stops, and says so, at a tile in which some code has guessed wrong.
     fn try_compute(&mut self, span: Range<usize>) -> bool {
         assert!(span.len() <= self.span, "the span outgrows its frame");
         for (column, location) in self.locations.iter_mut().zip(&self.pass.locations) {
@@ -133,8 +133,7 @@ impl<'a> Frame<'a> {
                     self.piece.prefetcher.advance(len);
                 }
                 // SAFETY: each location holds a tile or the span. No node reads what is streamed.
-                unsafe { self.execute(instruction, span.start + start, start, len) };
-                holds &= !instruction.code.guesses() || self.guard_holds(len);
+                holds = holds && unsafe { self.execute(instruction, span.start + start, start, len) };
             }
             (start, most) = (start + len, self.tile);
         }
@@ -169,13 +168,13 @@ impl<'a> Frame<'a> {
         operands
     }
 
-    /// Computes `len` positions from `first` in the piece, which is `start` in the span.
+    /// Computes `len` positions from `first` in the piece, which is `start` in the span. Tells whether its guesses hold.
     ///
     /// # Safety
     ///
     /// The instruction's locations hold those positions.
     #[inline(always)]
-    unsafe fn execute(&self, instruction: &Instruction, first: usize, start: usize, len: usize) {
+    unsafe fn execute(&self, instruction: &Instruction, first: usize, start: usize, len: usize) -> bool {
         // SAFETY: the caller promises the range.
         let window = |location: LocationId| unsafe {
             self.locations[location].slice_unchecked(start & self.moves[location], len)
@@ -213,6 +212,11 @@ impl<'a> Frame<'a> {
                         len,
                         self.streamed.is_some(),
                     );
+                    return !instruction.code.guesses() || self.guard_holds(len);
+                }
+                &Code::TakeWithin(from) => {
+                    let length = self.locations[instruction.operands[1]].slice(0..1).bytes();
+                    return self.context.take_within(instruction.node, from, out(), operand(), length);
                 }
                 Code::Bundle(members) => {
                     let out = |k: usize| cast_slice_mut(window(instruction.outs[k]).bytes_mut());
@@ -226,5 +230,6 @@ impl<'a> Frame<'a> {
                 Code::InContext => self.context.map(instruction, first, out(), &self.operands(instruction, start, len)),
             }
         }
+        true
     }
 }

@@ -36,8 +36,10 @@ pub(super) fn run(piece: &Piece, passes: &Passes, summaries: &mut Summaries) -> 
     let is_histogram = pass.starts.is_none() && !pass.instructions.is_empty() && pass.sinks.iter().any(is_scatter);
     // Several totals read a span in turn, and while it is short the processor fetches the next by itself.
     let size = match pass.starts {
-        _ if is_histogram => (2 * pass.tile).min(run.cpu.morsel),
+        _ if is_histogram => (4 * pass.tile).min(run.cpu.morsel),
         None if pass.sinks.len() > 1 && pass.instructions.is_empty() => (4 * pass.tile).min(run.cpu.morsel),
+        // What a take reads would push a longer span out of the cache.
+        _ if pass.only_takes() => run.cpu.morsel.div_ceil(2),
         _ => 2 * run.cpu.morsel,
     };
     let one_list = [0, len as u32];

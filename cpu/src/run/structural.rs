@@ -63,6 +63,17 @@ impl<'a> TileContext<'a> {
         lists.slots(simd, outs.map(cast_slice_mut), first, index, slots);
     }
 
+    /// Tells whether the guess holds.
+    #[inline(never)]
+    pub fn take_within(&self, id: NodeId, from: InputId, out: &mut [u8], index: &[u8], length: &[u8]) -> bool {
+        let (run, node) = (self.piece.run, &self.piece.run.program.nodes[id]);
+        let index_dtype = run.program.nodes[node.each[0]].dtype;
+        let length = with_type!(index_dtype, I => usize::try_from(cast_slice::<u8, I>(length)[0]); I32: i32; i64);
+        let source =
+            length.ok().and_then(|length| Some(&run.input(from, length).ok()?.bytes()[..length * node.dtype.size()]));
+        source.is_some_and(|source| gather::if_in_range(run.cpu.simd, out, node.dtype, source, index_dtype, index))
+    }
+
     #[inline(never)]
     pub fn map(&self, instruction: &Instruction, first: usize, out: &mut [u8], [x, y, _]: &Operands) {
         let (piece, run) = (self.piece, self.piece.run);
@@ -155,7 +166,7 @@ impl<'a> TileContext<'a> {
                 let lists = TupleLists { starts: starts(), items: piece.elements(node.whole[1]), n };
                 lists.slots(simd, [cast_slice_mut(out)], first, cast_slice(x), [slot]);
             }
-            Map::Unary(_) | Map::Binary(_) | Map::Select => unreachable!("these have kernels"),
+            Map::Unary(_) | Map::Binary(_) | Map::Select | Map::TakeWithin(_) => unreachable!("these have kernels"),
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
 use crate::array::{Array, Shaped};
+use crate::device::pooled;
 use crate::error::Result;
 use crate::layout::{Layout, Packing};
-use crate::plan::{HostBuffer, Source};
+use crate::plan::Source;
 
 impl Array {
     /// Evaluates it, and copies its buffers into new memory on the host. Whoever owns the buffers that it was made from
@@ -29,7 +29,9 @@ impl Array {
         for source in stored.all().into_iter().map(|wanted| wanted.source().expect("it has been evaluated")) {
             if !copies.contains_key(source) {
                 let buffer = source.to_host()?;
-                copies.insert(source, HostBuffer::new(buffer.dtype(), Bytes::copy_from_slice(buffer.bytes())).into());
+                let mut copy = pooled(buffer.bytes().len())?;
+                copy.copy_from_slice(buffer.bytes());
+                copies.insert(source, copy.into_buffer(buffer.dtype()).into());
             }
             sources.push(copies[source].clone());
         }

@@ -1,10 +1,10 @@
-//! Gathers from windows of up to four AVX-512 registers.
+//! Gathers from windows of up to eight AVX-512 registers.
 
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::windows::each_window;
+use super::windows::{each_window, is_dense, span};
 use crate::processor::vector::recast;
 
 /// The least and greatest of eight or sixteen.
@@ -34,24 +34,40 @@ pub fn words<const ORDERED: bool, const COLUMNS: usize>(
     sources: [&[u32]; COLUMNS],
     index: &[u32],
 ) -> usize {
-    let narrow = |index: [u32; 16], first, window: [u32; 32]| {
-        let (place, [a, b]): (_, [__m512i; 2]) =
-            (_mm512_sub_epi32(recast(index), _mm512_set1_epi32(first)), recast(window));
-        recast(_mm512_permutex2var_epi32(a, place, b))
+    let places = |index: [u32; 16], first| _mm512_sub_epi32(recast(index), _mm512_set1_epi32(first));
+    let either = |places, bit, low, high| {
+        _mm512_mask_blend_epi32(_mm512_test_epi32_mask(places, _mm512_set1_epi32(bit)), low, high)
     };
-    let wide = |index: [u32; 16], first, window: [u32; 64]| {
-        let (place, [a, b, c, d]): (_, [__m512i; 4]) =
-            (_mm512_sub_epi32(recast(index), _mm512_set1_epi32(first)), recast(window));
-        let (low, high) = (_mm512_permutex2var_epi32(a, place, b), _mm512_permutex2var_epi32(c, place, d));
-        recast(_mm512_mask_blend_epi32(_mm512_test_epi32_mask(place, _mm512_set1_epi32(32)), low, high))
-    };
-    let bounds = |index: &[u32; 16]| bounds::<ORDERED, _>(index);
-    let done = each_window(outs.each_mut().map(|out| &mut **out), sources, index, bounds, narrow);
-    done + each_window(outs.map(|out| &mut out[done..]), sources, &index[done..], bounds, wide)
+    let of_two = |places, [a, b]: [__m512i; 2]| _mm512_permutex2var_epi32(a, places, b);
+    let of_four = |places, [low, high]: [_; 2]| either(places, 32, of_two(places, low), of_two(places, high));
+    let of_eight = |places, [low, high]: [_; 2]| either(places, 64, of_four(places, low), of_four(places, high));
+
+    // The narrowest window that a vector mostly fits is tried first, and a wider one takes over if it often does not.
+    let (mut done, mean_span) = (0, 16 * span(index) / index.len().max(1));
+    macro_rules! try_window {
+        ($window:literal, $permute:ident) => {
+            if 2 * mean_span <= $window + 8 {
+                done += each_window(
+                    outs.each_mut().map(|out| &mut out[done..]),
+                    sources,
+                    &index[done..],
+                    |index| bounds::<ORDERED, _>(index),
+                    |index, first, window: [u32; $window]| recast($permute(places(index, first), recast(window))),
+                );
+            }
+        };
+    }
+    try_window!(32, of_two);
+    try_window!(64, of_four);
+    try_window!(128, of_eight);
+    done
 }
 
 #[target_feature(enable = "avx512f")]
 pub fn double_words<const ORDERED: bool>(out: &mut [u64], source: &[u64], index: &[u32]) -> usize {
+    if !is_dense(index) {
+        return 0;
+    }
     let permute = |index: [u32; 8], first, window: [u64; 16]| {
         let (place, [a, b]): (_, [__m512i; 2]) =
             (_mm256_sub_epi32(cast(index), _mm256_set1_epi32(first)), recast(window));

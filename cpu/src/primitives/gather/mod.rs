@@ -11,9 +11,9 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use gawky_kernels::DType;
 
 pub use self::bytes::words_of_bytes;
-use self::loads::anywhere;
+use self::loads::{anywhere, within};
 pub use self::strided::strided;
-use self::windows::each_window;
+use self::windows::{each_window, is_dense};
 use super::compact;
 use crate::memory::split_front;
 use crate::processor::vector::{self, LANES};
@@ -25,6 +25,14 @@ pub fn gather(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index_dty
         4 => nearby::<T, false>(simd, cast_slice_mut(out), cast_slice(source), cast_slice(index)),
         _ => anywhere::<T, u64, 1>(simd, [cast_slice_mut(out)], [cast_slice(source)], cast_slice(index)),
     });
+}
+
+/// As [`gather`], unless an index is out of range: then it says so, and writes anything.
+pub fn if_in_range(simd: Simd, out: &mut [u8], dtype: DType, source: &[u8], index_dtype: DType, index: &[u8]) -> bool {
+    with_bits!(dtype, T => match index_dtype.size() {
+        4 => within::<T, u32, 1>(simd, [cast_slice_mut(out)], [cast_slice(source)], cast_slice(index)),
+        _ => within::<T, u64, 1>(simd, [cast_slice_mut(out)], [cast_slice(source)], cast_slice(index)),
+    })
 }
 
 /// For indexes that never decrease.
@@ -69,23 +77,14 @@ pub fn several<const ORDERED: bool, const N: usize>(
     sources: [&[u32]; N],
     index: &[u32],
 ) {
-    let done = if is_dense(index) {
-        words::<ORDERED, N>(simd, outs.each_mut().map(|out| &mut **out), sources, index)
-    } else {
-        0
-    };
+    let done = words::<ORDERED, N>(simd, outs.each_mut().map(|out| &mut **out), sources, index);
     if done < index.len() {
         anywhere(simd, outs.map(|out| &mut out[done..]), sources, &index[done..]);
     }
 }
 
-/// Permuting pays only if neighbouring indexes are close, and a wrong guess costs a branch miss for each vector.
-fn is_dense(index: &[u32]) -> bool {
-    matches!(index, [first, .., last] if first.abs_diff(*last) as usize <= 2 * index.len())
-}
-
 fn nearby<T: Pod, const ORDERED: bool>(simd: Simd, out: &mut [T], source: &[T], index: &[u32]) {
-    let done = if is_dense(index) { by_permutation::<T, ORDERED>(simd, out, source, index) } else { 0 };
+    let done = by_permutation::<T, ORDERED>(simd, out, source, index);
     if done < out.len() {
         anywhere(simd, [&mut out[done..]], [source], &index[done..]);
     }
@@ -109,7 +108,7 @@ fn words<const ORDERED: bool, const N: usize>(
     if let Some(done) = on_avx512!(simd, words::<ORDERED, N>(outs.each_mut().map(|out| &mut **out), sources, index)) {
         return done;
     }
-    if !simd.has_shuffles() {
+    if !simd.has_shuffles() || !is_dense(index) {
         return 0;
     }
     // Where a spread repeats each element, one vector mostly holds all that a vector of it reads.

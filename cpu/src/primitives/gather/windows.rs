@@ -2,6 +2,18 @@
 
 use bytemuck::Pod;
 
+/// How far the last index is from the first.
+#[inline(always)]
+pub(super) fn span(index: &[u32]) -> usize {
+    if let [first, .., last] = index { first.abs_diff(*last) as usize } else { 0 }
+}
+
+/// Whether a vector of indexes mostly fits a window of two. A wrong guess costs a branch miss for each vector.
+#[inline(always)]
+pub(super) fn is_dense(index: &[u32]) -> bool {
+    span(index) <= 2 * index.len()
+}
+
 /// `permute` gets each vector's indexes, and the start and the elements of a window that holds them all. Returns how
 /// many elements it has gathered: it gives up if the indexes are scattered.
 #[inline(always)]

@@ -106,11 +106,14 @@ fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], 
 fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
     let (first, partials, mut done) = (starts[0], &mut Aligned([[F::identity(); LANES]; LANES]).0, 0);
     let (origin, turn) = (values.as_ptr().wrapping_sub(first as usize), VECTORS * LANES);
+    // The same for every group, which spares a branch miss.
+    let prefetched = (LANES * values.len() / out.len().max(1)).min(LANES * turn);
     for out in out.as_chunks_mut::<LANES>().0 {
         let bounds = &starts[done..=done + LANES];
         if (bounds[LANES] - first) as usize + turn > values.len() {
             break;
         }
+        prefetch(origin.wrapping_add(bounds[0] as usize).wrapping_byte_add(PREFETCH_DISTANCE), prefetched);
         // SAFETY: starts never decrease, and the values go on for a turn after the end of this group's last list.
         let read = |position: usize| unsafe { &*origin.wrapping_add(position).cast::<[Vector<T>; VECTORS]>() };
         let are_long =
