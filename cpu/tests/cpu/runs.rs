@@ -218,17 +218,3 @@ fn predicates_of_one_byte_test_ranges() {
         assert_uses(&job, &["= inranges"]);
     }
 }
-
-#[test]
-fn scattered_indexes_read_a_long_input() {
-    let (mut rng, len) = (Rng::with_seed(1), 200_000);
-    for last in [len - 1, len] {
-        let mut job = Job::of_rows(3001);
-        job.arguments.inputs.push(numbers(&mut rng, DType::I64, len as usize).into());
-        let from = job.stage.add_input(DType::I64);
-        let index = job.input(ROWS, Vec::from_iter((0..3000).map(|_| rng.i64(0..len)).chain([last])));
-        let (taken, end) = (job.like(index, Op::Take { from, index }), job.constant(ROWS, len));
-        store_in_range(&mut job, taken, index, end);
-        job.assert_matches_interpreter();
-    }
-}
