@@ -104,7 +104,7 @@ fn many_entries_are_counted_in_pairs_or_by_bit_planes() {
 fn values_at_every_distance_from_an_edge_are_counted_in_their_exact_slots() {
     let mut rng = Rng::with_seed(2);
     for round in 0..40 {
-        let (count, width) = (rng.u32(1..=126), 10f64.powf(6.0 * rng.f64() - 3.0));
+        let (count, width) = (rng.u32(1..=[126, 126, 140, 600][round / 10]), 10f64.powf(6.0 * rng.f64() - 3.0));
         // Rounding grows with the distance from zero, until estimates are given up.
         let low = width * [0.0, -0.5 * f64::from(count), 300.0, -1700.0, 1700.0, 5000.0][round % 6] * rng.f64().sqrt();
         let bins = RegularBins { count, low, scale: 1.0 / width };

@@ -7,7 +7,8 @@ use std::arch::x86_64::*;
 
 use gawky_kernels::RegularBins;
 
-use super::{BulkCounter, bin};
+use super::BulkCounter;
+use super::bin::{self, Estimator};
 use crate::memory::{PREFETCH_DISTANCE, prefetch};
 use crate::processor::vector::recast;
 use crate::processor::{InstructionSet, Simd};
@@ -19,15 +20,13 @@ const BLOCK: usize = 64;
 const BLOCKS_IN_SET: usize = 8;
 const SETS: usize = 2;
 
-const MAX_SLOTS: usize = 128;
-
 /// Fewer do not repay clearing and summing the totals.
 const MIN_ENTRIES: usize = 1 << 12;
 
 pub struct BitPlanes {
     simd: Simd,
     bins: RegularBins,
-    estimator: FixedPoint,
+    estimator: Estimator,
     /// The slots of the first `filled` blocks, which wait for the rest.
     blocks: [__m512i; SETS * BLOCKS_IN_SET],
     filled: usize,
@@ -43,14 +42,14 @@ impl BitPlanes {
     pub fn new(simd: Simd, bins: RegularBins, entries: usize) -> Option<BitPlanes> {
         let slots = bins.count as usize + 2;
         let has_instructions = simd.has(InstructionSet::Avx512) && is_x86_feature_detected!("avx512vpopcntdq");
-        if !has_instructions || slots > MAX_SLOTS || entries < MIN_ENTRIES {
+        if !has_instructions || slots > Estimator::SLOTS_IN_BYTE || entries < MIN_ENTRIES {
             return None;
         }
         let zero = recast([0u32; 16]);
         Some(BitPlanes {
             simd,
             bins,
-            estimator: FixedPoint::new(bins)?,
+            estimator: Estimator::new(simd, bins)?,
             blocks: [zero; _],
             filled: 0,
             totals: vec![[zero; 8]; slots.div_ceil(8)],
@@ -80,8 +79,8 @@ impl BitPlanes {
 
     #[inline]
     #[target_feature(enable = "avx512f,avx512bw,avx512vpopcntdq")]
-    fn add_block(&mut self, estimator: FixedPoint, block: &[f32; BLOCK]) {
-        let (slots, is_sure) = estimator.estimate(block);
+    fn add_block(&mut self, estimator: Estimator, block: &[f32; BLOCK]) {
+        let (slots, is_sure) = estimate(estimator, block);
         self.blocks[self.filled] = slots;
         if !is_sure {
             self.find_exactly(block);
@@ -174,55 +173,26 @@ fn decode(high: __m512i, middle: __m512i, low: __m512i) -> [__m512i; 8] {
     numbers!(0 1 2 3 4 5 6 7)
 }
 
-/// Maps values to float32 from 128 to 256, whose third byte is then the slot, and whose first two are its fraction.
-///
-/// The shift is too great by a bound on the rounding, so only a small fraction leaves doubt about the slot.
-#[derive(Clone, Copy)]
-struct FixedPoint {
-    scale: f32,
-    shift: f32,
-    overflow: f32,
-    least_sure: u16,
-}
+/// As [`Estimator::estimate`], but the slots are bytes, in some order.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn estimate(estimator: Estimator, block: &[f32; BLOCK]) -> (__m512i, bool) {
+    let Estimator { scale, shift, underflow, overflow, least_sure_fraction, .. } = estimator;
+    let position = |values| {
+        let position = _mm512_fmadd_ps(values, _mm512_set1_ps(scale), _mm512_set1_ps(shift));
+        // This order of operands makes NaN overflow.
+        let position = _mm512_min_ps(position, _mm512_set1_ps(overflow));
+        _mm512_castps_si512(_mm512_max_ps(position, _mm512_set1_ps(underflow)))
+    };
+    let [a, b, c, d] = recast(*block);
+    let [a, b, c, d] = [position(a), position(b), position(c), position(d)];
+    // The low halves are the fractions. The high ones hold the exponent, and so are never small.
+    let least = _mm512_min_epu16(_mm512_min_epu16(a, b), _mm512_min_epu16(c, d));
+    let is_sure = _mm512_cmplt_epu16_mask(least, _mm512_set1_epi16(least_sure_fraction as i16)) == 0;
 
-impl FixedPoint {
-    const ORIGIN: f64 = MAX_SLOTS as f64;
-    const UNIT: f64 = 1.0 / 65536.0;
-
-    /// `None` if many values would be in doubt.
-    fn new(bins: RegularBins) -> Option<FixedPoint> {
-        let shift = Self::ORIGIN + 1.0 - bins.low * bins.scale;
-        // Of the scale times any value that is not clamped, of the shift, and of the result.
-        let rounding = (2.0 * shift.abs() + 2.0 * Self::ORIGIN) * f64::from(f32::EPSILON) / 2.0 + Self::UNIT / 2.0;
-        let (units, scale) = ((rounding / Self::UNIT).floor() + 1.0, bins.scale as f32);
-        (scale.is_normal() && units <= 16.0).then(|| FixedPoint {
-            scale,
-            shift: (shift + units * Self::UNIT) as f32,
-            overflow: (Self::ORIGIN + f64::from(bins.count) + 1.5) as f32,
-            least_sure: 2 * units as u16,
-        })
-    }
-
-    /// The slots in some order, and whether all are sure.
-    #[inline]
-    #[target_feature(enable = "avx512f,avx512bw")]
-    fn estimate(self, block: &[f32; BLOCK]) -> (__m512i, bool) {
-        let position = |values| {
-            let position = _mm512_fmadd_ps(values, _mm512_set1_ps(self.scale), _mm512_set1_ps(self.shift));
-            // This order of operands makes NaN overflow.
-            let position = _mm512_min_ps(position, _mm512_set1_ps(self.overflow));
-            _mm512_castps_si512(_mm512_max_ps(position, _mm512_set1_ps(Self::ORIGIN as f32 + 0.5)))
-        };
-        let [a, b, c, d] = recast(*block);
-        let [a, b, c, d] = [position(a), position(b), position(c), position(d)];
-        // The high halves hold the exponent, and so are never small.
-        let least = _mm512_min_epu16(_mm512_min_epu16(a, b), _mm512_min_epu16(c, d));
-        let is_sure = _mm512_cmplt_epu16_mask(least, _mm512_set1_epi16(self.least_sure as i16)) == 0;
-
-        const FIRST_BYTES: u64 = 0x1111_1111_1111_1111;
-        let third_bytes = _mm512_set4_epi32(0x0e0e_0e0e, 0x0a0a_0a0a, 0x0606_0606, 0x0202_0202);
-        let slots = _mm512_mask_shuffle_epi8(c, FIRST_BYTES, a, third_bytes);
-        let slots = _mm512_mask_shuffle_epi8(slots, FIRST_BYTES << 1, b, third_bytes);
-        (_mm512_mask_shuffle_epi8(slots, FIRST_BYTES << 3, d, third_bytes), is_sure)
-    }
+    const FIRST_BYTES: u64 = 0x1111_1111_1111_1111;
+    let third_bytes = _mm512_set4_epi32(0x0e0e_0e0e, 0x0a0a_0a0a, 0x0606_0606, 0x0202_0202);
+    let slots = _mm512_mask_shuffle_epi8(c, FIRST_BYTES, a, third_bytes);
+    let slots = _mm512_mask_shuffle_epi8(slots, FIRST_BYTES << 1, b, third_bytes);
+    (_mm512_mask_shuffle_epi8(slots, FIRST_BYTES << 3, d, third_bytes), is_sure)
 }
