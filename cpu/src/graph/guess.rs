@@ -21,7 +21,7 @@ pub fn with_indexes_in_range(members: &Members) -> Option<(Vec<Node>, Vec<NodeId
     }
     let known = known_booleans(members, &takes.iter().map(|&(.., index)| (index.place, index.length)).collect());
     let mut nodes = members.nodes.to_vec();
-    for (id, from, Wrapped { index, length, .. }) in takes {
+    for &(id, from, Wrapped { index, length, .. }) in &takes {
         (nodes[id].work, nodes[id].each) = (Work::Map(Map::TakeWithin(from)), vec![index, length]);
     }
     let passes = |id: NodeId| {
@@ -29,7 +29,8 @@ pub fn with_indexes_in_range(members: &Members) -> Option<(Vec<Node>, Vec<NodeId
     };
     let left: Vec<NodeId> = members.all.iter().copied().filter(|&id| !passes(id)).collect();
     let left = members.walk.needed(&nodes, members.is_stored, &left);
-    Some((nodes, left))
+    // A take that only a check reads would go with that check, and leave its own index untested.
+    takes.iter().all(|(id, ..)| left.binary_search(id).is_ok()).then_some((nodes, left))
 }
 
 /// The place that an index names, which may count from the end.

@@ -16,7 +16,7 @@ pub fn prefetch<T>(first: *const T, count: usize) {
     }
 }
 
-/// Into the cache of the first `LEVEL` or the second.
+/// Prefetches one line into the cache of `LEVEL` 1 or 2.
 #[inline(always)]
 pub fn prefetch_line<const LEVEL: usize, T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]

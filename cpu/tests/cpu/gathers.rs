@@ -2,27 +2,47 @@
 
 use fastrand::Rng;
 use gawky_cpu::InstructionSet;
-use gawky_kernels::{Backend, Binary, DType, Fold, HostBuffer, Op, Output, Unary};
+use gawky_kernels::{Backend, Binary, DType, Fold, HostBuffer, Op, Output, Unary, ValueId};
 
 use crate::build::{Job, ROWS, cpu};
 
-/// A take as users' indexing makes it, with its check. Where that fails, an element may be anything, and is not stored.
-fn indexing(source: Vec<i64>, index: Vec<i64>) -> Job {
-    let (mut job, len) = (Job::of_rows(index.len()), source.len() as i64);
-    let are_in_range = index.iter().all(|index| (-len..len).contains(index));
+/// A take as users' indexing makes it, and where its index is in range.
+fn index(job: &mut Job, source: Vec<i64>, index: Vec<i64>) -> [ValueId; 2] {
+    let (zero, length) = (job.constant(ROWS, 0i64), job.constant(ROWS, source.len() as i64));
     job.arguments.inputs.push(HostBuffer::from(source).into());
     let (from, index) = (job.stage.add_input(DType::I64), job.input(ROWS, index));
-    let (zero, length) = (job.constant(ROWS, 0i64), job.constant(ROWS, len));
     let (condition, then) = (job.binary(Binary::Lt, index, zero), job.binary(Binary::Add, index, length));
     let place = job.like(index, Op::Select { condition, then, otherwise: index });
-    let taken = job.like(place, Op::Take { from, index: place });
     let (above, below) = (job.binary(Binary::Le, zero, place), job.binary(Binary::Lt, place, length));
-    let inside = job.binary(Binary::And, above, below);
-    let outside = job.like(inside, Op::Unary(Unary::Not, inside));
-    job.stage.outputs.push(Output::Total { fold: Fold::Max, value: outside });
-    let kept = job.like(taken, Op::Select { condition: inside, then: taken, otherwise: zero });
+    [job.like(place, Op::Take { from, index: place }), job.binary(Binary::And, above, below)]
+}
+
+fn require(job: &mut Job, holds: ValueId) {
+    let value = job.like(holds, Op::Unary(Unary::Not, holds));
+    job.stage.outputs.push(Output::Total { fold: Fold::Max, value });
+}
+
+/// Where its check fails, an element may be anything, and is not stored.
+fn indexing(source: Vec<i64>, places: Vec<i64>) -> Job {
+    let (mut job, len) = (Job::of_rows(places.len()), source.len() as i64);
+    let are_in_range = places.iter().all(|place| (-len..len).contains(place));
+    let ([taken, inside], otherwise) = (index(&mut job, source, places), job.constant(ROWS, 0i64));
+    require(&mut job, inside);
+    let kept = job.like(taken, Op::Select { condition: inside, then: taken, otherwise });
     job.store(if are_in_range { taken } else { kept });
     job
+}
+
+#[test]
+fn an_index_is_checked_even_if_only_another_check_reads_what_it_takes() {
+    let mut job = Job::of_rows(3);
+    let [flag, flag_is_inside] = index(&mut job, vec![1, 1], vec![0, 2, 1]);
+    let ([taken, inside], zero) = (index(&mut job, vec![7, 8], vec![1, 0, 1]), job.constant(ROWS, 0i64));
+    let is_missing = job.binary(Binary::Eq, flag, zero);
+    let holds = job.binary(Binary::Or, is_missing, inside);
+    [flag_is_inside, holds].into_iter().for_each(|holds| require(&mut job, holds));
+    job.store(taken);
+    job.assert_matches_interpreter();
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::processor::{Simd, vector, vectorized};
 /// A source of more bytes does not stay in the second-level cache.
 const MAX_CACHED_BYTES: usize = 512 << 10;
 
-/// Nor does one of more than this stay in the third.
+/// A source of more bytes does not stay in the third-level cache.
 const MAX_SHARED_CACHE_BYTES: usize = 16 << 20;
 
 /// How an index moves is judged by so many of its first, since the later ones may not have been prefetched yet.
@@ -67,7 +67,8 @@ pub(super) fn within<T: Pod, I: Word, const N: usize>(
 ) -> bool {
     let access = Access::of(sources[0], index);
     if access == Access::Scattered {
-        // The first-level cache waits for a few dozen misses at most, which covers only a short latency.
+        // Prefetching into the first cache spares a second miss, but only a few dozen such prefetches can be under way.
+        // That covers the latency of the third cache, and not that of memory.
         return outs.into_iter().zip(sources).all(|(out, source)| match size_of_val(source) {
             ..=MAX_SHARED_CACHE_BYTES => scattered::<T, I, 1, 40>(out, source, index),
             _ => scattered::<T, I, 2, 128>(out, source, index),
@@ -103,7 +104,7 @@ pub(super) fn within<T: Pod, I: Word, const N: usize>(
     true
 }
 
-/// Tests each index as it comes, since it waits for memory anyway, and prefetches `AHEAD` of them into a `LEVEL` of cache.
+/// Prefetches `AHEAD` elements into a `LEVEL` of cache. It waits for memory anyway, so it tests each index as it comes.
 #[inline(never)]
 fn scattered<T: Pod, I: Word, const LEVEL: usize, const AHEAD: usize>(
     out: &mut [T],

@@ -106,7 +106,7 @@ fn reduce_lists<F: Folder, T: Element>(simd: Simd, out: &mut [T], values: &[T], 
 fn fold_in_turns<F: Folder, T: Element, const VECTORS: usize>(simd: Simd, out: &mut [T], values: &[T], starts: Starts) {
     let (first, partials, mut done) = (starts[0], &mut Aligned([[F::identity(); LANES]; LANES]).0, 0);
     let (origin, turn) = (values.as_ptr().wrapping_sub(first as usize), VECTORS * LANES);
-    // The same for every group, which spares a branch miss.
+    // Every group prefetches as many items as the mean one has, which spares a branch miss.
     let prefetched = (LANES * values.len() / out.len().max(1)).min(LANES * turn);
     for out in out.as_chunks_mut::<LANES>().0 {
         let bounds = &starts[done..=done + LANES];
