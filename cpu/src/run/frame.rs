@@ -13,6 +13,7 @@ use crate::jit::{NativeLoop, Pointee};
 use crate::lower::{Code, Instruction, LocationId, Pass, Storage};
 use crate::memory::{Block, CACHE_LINE, Column};
 use crate::primitives::map::Operands;
+use crate::processor::vector::LANES;
 use crate::processor::{Simd, StorePolicy, store_fence, vectorized};
 use crate::tuples::tables::{self, MAX_TERMS, Term};
 
@@ -48,7 +49,7 @@ impl<'a> Frame<'a> {
         let tile = pass.tile.min(span).max(1);
         let len = |storage| match storage {
             Storage::Tile => tile,
-            Storage::Vectors => 2 * TUPLE_LANES,
+            Storage::Vectors => 4 * LANES,
             Storage::Span => span,
             Storage::Column(_) => 0,
         };

@@ -30,17 +30,20 @@ pub(super) fn run(piece: &Piece, passes: &Passes, summaries: &mut Summaries) -> 
             collected_slots += piece.len(onto);
         }
     }
-    // Spans of lists must be long to hold whole lists. A histogram is filled while its indexes are in the first cache.
+    // A histogram is filled while its indexes are in the first cache.
     let is_scatter =
         |call: &SinkCall| matches!(call.sink, Sink::Scatter(..) | Sink::Histogram(..) | Sink::Collect { .. });
     let is_histogram = pass.starts.is_none() && !pass.instructions.is_empty() && pass.sinks.iter().any(is_scatter);
     // Several totals read a span in turn, and while it is short the processor fetches the next by itself.
-    let size = match pass.starts {
-        _ if is_histogram => (4 * pass.tile).min(run.cpu.morsel),
-        None if pass.sinks.len() > 1 && pass.instructions.is_empty() => (4 * pass.tile).min(run.cpu.morsel),
+    let is_totals = pass.starts.is_none() && pass.sinks.len() > 1 && pass.instructions.is_empty();
+    let size = if is_histogram || is_totals {
+        (4 * pass.tile).min(run.cpu.morsel)
+    } else if pass.only_takes() {
         // What a take reads would push a longer span out of the cache.
-        _ if pass.only_takes() => run.cpu.morsel.div_ceil(2),
-        _ => 2 * run.cpu.morsel,
+        run.cpu.morsel.div_ceil(2)
+    } else {
+        // Spans of lists must be long to hold whole lists.
+        2 * run.cpu.morsel
     };
     let one_list = [0, len as u32];
     let starts = pass.starts.map_or(Starts::new(&one_list), |starts| piece.starts(starts));

@@ -17,9 +17,9 @@
 //!                                                --   --  --   each lane folds its own column
 //! ```
 //!
-//! A *table* is a column, transposed so that a *row* has an element for each lane. A *cell* is one tuple of every lane. Gathering a
-//! tuple's member is then a *lookup*, which loads a row, and a reduction needs no work across lanes. A lane whose
-//! list has not begun (`.`) computes on any numbers, and is masked. The reverse of a gather, in a gradient, is a
+//! A *table* is a column, transposed so that a *row* has an element for each lane. A *cell* is one tuple of every lane.
+//! Gathering a tuple's member is then a *lookup*, which loads a row, and a reduction needs no work across lanes. A lane
+//! whose list has not begun (`.`) computes on any numbers, and is masked. The reverse of a gather, in a gradient, is a
 //! *deposit*: it adds a cell to a row.
 //!
 //! `plan` decides whether a pass can run so, `groups` arranges the lists, `tables` makes and reads the tables, and

@@ -30,7 +30,6 @@ impl Builder<'_> {
         {
             return self.copy(domain, column);
         }
-        // The place of a survivor in its list needs no place for the others.
         if let (Op::Spread(places), Domain::Filter { parent: all, .. }) =
             (self.stage[from].op, self.stage[self.stage[from].domain])
             && (self.stage[places].op, self.stage[places].domain) == (Op::Local, all)
@@ -39,11 +38,8 @@ impl Builder<'_> {
             let (survivors, starts) = (self.parent(self.stage[from].domain), self.starts(all));
             let terms = [self.spread(first, within, domain), self.node(local)];
             let index = self.map(domain, DType::I32, Map::Binary(Binary::Add), &terms);
-            let ends = [
-                self.add(domain, dtype, Work::Map(Map::Gather), &[index], &[survivors]),
-                self.spread(starts, within, domain),
-            ];
-            return self.map(domain, dtype, Map::Binary(Binary::Sub), &ends);
+            let picked = self.add(domain, dtype, Work::Map(Map::Gather), &[index], &[survivors]);
+            return self.places_of_survivors(domain, picked, within, starts);
         }
         // Survivors that are needed in lists of their own too are compacted once, for both.
         if let Node { domain: lists, work: Work::Whole(Whole::Starts), .. } = self.nodes[first]
@@ -77,16 +73,20 @@ impl Builder<'_> {
         if work == Work::Map(Map::Compact) {
             let (all, survivors) = (whole[0], each[0]);
             let lists = self.stage[self.nodes[all].domain].parent();
-            // The places of survivors need no place for the others.
             if let (Work::Map(Map::Local), Some(lists)) = (self.nodes[all].work, lists)
                 && self.stage[domain].parent() == Some(lists)
             {
-                let starts = self.spread(self.nodes[all].whole[0], lists, domain);
-                return self.map(domain, dtype, Map::Binary(Binary::Sub), &[survivors, starts]);
+                return self.places_of_survivors(domain, survivors, lists, self.nodes[all].whole[0]);
             }
             return self.gather(domain, all, survivors);
         }
         self.add(domain, dtype, Work::Map(Map::Copy), &[], &[id])
+    }
+
+    /// A survivor's place is its position less its list's start, so the other items need no places.
+    fn places_of_survivors(&mut self, domain: DomainId, positions: NodeId, lists: DomainId, starts: NodeId) -> NodeId {
+        let starts = self.spread(starts, lists, domain);
+        self.map(domain, DType::I32, Map::Binary(Binary::Sub), &[positions, starts])
     }
 
     fn gather(&mut self, domain: DomainId, from: NodeId, index: NodeId) -> NodeId {

@@ -214,10 +214,8 @@ impl ScatterSums {
 
     /// Moves the counts into the sums, and frees their memory.
     fn flush(&mut self) -> Result<()> {
-        let Some(mut counts) = self.counts.take() else { return Ok(()) };
-        let sums = self.sums()?.elements_mut::<u64>();
-        for copy in counts.copies() {
-            sums.iter_mut().zip(copy).for_each(|(sum, &count)| *sum += u64::from(count));
+        if let Some(counts) = self.counts.take() {
+            counts.add_to(self.sums()?.elements_mut());
         }
         Ok(())
     }

@@ -34,7 +34,6 @@ pub struct BitPlanes {
     totals: Vec<[__m512i; 8]>,
     /// The NaNs that have filled blocks up, and so were counted as overflow.
     padding: u32,
-    counts: Vec<u32>,
 }
 
 impl BitPlanes {
@@ -54,7 +53,6 @@ impl BitPlanes {
             filled: 0,
             totals: vec![[zero; 8]; slots.div_ceil(8)],
             padding: 0,
-            counts: Vec::new(),
         })
     }
 
@@ -130,7 +128,7 @@ impl BulkCounter for BitPlanes {
         unsafe { self.add_values(values) }
     }
 
-    fn counts(&mut self) -> &[u32] {
+    fn finish(mut self: Box<Self>) -> Vec<u32> {
         while self.filled > 0 {
             self.add(&[f32::NAN; BLOCK]);
             self.padding = self.padding.wrapping_add(BLOCK as u32);
@@ -138,9 +136,9 @@ impl BulkCounter for BitPlanes {
         // A count fits 32 bits without its padding, so it may wrap with it.
         let sum = |&total| recast::<_, [u32; 16]>(total).into_iter().fold(0, u32::wrapping_add);
         let overflow = self.bins.count as usize + 1;
-        self.counts = self.totals.as_flattened()[..=overflow].iter().map(sum).collect();
-        self.counts[overflow] = self.counts[overflow].wrapping_sub(self.padding);
-        &self.counts
+        let mut counts = Vec::from_iter(self.totals.as_flattened()[..=overflow].iter().map(sum));
+        counts[overflow] = counts[overflow].wrapping_sub(self.padding);
+        counts
     }
 }
 

@@ -41,8 +41,8 @@ pub struct Counts {
 trait BulkCounter: Send {
     fn add(&mut self, values: &[f32]);
 
-    /// For each slot.
-    fn counts(&mut self) -> &[u32];
+    /// The count of each slot.
+    fn finish(self: Box<Self>) -> Vec<u32>;
 }
 
 /// The quickest that suits the bins and so many entries, if any does.
@@ -84,8 +84,11 @@ impl Counts {
         Ok(Counts { cells, length, entries: 0, bulk: None })
     }
 
-    pub fn copies(&mut self) -> impl Iterator<Item = &[u32]> {
-        self.cells.elements().chunks(self.length).take(COPIES).chain(self.bulk.as_mut().map(|bulk| bulk.counts()))
+    pub fn add_to(self, sums: &mut [u64]) {
+        let bulk = self.bulk.map(BulkCounter::finish);
+        for counts in self.cells.elements::<u32>().chunks(self.length).take(COPIES).chain(bulk.as_deref()) {
+            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += u64::from(count));
+        }
     }
 
     /// An index out of range counts nowhere.

@@ -23,6 +23,7 @@ pub struct PairTable {
     cells: Block,
     slots: usize,
     bins: RegularBins,
+    estimator: Option<Estimator>,
     /// Values that wait for a whole block.
     waiting: Vec<f32>,
     /// Blocks counted since the tables were empty.
@@ -49,6 +50,7 @@ impl PairTable {
             cells,
             slots,
             bins,
+            estimator: Estimator::new(simd, bins),
             waiting: Vec::with_capacity(BLOCK),
             blocks: 0,
             counts: vec![0; slots],
@@ -67,8 +69,8 @@ impl PairTable {
     }
 
     fn count(&mut self, blocks: &[[f32; BLOCK]]) {
-        let PairTable { simd, bins, .. } = *self;
-        let (estimator, row) = (Estimator::new(simd, bins), row_length(self.slots));
+        let PairTable { simd, bins, estimator, .. } = *self;
+        let row = row_length(self.slots);
         let first = self.cells.elements_mut::<u16>().as_mut_ptr();
         let tables: [*mut u16; TABLES] = std::array::from_fn(|table| first.wrapping_add(table * self.slots * row));
         let pairs = &mut Aligned([[0u32; PAIRS]; 2]).0;
@@ -132,12 +134,12 @@ impl BulkCounter for PairTable {
         self.waiting.extend(rest);
     }
 
-    fn counts(&mut self) -> &[u32] {
+    fn finish(mut self: Box<Self>) -> Vec<u32> {
         let slots = &mut [0; BLOCK][..self.waiting.len()];
-        bin::exactly(self.simd, slots, &std::mem::take(&mut self.waiting), self.bins);
+        bin::exactly(self.simd, slots, &self.waiting, self.bins);
         slots.iter().for_each(|&slot| self.counts[slot as usize] += 1);
         self.empty();
-        &self.counts
+        self.counts
     }
 }
 
